@@ -1,0 +1,17 @@
+"""The exception tree. Each message is one line that names the cause and the cure."""
+
+
+class AmrError(Exception):
+    """Base of every error that a user can put right."""
+
+
+class InputError(AmrError, ValueError):
+    """Samples, a recording or a setting cannot be used."""
+
+
+class ModelError(AmrError, ValueError):
+    """A model is unknown, or its file cannot be loaded."""
+
+
+class DeviceError(AmrError, ValueError):
+    """The compute device is unknown or absent."""

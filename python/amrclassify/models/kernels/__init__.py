@@ -1,0 +1,1 @@
+"""Numba kernels for the loops that torch runs badly on a CPU."""
