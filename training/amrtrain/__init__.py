@@ -1,0 +1,1 @@
+"""Synthetic signals, corpora and the trainer behind the shipped weights."""

@@ -1,0 +1,37 @@
+"""What both command lines share: subcommands from modules, and errors as one line with exit status 2."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from types import ModuleType
+from typing import NoReturn
+
+from amrclassify.errors import AmrError
+
+FAILED = 2
+_INTERRUPTED = 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(FAILED, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def run_command(program: str, summary: str, subcommands: Sequence[ModuleType], argv: Sequence[str] | None) -> int:
+    """Each module is named as its subcommand, and has a docstring, `configure(parser)` and `run(arguments)`."""
+    parser = _Parser(prog=program, description=summary)
+    choices = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in subcommands:
+        subparser = choices.add_parser(module.__name__.split(".")[-1], help=module.__doc__, description=module.__doc__)
+        subparser.set_defaults(run=module.run)
+        module.configure(subparser)
+    arguments = parser.parse_args(argv)
+    try:
+        return arguments.run(arguments)
+    except BrokenPipeError:  # the reader, such as `head`, has what it wanted
+        return 0
+    except (AmrError, OSError) as error:
+        print(f"{program}: {error}", file=sys.stderr)
+        return FAILED
+    except KeyboardInterrupt:
+        return _INTERRUPTED

@@ -1,0 +1,48 @@
+"""Heads for any encoder. `embed` gives statistics that add up, and `decide` turns their mean into logits."""
+
+import torch
+from torch import Tensor, nn
+
+from amrclassify.features.lines import LINE_STATISTICS, line_statistics
+
+
+class WindowHead(nn.Module):
+    """The papers' head: each window is classified alone, and log-probabilities are what adds up."""
+
+    def __init__(self, width: int, classes: int) -> None:
+        super().__init__()
+        self.classifier = nn.Linear(width, classes)
+
+    def embed(self, embeddings: Tensor, bags: Tensor) -> Tensor:
+        return self.classifier(embeddings).float().log_softmax(2).mean(1)
+
+    def decide(self, statistics: Tensor) -> Tensor:
+        return statistics
+
+
+class PooledHead(nn.Module):
+    """Classifies the mean and the spread of a bag's embeddings, beside the bag's spectral lines.
+
+    One window cannot tell QAM16 from QAM64, or slow keying from a carrier; a bag can.
+    """
+
+    def __init__(self, width: int, classes: int, pooled: int = 96, hidden: int = 192) -> None:
+        super().__init__()
+        self.pooled = pooled
+        self.widen = nn.Sequential(nn.Linear(width, pooled), nn.GELU())
+        self.classifier = nn.Sequential(
+            nn.Linear(2 * pooled + LINE_STATISTICS, hidden),
+            nn.GELU(),
+            nn.Linear(hidden, hidden),
+            nn.GELU(),
+            nn.Linear(hidden, classes),
+        )
+
+    def embed(self, embeddings: Tensor, bags: Tensor) -> Tensor:
+        widened = self.widen(embeddings).float()
+        return torch.cat([widened.mean(1), widened.square().mean(1), line_statistics(bags.flatten(1))], 1)
+
+    def decide(self, statistics: Tensor) -> Tensor:
+        mean, square, lines = statistics.split([self.pooled, self.pooled, LINE_STATISTICS], 1)
+        spread = ((square - mean.square()).clamp_min(0) + 1e-3).sqrt()
+        return self.classifier(torch.cat([mean, spread, lines], 1)).float()

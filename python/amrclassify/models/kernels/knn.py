@@ -1,0 +1,75 @@
+"""The k-nearest-neighbour graph of each window's nodes, as a dense averaging matrix."""
+
+import numba
+import numpy as np
+import torch
+from torch import Tensor
+
+
+def neighbour_weights(nodes: Tensor, k: int) -> Tensor:
+    """`(n, nodes, features)` to `(n, target, source)`, whose rows average each node's `k` nearest other nodes.
+
+    Nodes that tie for the last place are all taken, so the graph does not depend on the order of the nodes.
+    """
+    with torch.autocast(nodes.device.type, enabled=False):
+        points = nodes.detach().float()
+        gram = points @ points.mT
+    return torch.ops.amrclassify.neighbours_of_gram(gram, k).mT
+
+
+def neighbours_by_topk(gram: Tensor, k: int) -> Tensor:
+    """Gram matrices to `(n, source, target)` weights, in plain torch: the path on a GPU."""
+    closeness = gram - gram.diagonal(dim1=1, dim2=2)[:, :, None] / 2
+    closeness.diagonal(dim1=1, dim2=2).fill_(-torch.inf)
+    chosen = (closeness >= closeness.topk(k, dim=1).values[:, -1:]).float()
+    return chosen / chosen.sum(1, keepdim=True)
+
+
+def _neighbours_by_kernel(gram: Tensor, k: int) -> Tensor:
+    weights = torch.empty_like(gram)
+    _select(gram.numpy(), k, weights.numpy())
+    return weights
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _select(gram: np.ndarray, k: int, weights: np.ndarray) -> None:
+    # Each target keeps its k best scores in order. Every inner loop runs across the targets without a branch, so it
+    # vectorises, which `topk` on 64 values does not.
+    size = gram.shape[1]
+    lowest = np.float32(-3e38)
+    best = np.empty((k, size), np.float32)
+    carried = np.empty(size, np.float32)
+    count = np.empty(size, np.float32)
+    for graph in range(len(gram)):
+        closeness = weights[graph]
+        best[:] = lowest
+        for source in range(size):
+            half_norm = gram[graph, source, source] * np.float32(0.5)
+            for target in range(size):
+                closeness[source, target] = gram[graph, source, target] - half_norm
+            closeness[source, source] = lowest
+            for target in range(size):
+                carried[target] = closeness[source, target]
+            for rank in range(k):
+                for target in range(size):
+                    held, offered = best[rank, target], carried[target]
+                    best[rank, target] = held if held > offered else offered
+                    carried[target] = offered if held > offered else held
+        count[:] = 0
+        for source in range(size):
+            for target in range(size):
+                chosen = np.float32(closeness[source, target] >= best[k - 1, target])
+                closeness[source, target] = chosen
+                count[target] += chosen
+        for target in range(size):
+            count[target] = np.float32(1) / count[target]
+        for source in range(size):
+            for target in range(size):
+                closeness[source, target] *= count[target]
+
+
+# As an operator, the kernel is chosen by device and `torch.compile` steps over it.
+_OPERATOR = "amrclassify::neighbours_of_gram"
+torch.library.define(_OPERATOR, "(Tensor gram, int k) -> Tensor")
+torch.library.impl(_OPERATOR, "cpu", _neighbours_by_kernel)
+torch.library.impl(_OPERATOR, "default", neighbours_by_topk)

@@ -1,0 +1,98 @@
+"""A loaded model: NumPy in and out, the network resident on its device."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import safetensors.torch
+import torch
+from numpy.typing import ArrayLike
+
+from amrclassify.atomic import replacing
+from amrclassify.errors import DeviceError, InputError, ModelError
+from amrclassify.frontend.settings import WINDOW
+from amrclassify.models.catalogue import locate
+from amrclassify.models.network import Network
+from amrclassify.models.spec import ModelSpec, read_spec
+
+# Windows per call of the network. A CPU is fastest while the activations stay in its cache.
+_CPU_BATCH = 128
+_GPU_BATCH = 4096
+
+
+class Model:
+    """Takes over `network`, and freezes it for inference."""
+
+    def __init__(self, name: str, spec: ModelSpec, network: Network, device: torch.device) -> None:
+        self.name = name
+        self.spec = spec
+        self.labels = list(spec.labels)
+        self.device = device
+        self.network = network.freeze().to(device)
+
+    def predict(self, windows: ArrayLike) -> np.ndarray:
+        """Complex `(n, 128)` at any scale to probabilities `(n, len(labels))`, each window alone and unconditioned."""
+        windows = np.asarray(windows)
+        if windows.ndim != 2 or windows.shape[1] != WINDOW or not np.iscomplexobj(windows):
+            raise InputError(
+                f"predict takes complex windows of shape (n, {WINDOW}), not {windows.dtype} {windows.shape}: "
+                "reshape them, or give a whole signal to amrclassify.classify"
+            )
+        if not np.isfinite(windows).all():
+            raise InputError("the windows hold NaN or infinity: drop those windows, or apply numpy.nan_to_num")
+        if not len(windows):
+            return np.empty((0, len(self.labels)), np.float32)
+        return self.decide(self.embed(windows[:, None]))
+
+    @torch.inference_mode()
+    def embed(self, bags: np.ndarray) -> np.ndarray:
+        """Complex `(bags, windows, 128)` to `(bags, statistics)`. A bag's windows are consecutive and share a gain."""
+        batch = _CPU_BATCH if self.device.type == "cpu" else _GPU_BATCH
+        resident = torch.from_numpy(np.require(bags, np.complex64, ["C", "W"])).to(self.device)
+        parts = resident.split(max(1, batch // bags.shape[1]))
+        return torch.cat([self.network.embed(part) for part in parts]).cpu().numpy()
+
+    @torch.inference_mode()
+    def decide(self, statistics: np.ndarray) -> np.ndarray:
+        """Means of `embed`'s rows, `(n, statistics)`, to probabilities `(n, len(labels))`."""
+        logits = self.network.head.decide(torch.as_tensor(statistics, dtype=torch.float32, device=self.device))
+        return (logits / self.spec.temperature).softmax(1).cpu().numpy()
+
+
+def load(name_or_path: str | os.PathLike[str] = "default", device: str = "auto") -> Model:
+    """Load a shipped model by name, or a model file. `device` is `auto`, `cpu`, `cuda` or `cuda:N`."""
+    path = locate(name_or_path)
+    return Model(path.stem, *read_network(path), choose_device(device))
+
+
+def read_network(path: Path) -> tuple[ModelSpec, Network]:
+    """A model file's network as it was trained, batch norms and all."""
+    spec = read_spec(path)
+    try:
+        # Initial weights are drawn only to be overwritten, which must not disturb the caller's seeded generator.
+        with torch.random.fork_rng([]):
+            network = Network(spec)
+        network.load_state_dict(safetensors.torch.load_file(path))
+    except (KeyError, TypeError, RuntimeError) as error:
+        cause = " ".join(str(error).split())[:120]
+        raise ModelError(f"{path} holds no network that this release knows ({cause}): upgrade or retrain") from error
+    return spec, network
+
+
+def save_network(path: Path, spec: ModelSpec, network: Network) -> None:
+    weights = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
+    with replacing(path) as stream:
+        stream.write(safetensors.torch.save(weights, spec.to_metadata()))
+
+
+def choose_device(name: str) -> torch.device:
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if name == "cpu":
+        return torch.device(name)
+    kind, _, index = name.partition(":")
+    if kind != "cuda" or (index and not index.isdecimal()):
+        raise DeviceError(f"unknown device {name!r}: choose auto, cpu, cuda or cuda:N")
+    if int(index or 0) >= torch.cuda.device_count():
+        raise DeviceError(f"torch sees no GPU for device {name!r}: choose cpu, or install a CUDA build of torch")
+    return torch.device(kind, int(index or 0))

@@ -1,0 +1,49 @@
+"""Random batches of bags from a set of examples."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from amrclassify.errors import InputError
+from amrclassify.frontend.settings import WINDOW
+from amrtrain.examples import Examples
+from amrtrain.signals.modulators import oscillator
+
+_LARGEST_OFFSET = 0.01  # cycles per sample: 3% of a conditioned signal's bandwidth
+
+
+class Signals:
+    """The transmissions in a set, from which bags of consecutive windows are cut."""
+
+    def __init__(self, examples: Examples, labels: Sequence[str]) -> None:
+        self.windows = examples.windows
+        self.first = np.flatnonzero(np.diff(examples.signal, prepend=examples.signal[0] - 1))
+        self.length = np.diff(self.first, append=len(examples.signal))
+        names, inverse = np.unique(examples.label[self.first], return_inverse=True)
+        if strangers := sorted(set(names) - set(labels)):
+            raise InputError(f"the data has labels that the model lacks ({', '.join(strangers)}): match the corpus")
+        self.target = np.array([labels.index(name) for name in names])[inverse]
+
+    def bags(self, chosen: np.ndarray, windows: int, position: np.ndarray | float = 0.5) -> np.ndarray:
+        """`(len(chosen), windows, 128)`, cut `position` of the way through each signal's spare samples."""
+        start = self.first[chosen] * WINDOW + (position * (self.length[chosen] - windows) * WINDOW).astype(int)
+        every_bag = np.lib.stride_tricks.sliding_window_view(self.windows.reshape(-1), windows * WINDOW)
+        return every_bag[start].reshape(-1, windows, WINDOW)
+
+    def draw(self, rng: np.random.Generator, count: int, windows: int) -> tuple[np.ndarray, np.ndarray]:
+        """Random bags and their targets, from the signals that are long enough."""
+        chosen = rng.choice(np.flatnonzero(self.length >= windows), count)
+        return self.bags(chosen, windows, rng.random(count)), self.target[chosen]
+
+    def draw_length(self, rng: np.random.Generator, longest: int) -> int:
+        """Often the longest, as on the air, and otherwise log-uniform down to a single window."""
+        longest = min(longest, int(self.length.max()))
+        return longest if rng.random() < 0.3 else min(longest, int(longest ** rng.uniform(0, 1) ** 0.6 + 0.5))
+
+
+def augmented(rng: np.random.Generator, bags: np.ndarray) -> np.ndarray:
+    """Changes that leave every label true."""
+    samples = bags.reshape(len(bags), -1)
+    samples = np.where(rng.random((len(bags), 1)) < 0.5, samples, samples.conj())
+    offset = rng.uniform(-_LARGEST_OFFSET, _LARGEST_OFFSET, (len(bags), 1))
+    return (samples * oscillator(rng.random((len(bags), 1)) + offset * np.arange(samples.shape[1]))).reshape(bags.shape)

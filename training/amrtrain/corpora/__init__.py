@@ -1,0 +1,34 @@
+"""Seeded corpora by name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from amrclassify.errors import InputError
+from amrclassify.frontend.settings import FrontEndSettings
+from amrtrain.corpora import field
+from amrtrain.examples import Examples
+
+Progress = Callable[[int, int], None]  # done, total
+
+
+@dataclass(frozen=True)
+class Corpus:
+    labels: tuple[str, ...]
+    make: Callable[[int, int, Progress], Examples]  # per_key, seed
+    front_end: FrontEndSettings | None = None  # what its windows went through
+
+
+CORPORA = {"field": Corpus(field.LABELS, field.make, field.FRONT_END)}
+
+
+def corpus_named(name: str) -> Corpus:
+    if name not in CORPORA:
+        raise InputError(f"unknown corpus {name!r}: choose {', '.join(CORPORA)}")
+    return CORPORA[name]
+
+
+def generate(name: str, per_key: int, seed: int, progress: Progress = lambda done, total: None) -> Examples:
+    if per_key < 1 or seed < 0:
+        raise InputError(f"cannot generate {per_key} per key from seed {seed}: give at least 1, and a seed from 0 up")
+    examples = corpus_named(name).make(per_key, seed, progress)
+    return replace(examples, origin={"corpus": name, "per_key": per_key, "seed": seed})

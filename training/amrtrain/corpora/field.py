@@ -1,0 +1,5 @@
+from amrclassify.frontend.settings import FrontEndSettings
+
+LABELS = ()
+FRONT_END = FrontEndSettings()
+make = None

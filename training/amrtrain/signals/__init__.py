@@ -1,0 +1,1 @@
+"""Pure functions that make and distort signals. Frequencies are in cycles per sample."""
