@@ -1,5 +1,60 @@
-from amrclassify.frontend.settings import FrontEndSettings
+"""The `field` corpus: random scenes, as the product's own front end delivers them to a model."""
 
-LABELS = ()
+from collections.abc import Callable
+
+import numpy as np
+
+from amrclassify.frontend.settings import WINDOW, FrontEndSettings
+from amrclassify.frontend.stream import Segment, segments_of
+from amrtrain.corpora.field_scene import TRANSMITTERS, Scene, noise_scene, signal_scene
+from amrtrain.examples import Examples
+
+LABELS = ("noise", *TRANSMITTERS)
 FRONT_END = FrontEndSettings()
-make = None
+_MOST_WINDOWS = 40  # kept of each signal: a bag, and room to slide it
+# Measured over nominal bandwidth, for the labels whose strong carrier makes the two differ.
+_WIDTH_RATIOS = {"carrier": (0, 60), "OOK": (0.1, 60), "AM-DSB": (0.08, 6), "FM": (0.08, 6)}
+
+
+def make(per_key: int, seed: int, progress: Callable[[int, int], None]) -> Examples:
+    """`per_key` signals of each label. `snr` is in band, and NaN for noise."""
+    total = per_key * len(LABELS)
+    # Pages that are never written take no memory.
+    windows = np.empty((total * _MOST_WINDOWS, WINDOW), np.complex64)
+    counts, snrs, filled = [], [], 0
+    for number in range(total):
+        signal, snr_db = example(np.random.default_rng([seed, number]), LABELS[number % len(LABELS)])
+        windows[filled : filled + len(signal)] = signal
+        filled += len(signal)
+        counts.append(len(signal))
+        snrs.append(snr_db)
+        progress(number + 1, total)
+    labels = np.resize(LABELS, total).repeat(counts)
+    return Examples(windows[:filled], labels, np.repeat(np.float32(snrs), counts), np.arange(total).repeat(counts))
+
+
+def example(rng: np.random.Generator, label: str) -> tuple[np.ndarray, float]:
+    """Consecutive windows of one signal, and its SNR. Scenes are drawn until the front end finds it."""
+    while True:
+        if label == "noise":
+            # A spur that the front end picks out alone is a carrier.
+            found = [s for s in segments_of(noise_scene(rng), FRONT_END) if s.conditioned.bandwidth > 0.012]
+            weights, snr_db = np.ones(len(found)), np.nan
+        else:
+            scene = signal_scene(rng, label)
+            found = [s for s in segments_of(scene.samples, FRONT_END) if holds_signal(s, scene, label)]
+            weights, snr_db = np.array([segment.energy for segment in found]), scene.snr_db
+        if found:
+            windows = found[rng.choice(len(found), p=weights / weights.sum())].conditioned.bags.reshape(-1, WINDOW)
+            start = rng.integers(max(len(windows) - _MOST_WINDOWS, 0) + 1)
+            return windows[start : start + _MOST_WINDOWS], snr_db
+
+
+def holds_signal(segment: Segment, scene: Scene, label: str) -> bool:
+    """A sliver of the signal, or a wide band of noise around it, would teach the wrong thing."""
+    bandwidth = segment.conditioned.bandwidth
+    near = abs(segment.conditioned.frequency - scene.frequency) < (scene.bandwidth + bandwidth) / 2
+    narrowest, widest = _WIDTH_RATIOS.get(label, (0.3, 6))
+    during = scene.on[segment.start : segment.end]
+    sent = during.mean() > 0.25 and during.sum() > 0.1 * scene.on.sum()
+    return bool(near and sent and narrowest < bandwidth / scene.bandwidth < widest)

@@ -1,0 +1,127 @@
+"""Where, in time and frequency, a stretch of frames holds signals."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+from scipy.special import ndtri
+
+from amrclassify.frontend.emitters import join_regions
+from amrclassify.frontend.regions import Levels, Region, find_regions
+from amrclassify.frontend.spectrogram import power_of, without_dc
+from amrclassify.frontend.spectrum import noise_quantile, occupied_band
+
+GAP_POWER = 0.03  # of a signal's peak: less is a gap, or the leak of a transmitter that is off
+_DYNAMIC_RANGE = 1e-7  # stands in for the floor of a noiseless signal
+_BACKGROUND_BINS = 9
+_BACKGROUND_RISE = 1.04  # per search
+
+
+@dataclass(frozen=True)
+class Detection:
+    region: Region
+    room: tuple[int, int]  # the bins up to its neighbours
+    band: tuple[float, float]  # the bins that hold its power
+    power: np.ndarray  # above the floor, per frame; zero where it is off
+
+
+class Detector:
+    """Remembers the receiver's background and DC offset from one search to the next."""
+
+    def __init__(self, power_share: float, band: tuple[float, float] | None) -> None:
+        self.dc = 0j  # the middle bin's value when no signal was on it
+        self._power_share = power_share
+        self._watched = band or (-0.5, 0.5)
+        self._background: np.ndarray | None = None
+
+    def search(self, spectra: np.ndarray, whole: slice, real: bool) -> list[Detection]:
+        """Detections in `(frames, bins)` spectra, which are changed. Only `whole` frames lie within the stream."""
+        size = spectra.shape[1]
+        middle = spectra[:, size // 2].copy()
+        # The mirror image of receiver audio is no second signal.
+        first_bin = size // 2 + 1 if real and not _is_baseband(power_of(spectra[whole]).mean(0)) else 0
+        without_dc(spectra, _likely_dc(spectra[whole]))
+        power = power_of(spectra)
+        # What is left of a bare DC offset is rounding error.
+        if power[whole].max() <= 1e-10 * power_of(middle).max() + 1e-32:
+            return []
+        levels = self._levels(power[whole])
+        # The floor is measured on the whole band, since the watched part may hold nothing but signal.
+        lowest, highest = ((edge + 0.5) * size for edge in self._watched)
+        found = find_regions(levels, first_bin, size)
+        first_bin, end_bin = max(first_bin, round(lowest)), min(size, round(highest) + 1)
+        watched = [replace(region, low=max(region.low, first_bin), high=min(region.high, end_bin)) for region in found]
+        regions = join_regions([region for region in watched if region.low < region.high], power[whole])
+
+        detections = []
+        for region in regions:
+            low = max([first_bin, *(other.high for other in regions if other.high <= region.low)])
+            high = min([end_bin, *(other.low for other in regions if other.low >= region.high)])
+            band = self._band(levels, region)
+            detections.append(Detection(region, (low, high), band, _activity(power, band, region.floor)))
+
+        idle = np.zeros(len(middle), bool)
+        idle[whole] = True
+        for detection in detections:
+            if not detection.region.flat and detection.band[0] - 2 < size // 2 < detection.band[1] + 2:
+                idle &= detection.power == 0
+        if idle.any():
+            self.dc = _median(middle[idle])
+        return detections
+
+    def _levels(self, power: np.ndarray) -> Levels:
+        frames, size = power.shape
+        group_frames = int(np.clip(frames // 8, 1, 8))
+        groups = power[frames % group_frames :].reshape(-1, group_frames, size).mean(1).astype(np.float64)
+        mean = power.mean(0).astype(np.float64)
+        lowest_of_noise = noise_quantile(group_frames, _BACKGROUND_BINS, ndtri(0.625 / (len(groups) + 0.25)))
+        quietest = uniform_filter1d(groups, _BACKGROUND_BINS).min(0) / lowest_of_noise
+        remembered = quietest if self._background is None else self._background * _BACKGROUND_RISE
+        least = _DYNAMIC_RANGE * mean.max()
+        self._background = np.maximum(np.minimum(quietest, remembered), 1e-3 * least)
+        return Levels(power, mean, groups, group_frames, np.maximum(quietest, least), np.maximum(self._background, least))
+
+    def _band(self, levels: Levels, region: Region) -> tuple[float, float]:
+        band = occupied_band(levels.mean[region.bins], region.floor, len(levels.power), self._power_share, with_line=True)
+        if band is None or (band[1] - band[0] < 0.25 * region.width and _is_faint(levels, region)):
+            return region.low - 0.5, region.high - 0.5
+        return region.low + band[0], region.low + band[1]
+
+
+def _is_faint(levels: Levels, region: Region) -> bool:
+    """A short burst barely shows in the mean, which then says little about its width."""
+    return bool(levels.mean[region.bins].mean() < 2 * region.floor)
+
+
+def _is_baseband(mean: np.ndarray) -> bool:
+    """Real samples from a simulation peak at DC and have no noise; audio from a receiver does neither."""
+    middle = len(mean) // 2
+    positive = mean[middle + 2 :]  # clear of a DC offset's own bins
+    return bool(positive[:2].max() > positive.max() / 3 and np.quantile(positive, 0.1) < 1e-3 * positive.max())
+
+
+def _likely_dc(spectra: np.ndarray) -> complex:
+    middle = spectra.shape[1] // 2
+    nearby = power_of(spectra[:, middle - 16 : middle + 17])
+    # A signal beside DC can cancel the offset for a moment, but it cannot hide its own sidebands.
+    calm = nearby.sum(1) - nearby[:, 15:18].sum(1)
+    return _median(spectra[calm <= np.median(calm), middle])
+
+
+def _median(values: np.ndarray) -> complex:
+    return complex(np.median(values.real), np.median(values.imag))
+
+
+def _activity(power: np.ndarray, band: tuple[float, float], floor: float) -> np.ndarray:
+    bins = slice(max(int(band[0] + 0.5), 0), int(band[1] + 0.5) + 1)
+    width = power[:, bins].shape[1]
+    excess = power[:, bins].sum(1, np.float64) / (floor * width) - 1
+    # Smooth no more than it takes to lift the signal clear of the noise, so that strong bursts keep sharp ends.
+    for frames in (1, 3, 9, 27):
+        smoothed = uniform_filter1d(excess, frames)
+        noise = 1.2 * noise_quantile(frames, width, 4.0) - 1
+        if smoothed.max() > 4 * noise or (frames > 1 and noise < 0.6):
+            break
+    peak = smoothed.max()
+    threshold = max(min(noise, peak / 2), GAP_POWER * peak, 0)
+    return np.where(smoothed > threshold, smoothed * floor * width, 0.0)

@@ -1,0 +1,74 @@
+"""Measurements on averaged power spectra: the noise level, what stands above it, and how wide that is."""
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+_LINE_BINS = 5  # a spectral line's main lobe and first sidelobe
+_LINE_ALLOWANCE = 0.1
+_PLATEAU_SHARE = 0.35
+
+
+def noise_quantile(frames: float, bins: float, sigmas: float) -> float:
+    """The mean power of unit noise over `frames` by `bins` cells, `sigmas` standard deviations from typical.
+
+    That mean is gamma distributed, and its cube root is near normal (Wilson and Hilferty). The window makes
+    neighbouring cells alike, so they count as fewer.
+    """
+    independent = max(1.0, 0.95 * frames) * max(1.0, 0.52 * bins + 0.25)
+    return max(1 - 1 / (9 * independent) + sigmas / (3 * independent**0.5), 0.1) ** 3
+
+
+def standing_out(ratio: np.ndarray, frames: float, sigmas: float, margin: float, widths: tuple[int, ...]) -> np.ndarray:
+    """Which bins of a power-to-floor `ratio`, smoothed over any of `widths`, are more than `margin` times noise."""
+    found = np.zeros(ratio.shape, bool)
+    for width in widths:
+        threshold = margin * noise_quantile(frames, width, sigmas)
+        # Without the limit, smoothing would spread a strong signal over its neighbours.
+        found |= uniform_filter1d(np.minimum(ratio, 2 * threshold), width) > threshold
+    return found
+
+
+def runs(mask: np.ndarray, gap: int = 0) -> list[tuple[int, int]]:
+    """The start and end of each stretch of True, bridging up to `gap` False values."""
+    where = np.flatnonzero(mask)
+    if not len(where):
+        return []
+    breaks = np.flatnonzero(np.diff(where) > gap + 1)
+    starts = [where[0], *where[breaks + 1]]
+    return [(int(start), int(last) + 1) for start, last in zip(starts, [*where[breaks], where[-1]], strict=True)]
+
+
+def plateau(levels: np.ndarray, spread: float) -> float | None:
+    """The lowest level at which a good share of the bins lie within a factor of `spread`, if there is one."""
+    ordered = np.sort(levels)
+    span = max(1, int(_PLATEAU_SHARE * len(ordered)))
+    flat = np.flatnonzero(ordered[span:] < spread * ordered[:-span])
+    if not len(flat):
+        return None
+    level = ordered[flat[0] + span // 2]
+    for _ in range(2):
+        first, end = np.searchsorted(ordered, [level / spread, level * spread])
+        level = ordered[(first + end) // 2]
+    return float(level)
+
+
+def occupied_band(
+    spectrum: np.ndarray, floor: float, frames: float, share: float, with_line: bool = False
+) -> tuple[float, float] | None:
+    """The band that holds `share` of the power above the floor, in bins: bin `i` spans `i - 1/2` to `i + 1/2`.
+
+    Unless `with_line`, the strongest few bins are cut down first: a carrier would hide the width of its sidebands.
+    """
+    ratio = spectrum.astype(np.float64) / floor
+    excess = np.maximum(ratio - 1, 0) * standing_out(ratio, frames, 4.0, 1.2, (1, 7, 31))
+    if not excess.any():
+        return None
+    if not with_line:
+        below_line = np.sort(excess)[-min(_LINE_BINS + 1, len(excess))]
+        total, excess = excess.sum(), np.minimum(excess, max(below_line, 2e-3 * excess.max()))
+        # What is left of a keyed carrier has long tails, made by its edges and not by its symbols.
+        share -= _LINE_ALLOWANCE * min(1.0, 2 * (1 - excess.sum() / total))
+    cumulative = np.cumsum(excess)
+    tail = (1 - share) / 2
+    low, high = np.interp([tail, 1 - tail], np.append(0, cumulative / cumulative[-1]), np.arange(len(excess) + 1))
+    return float(low) - 0.5, float(high) - 0.5

@@ -1,0 +1,92 @@
+"""The whole front end, from blocks of samples to segments of conditioned windows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from amrclassify.frontend.blocks import BlockCutter
+from amrclassify.frontend.conditioning import Conditioned, condition
+from amrclassify.frontend.detection import Detector
+from amrclassify.frontend.settings import FrontEndSettings
+from amrclassify.frontend.spectrogram import Spectrogram
+from amrclassify.frontend.tracking import Piece, Tracker
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A stretch of one track."""
+
+    track: int
+    start: int  # input samples; the end is exclusive
+    end: int
+    energy: float  # above the noise
+    conditioned: Conditioned
+
+
+@dataclass(frozen=True)
+class TrackEnd:
+    track: int
+
+
+def block_cutter(settings: FrontEndSettings) -> BlockCutter:
+    size = settings.block_frames * settings.fft_size // 2
+    return BlockCutter(size, first=size // 4)
+
+
+class FrontEnd:
+    """Takes the blocks of `block_cutter`. `band` limits the search, as (lowest, highest) in cycles per sample."""
+
+    def __init__(self, settings: FrontEndSettings, band: tuple[float, float] | None = None) -> None:
+        self._settings = settings
+        # A piece may be a search overdue, and is read with a margin.
+        self._spectrogram = Spectrogram(settings.fft_size, settings.longest_segment_frames + 2 * settings.block_frames)
+        self._detector = Detector(settings.power_share, band)
+        self._tracker = Tracker(settings)
+        self._samples = 0
+        self._real = True
+
+    def process(self, block: np.ndarray, last: bool = False) -> list[Segment | TrackEnd]:
+        """Only the `last` block may be short; it ends every track."""
+        spectrogram = self._spectrogram
+        self._samples += len(block)
+        if not self._samples:
+            return []
+        self._real = self._real and not block.imag.any()
+        if last:
+            block = np.pad(block, (0, -len(block) % spectrogram.hop + spectrogram.hop))
+        first_new = spectrogram.frames
+        spectrogram.extend(block)
+
+        # A short block is searched together with the frames before it.
+        first = min(first_new, max(spectrogram.frames - self._settings.block_frames, 0))
+        # Frames that reach past either end of the stream show a click and too little noise.
+        whole = slice(int(first == 0), self._samples // spectrogram.hop - first)
+        if whole.stop - whole.start < 2:
+            whole = slice(None)
+        detections = self._detector.search(spectrogram.read(first, spectrogram.frames), whole, self._real)
+        pieces = list(self._tracker.update(detections, first_new, spectrogram.frames))
+        if last:
+            pieces += self._tracker.finish()
+
+        events: list[Segment | TrackEnd] = []
+        for piece in pieces:
+            if len(piece.frames):
+                events.append(self._segment(piece))
+            if piece.last:
+                events.append(TrackEnd(piece.track))
+        return events
+
+    def _segment(self, piece: Piece) -> Segment:
+        hop = self._spectrogram.hop
+        start = int(np.clip(piece.frames[0] * hop - hop // 2, 0, self._samples - 1))
+        end = min(int(piece.frames[-1]) * hop + hop // 2, self._samples)
+        conditioned = condition(piece, self._spectrogram, self._detector.dc, self._settings)
+        return Segment(piece.track, start, end, float(piece.power.sum()), conditioned)
+
+
+def segments_of(samples: np.ndarray, settings: FrontEndSettings) -> list[Segment]:
+    """Every segment of a whole recording."""
+    cutter, front_end = block_cutter(settings), FrontEnd(settings)
+    events = [event for block in cutter.push(samples) for event in front_end.process(block)]
+    events += front_end.process(cutter.flush(), last=True)
+    return [event for event in events if isinstance(event, Segment)]

@@ -1,0 +1,66 @@
+"""Analog transmitters with random parameters, called like those in `field_digital`."""
+
+import numpy as np
+import scipy.fft
+
+from amrtrain.corpora.field_digital import log_uniform
+from amrtrain.signals import audio, channel, modulators
+
+_AUDIO_OVERSAMPLING = 2.6  # the audio rate, over the highest pitch
+
+
+def _programme(rng: np.random.Generator, seconds: float, top: float, tone_share: float, emphasis: float) -> np.ndarray:
+    """Audio up to `top` hertz, at `_AUDIO_OVERSAMPLING * top` samples per second."""
+    rate = _AUDIO_OVERSAMPLING * top
+    length = scipy.fft.next_fast_len(max(int(seconds * rate) + 1, 256))
+    if rng.random() < tone_share:
+        return audio.tones(rng, length, rate, int(rng.choice([1, 2, 3, 4], p=[0.35, 0.25, 0.25, 0.15])))
+    source = (audio.speech, audio.music, audio.hiss)[rng.choice(3, p=[0.65, 0.25, 0.1])]
+    sound = source(rng, length, rate) + log_uniform(rng, 0.002, 0.05) * rng.standard_normal(length)
+    sound = audio.band_limited(sound, log_uniform(rng, 50, 400) / rate, top / rate, emphasis)
+    if rng.random() < 0.5:  # a speech processor or limiter
+        sound = audio.band_limited(np.tanh(log_uniform(rng, 1.5, 8) * sound), 50 / rate, top / rate)
+    return sound
+
+
+def _at_rate(message: np.ndarray, top: float, rate: float) -> np.ndarray:
+    return channel.resampled(message, scipy.fft.next_fast_len(int(len(message) * rate / _AUDIO_OVERSAMPLING / top) + 1))
+
+
+def carrier(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
+    wobble = channel.wander(rng, length, length / rng.uniform(1, 4)) * log_uniform(rng, 0.02, 3) / length
+    return modulators.fm(wobble, 1.0)
+
+
+def am_dsb(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
+    top = rng.uniform(3000, 5500)
+    rate = 2 * top / min(bandwidth * 1.5, 0.75)
+    message = _at_rate(_programme(rng, length / rate, top, 0.2, rng.uniform(0, 0.8)), top, rate).real
+    return modulators.am(rng.uniform(0.3, 1) * message, carrier=float(rng.random() < 0.85))
+
+
+def am_ssb(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
+    top = rng.uniform(2300, 3600)
+    rate = top / min(bandwidth * 1.2, 0.45)
+    message = _programme(rng, length / rate, top, 0.0, rng.uniform(0, 1.2))
+    return channel.shifted(_at_rate(modulators.ssb(message), top, rate), -top / 2 / rate)
+
+
+def fm(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
+    broadcast = rng.random() < 0.35
+    top = rng.uniform(8000, 15000) if broadcast else rng.uniform(2800, 4000)
+    deviation = rng.uniform(25e3, 75e3) if broadcast else log_uniform(rng, 1500, 9000)
+    rate = max((1.5 * deviation + top) / min(bandwidth, 0.6), _AUDIO_OVERSAMPLING * top)
+
+    def sound() -> np.ndarray:
+        return _at_rate(_programme(rng, length / rate, top, 0.2, rng.uniform(0, 1)), top, rate).real[:length]
+
+    def tone(hertz: float) -> np.ndarray:
+        return modulators.oscillator(hertz / rate * np.arange(length)).real
+
+    message = sound()
+    if broadcast and rate > 150e3 and rng.random() < 0.65:  # stereo: a pilot, and the difference on twice its pitch
+        message = 0.8 * message + 0.09 * tone(19e3) + rng.uniform(0.05, 0.4) * sound() * tone(38e3)
+    elif not broadcast and rng.random() < 0.4:  # a squelch tone
+        message = 0.87 * message + rng.uniform(0.05, 0.17) * tone(rng.uniform(67, 254))
+    return modulators.fm(message, deviation / rate)

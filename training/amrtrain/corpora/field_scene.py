@@ -1,0 +1,150 @@
+"""One synthetic recording: a transmitter, the path, and a receiver with its faults."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import scipy.fft
+from scipy.ndimage import uniform_filter1d
+
+from amrtrain.corpora import field_analog, field_digital
+from amrtrain.corpora.field_digital import log_uniform
+from amrtrain.signals import channel, receiver
+
+_LINEAR = ("PAM4", "BPSK", "QPSK", "OQPSK", "PI4-DQPSK", "8PSK", "APSK16", "APSK32", "QAM16", "QAM64")
+TRANSMITTERS: dict[str, Callable[[np.random.Generator, int, float], np.ndarray]] = {
+    "carrier": field_analog.carrier,
+    "OOK": field_digital.ook,
+    **{label: partial(field_digital.linear, label) for label in _LINEAR},
+    "FSK2": partial(field_digital.fsk, 2),
+    "FSK4": partial(field_digital.fsk, 4),
+    "AM-DSB": field_analog.am_dsb,
+    "AM-SSB": field_analog.am_ssb,
+    "FM": field_analog.fm,
+    "OFDM": field_digital.ofdm,
+    "CHIRP": field_digital.chirp,
+}
+_DENSE = ("APSK16", "APSK32", "QAM16", "QAM64")  # used only on good paths
+_RUGGED = ("OOK", "FSK2", "FSK4", "FM", "CHIRP", "carrier")  # still themselves when clipped
+_ANALOG = ("AM-DSB", "AM-SSB", "FM", "carrier")
+_LONGEST = 65536
+
+
+@dataclass(frozen=True)
+class Scene:
+    samples: np.ndarray
+    on: np.ndarray  # bool per sample: the transmitter is sending
+    frequency: float  # cycles per sample
+    bandwidth: float
+    snr_db: float  # in that bandwidth, while on
+
+
+def signal_scene(rng: np.random.Generator, label: str) -> Scene:
+    # Conditioning makes narrow signals look like wide ones, so most are wide, which is quicker.
+    bandwidth = log_uniform(rng, 0.07, 0.6) if rng.random() < 0.8 else log_uniform(rng, 0.008, 0.07)
+    if label == "OOK" and rng.random() < 0.6:
+        bandwidth = log_uniform(rng, 0.001, 0.07)
+    elif label == "carrier":
+        bandwidth = 0.004
+    elif label == "OFDM" and rng.random() < 0.3:
+        bandwidth = rng.uniform(0.6, 0.9)
+    extent = log_uniform(rng, 120, 1500) if rng.random() < 0.2 and label not in _ANALOG else rng.uniform(1700, 3000)
+    length = scipy.fft.next_fast_len(int(np.clip(extent / bandwidth, 1024, _LONGEST * rng.uniform(0.4, 1))))
+
+    signal = channel.normalised(TRANSMITTERS[label](rng, length, bandwidth)[:length])
+    on = _bursts(rng, length, bandwidth, label)
+    if not on.all():
+        ramp = uniform_filter1d(on.astype(np.float32), 1 + int(log_uniform(rng, 0.1, 6) / bandwidth))
+        # Each burst has a phase of its own, and may come from a nearer or farther sender.
+        burst = np.cumsum(np.diff(on, prepend=False) & on)
+        gains = np.exp(2j * np.pi * rng.random(burst[-1] + 1) * (rng.random() < 0.6))
+        gains *= 10 ** (rng.uniform(-0.5, 0, len(gains)) * (rng.random() < 0.2))
+        signal = signal * ramp * gains.astype(np.complex64)[burst]
+    signal = _path(rng, signal, bandwidth, label)
+
+    frequency = rng.uniform(-1, 1) * max(0.48 - 0.75 * bandwidth, 0.01)
+    if rng.random() < 0.3:
+        frequency = rng.uniform(-0.3, 0.3) * min(bandwidth, 0.2) * (rng.random() < 0.6)
+    drift = rng.standard_normal() * bandwidth * log_uniform(rng, 1e-4, 0.03) * (rng.random() < 0.3)
+    snr_db = rng.uniform(3, 22) if rng.random() < 0.6 else rng.uniform(22, 42 - 10 * np.log10(bandwidth))
+    snr_db += 4 * (label in _DENSE and rng.random() < 0.7)
+    amplitude = (10 ** (snr_db / 10) * bandwidth) ** 0.5
+    samples = amplitude * channel.shifted(signal, frequency, drift) + channel.white_noise(rng, length)
+
+    if rng.random() < 0.3:
+        width = min(bandwidth * log_uniform(rng, 1.0, 4 if label != "carrier" else 60), 0.95)
+        centre = frequency + rng.uniform(-0.4, 0.4) * max(width - bandwidth, 0.1 * width)
+        samples = _through_filter(rng, samples, centre, width)
+    samples = _receiver_faults(rng, samples, max(amplitude, 0.3))
+    if rng.random() < (0.2 if label in _RUGGED else 0.03) and amplitude > 3:
+        samples = receiver.clipped(samples, amplitude * (log_uniform(rng, 0.15, 1) if label in _RUGGED else 1.5))
+    return Scene(samples.astype(np.complex64), on, frequency, bandwidth, snr_db)
+
+
+def noise_scene(rng: np.random.Generator) -> np.ndarray:
+    length = scipy.fft.next_fast_len(int(log_uniform(rng, 1500, 40000)))
+    samples = channel.white_noise(rng, length)
+    if rng.random() < 0.25:
+        samples = receiver.impulses(rng, samples, log_uniform(rng, 1e-4, 1e-2), log_uniform(rng, 5, 100))
+    if rng.random() < 0.4:
+        samples = receiver.coloured(rng, samples, rng.uniform(0.5, 6))
+    for _ in range(rng.integers(5) * (rng.random() < 0.35)):
+        samples = receiver.spur(rng, samples, rng.uniform(-0.5, 0.5), log_uniform(rng, 0.03, 0.35))
+    if rng.random() < 0.65:
+        width = log_uniform(rng, 0.03, 0.98) if rng.random() < 0.6 else rng.uniform(0.5, 0.98)
+        samples = _through_filter(rng, samples, (rng.random() < 0.5) * width / 2 * (width < 0.5), width)
+    if rng.random() < 0.2:
+        samples = receiver.gain_step(rng, samples, rng.uniform(-20, 20))
+    elif rng.random() < 0.15:
+        samples = channel.fading(rng, samples, length / rng.uniform(1, 5), rng.uniform(0.1, 0.4))
+    if rng.random() < 0.15:
+        samples = receiver.quantised(samples, log_uniform(rng, 0.3, 5) * channel.power(samples) ** 0.5)
+    return samples.astype(np.complex64)
+
+
+def _bursts(rng: np.random.Generator, length: int, bandwidth: float, label: str) -> np.ndarray:
+    on, kind = np.ones(length, bool), rng.random()
+    if kind < 0.25:
+        on[: int(rng.uniform(0, 0.3) * length)] = False
+        on[length - int(rng.uniform(0, 0.3) * length) :] = False
+    elif kind < 0.45 and label not in _ANALOG:
+        burst = min(log_uniform(rng, 100, 800) / bandwidth, 0.8 * length)
+        period = burst * (1 + log_uniform(rng, 0.05, 1.2))
+        on = (np.arange(length) + rng.uniform(0, period)) % period < burst
+    return on if on.mean() > 0.2 else np.ones(length, bool)
+
+
+def _path(rng: np.random.Generator, signal: np.ndarray, bandwidth: float, label: str) -> np.ndarray:
+    severity = 0.4 if label in _DENSE else 1.0
+    if rng.random() < 0.45:
+        spread = 8 if label == "OFDM" else 2.5
+        signal = channel.echoes(rng, signal, spread / bandwidth, severity * log_uniform(rng, 0.05, 0.6))
+    if rng.random() < 0.3:
+        coherence = log_uniform(rng, 100, 3000) / bandwidth
+        signal = channel.fading(rng, signal, coherence, severity * log_uniform(rng, 0.05, 0.7))
+    return channel.phase_noise(rng, signal, severity * bandwidth * log_uniform(rng, 1e-8, 1.5e-3))
+
+
+def _through_filter(rng: np.random.Generator, samples: np.ndarray, centre: float, width: float) -> np.ndarray:
+    """A receiver's channel filter, and the weaker noise of the stages after it."""
+    passed = receiver.passband(samples, centre, width, log_uniform(rng, 3, 60))
+    return passed + log_uniform(rng, 1e-3, 0.2) * channel.white_noise(rng, len(samples))
+
+
+def _receiver_faults(rng: np.random.Generator, samples: np.ndarray, amplitude: float) -> np.ndarray:
+    if rng.random() < 0.15:
+        samples = receiver.coloured(rng, samples, rng.uniform(0.5, 3))
+    if rng.random() < 0.3:
+        samples = receiver.spur(rng, samples, 0.0, amplitude * log_uniform(rng, 0.01, 0.5))
+    if rng.random() < 0.1:
+        samples = receiver.spur(rng, samples, rng.uniform(-0.5, 0.5), amplitude * log_uniform(rng, 0.01, 0.2))
+    if rng.random() < 0.08:
+        samples = receiver.impulses(rng, samples, log_uniform(rng, 1e-4, 2e-3), amplitude * log_uniform(rng, 1, 10))
+    if rng.random() < 0.3:
+        samples = receiver.iq_imbalance(samples, log_uniform(rng, 0.003, 0.1) * np.exp(2j * np.pi * rng.random()))
+    if rng.random() < 0.05:
+        samples = receiver.gain_step(rng, samples, rng.uniform(-8, 8))
+    if rng.random() < 0.1:
+        samples = receiver.quantised(samples, channel.power(samples) ** 0.5 * log_uniform(rng, 0.03, 0.6))
+    return samples

@@ -1,0 +1,16 @@
+# First: amrtrain generate field --per-key 8000 --seed 1 -o runs/field.npz
+description: Real signals; compact convolutional network, the fastest
+architecture: conv
+inputs: field
+head: pooled
+corpus: field
+data_file: runs/field.npz
+validation_per_key: 100
+augment: true
+bag_windows: 32
+encoded_windows: 8
+batch_windows: 768
+seed: 1
+steps: 16000
+learning_rate: 0.003
+bfloat16: true

@@ -1,0 +1,66 @@
+"""Messages for the analog modes: real, zero-mean, with peaks near one."""
+
+import numpy as np
+import scipy.fft
+import scipy.signal
+
+from amrtrain.signals.channel import wander
+from amrtrain.signals.modulators import oscillator
+
+
+def speech(rng: np.random.Generator, length: int, rate: float) -> np.ndarray:
+    """Syllables of a buzz or a hiss through moving formants, with pauses."""
+    pitch = rng.uniform(85, 250) * np.exp(0.12 * wander(rng, length, 0.15 * rate))
+    buzz = 1 - 2 * (np.cumsum(pitch / rate) % 1)
+    audio = np.zeros(length)
+    start = -int(rng.uniform(0, 0.05) * rate)
+    while start < length:
+        duration = int(rng.uniform(0.08, 0.35) * rate)
+        span = slice(max(start, 0), min(start + duration, length))
+        voiced = rng.random() < 0.85
+        source = np.diff(buzz[span], prepend=0) if voiced else rng.standard_normal(span.stop - span.start)
+        for low, high in ((280, 850), (850, 2300), (2200, 3300)):
+            pole = np.exp((-np.pi * rng.uniform(70, 250) + 2j * np.pi * rng.uniform(low, high)) / rate)
+            source = scipy.signal.lfilter([1], [1, -2 * pole.real, abs(pole) ** 2], source)
+        envelope = np.sin(np.pi * (np.arange(span.start, span.stop) - start) / duration) ** rng.uniform(0.3, 1.5)
+        audio[span] = source / (source.std() + 1e-9) * envelope * rng.uniform(0.3, 1) * (1 if voiced else 0.4)
+        start += duration + int(rng.exponential(0.15) * rate * (rng.random() < 0.3))
+    return _peaks_near_one(audio)
+
+
+def music(rng: np.random.Generator, length: int, rate: float) -> np.ndarray:
+    """Voices that play decaying notes with harmonics, over drum-like noise."""
+    seconds = np.arange(length) / rate + rng.uniform(0, 10)
+    hits = np.exp(-(seconds % rng.uniform(0.2, 0.6)) / rng.uniform(0.03, 0.3))
+    audio = rng.uniform(0.02, 0.5) * hits * rng.standard_normal(length)
+    for _ in range(rng.integers(2, 6)):
+        note, age = np.divmod(seconds, rng.uniform(0.1, 0.8))
+        scale = rng.uniform(55, 700) * 2 ** (rng.integers(0, 13, 16) / 12)
+        phase = oscillator(scale[note.astype(int) % 16] * seconds)
+        # The geometric series of this fraction is a tone whose harmonics fall by a fixed ratio.
+        audio += (phase / (1 - rng.uniform(0.1, 0.7) * phase)).real * np.exp(-age * rng.uniform(0, 8))
+    return _peaks_near_one(audio)
+
+
+def tones(rng: np.random.Generator, length: int, rate: float, count: int) -> np.ndarray:
+    """Steady test tones."""
+    cycles = rng.uniform(300, 3000, (count, 1)) / rate * np.arange(length) + rng.random((count, 1))
+    return _peaks_near_one(rng.uniform(0.4, 1, count) @ oscillator(cycles).real)
+
+
+def hiss(rng: np.random.Generator, length: int, rate: float) -> np.ndarray:
+    """Noise that falls off towards high pitches, as crowds and processed programmes do."""
+    pole = np.exp(-2 * np.pi * rng.uniform(200, 4000) / rate)
+    return _peaks_near_one(scipy.signal.lfilter([1], [1, -pole], rng.standard_normal(length)))
+
+
+def band_limited(audio: np.ndarray, low: float, high: float, emphasis: float = 0.0) -> np.ndarray:
+    """Keep `low` to `high` cycles per sample, with amplitude rising as frequency to the power `emphasis`."""
+    frequencies = scipy.fft.rfftfreq(len(audio)) + 1e-9
+    gain = frequencies**emphasis / np.sqrt((1 + (low / frequencies) ** 6) * (1 + (frequencies / high) ** 20))
+    return _peaks_near_one(scipy.fft.irfft(scipy.fft.rfft(audio) * gain, len(audio)))
+
+
+def _peaks_near_one(audio: np.ndarray) -> np.ndarray:
+    centred = audio - audio.mean()
+    return centred / (np.abs(centred).max() + 1e-12)
