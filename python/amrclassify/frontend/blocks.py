@@ -1,36 +1,47 @@
 """Cutting a stream at fixed offsets, so that nothing downstream can tell how it was chunked."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
+
+_LARGEST_PART = 1e15  # of a sample's I or Q; the power of anything larger overflows float32
+
+
+class Block(NamedTuple):
+    offset: int
+    samples: np.ndarray  # a complex64 copy, in which values that are not finite, or absurdly large, are zero
 
 
 class BlockCutter:
     """Blocks end at `first` samples and at each doubling of that, until they are `size` long."""
 
     def __init__(self, size: int, first: int) -> None:
-        self.offset = 0  # where the latest block ended
-        self._size = size
-        self._block = np.empty(first, np.complex64)
+        self.size = size
+        self._offset = 0
+        self._samples = np.empty(first, np.complex64)
         self._filled = 0
 
     @property
     def needed(self) -> int:
         """How many more samples complete the next block."""
-        return len(self._block) - self._filled
+        return len(self._samples) - self._filled
 
-    def push(self, samples: np.ndarray) -> Iterator[np.ndarray]:
+    def push(self, samples: np.ndarray) -> Iterator[Block]:
         while len(samples):
             taken, samples = samples[: self.needed], samples[self.needed :]
-            self._block[self._filled : self._filled + len(taken)] = taken
+            self._samples[self._filled : self._filled + len(taken)] = taken
             self._filled += len(taken)
             if not self.needed:
                 yield self.flush()
 
-    def flush(self) -> np.ndarray:
+    def flush(self) -> Block:
         """The block so far, however short."""
-        block = self._block[: self._filled]
-        self.offset += self._filled
+        block = Block(self._offset, self._samples[: self._filled])
         if self._filled:
-            self._block, self._filled = np.empty(min(self._size, self.offset), np.complex64), 0
+            parts = block.samples.view(np.float32)
+            if not -_LARGEST_PART < parts.min() <= parts.max() < _LARGEST_PART:
+                parts[~(np.abs(parts) < _LARGEST_PART)] = 0
+            self._offset += self._filled
+            self._samples, self._filled = np.empty(min(self.size, self._offset), np.complex64), 0
         return block

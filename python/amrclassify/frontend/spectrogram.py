@@ -6,8 +6,6 @@ from functools import cache
 import numpy as np
 import scipy.fft
 
-_LARGEST_PART = 1e15  # of a sample's I or Q; the power of anything larger overflows float32
-
 
 @cache
 def _centring_window(size: int) -> np.ndarray:
@@ -64,11 +62,8 @@ class Spectrogram:
         self._overlap = np.zeros(self.hop, np.complex64)
 
     def extend(self, samples: np.ndarray) -> None:
-        """Add a frame for each hop in `samples`. Values that are not finite, or absurdly large, count as zero."""
+        """Add a frame for each hop in `samples`."""
         joined = np.concatenate([self._overlap, samples])
-        parts = joined.view(np.float32)
-        if not -_LARGEST_PART < parts.min() <= parts.max() < _LARGEST_PART:
-            parts[~(np.abs(parts) < _LARGEST_PART)] = 0
         self._overlap = joined[-self.hop :]
         self._blocks.append((self.frames, short_time_spectra(joined, self.size)))
         self.frames += len(samples) // self.hop

@@ -1,5 +1,6 @@
 """The whole front end, from blocks of samples to segments of conditioned windows."""
 
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ from amrclassify.frontend.blocks import BlockCutter
 from amrclassify.frontend.conditioning import Conditioned, condition
 from amrclassify.frontend.detection import Detector
 from amrclassify.frontend.settings import FrontEndSettings
-from amrclassify.frontend.spectrogram import Spectrogram
+from amrclassify.frontend.spectrogram import Spectrogram, density_per_bin_power
 from amrclassify.frontend.tracking import Piece, Tracker
 
 
@@ -39,15 +40,18 @@ class FrontEnd:
     def __init__(self, settings: FrontEndSettings, band: tuple[float, float] | None = None) -> None:
         self._settings = settings
         # A piece may be a search overdue, and is read with a margin.
-        self._spectrogram = Spectrogram(settings.fft_size, settings.longest_segment_frames + 2 * settings.block_frames)
+        kept_frames = settings.longest_segment_frames + 2 * settings.block_frames
+        self._spectrogram = Spectrogram(settings.fft_size, kept_frames)
         self._detector = Detector(settings.power_share, band)
         self._tracker = Tracker(settings)
         self._samples = 0
+        self._offsets: deque[tuple[int, int]] = deque(maxlen=kept_frames // settings.block_frames + 4)
         self._real = True
 
-    def process(self, block: np.ndarray, last: bool = False) -> list[Segment | TrackEnd]:
-        """Only the `last` block may be short; it ends every track."""
+    def process(self, offset: int, block: np.ndarray, last: bool = False) -> list[Segment | TrackEnd]:
+        """Only the `last` block may be short; it ends every track. Tracks run on across blocks that are left out."""
         spectrogram = self._spectrogram
+        self._offsets.append((self._samples, offset))
         self._samples += len(block)
         if not self._samples:
             return []
@@ -81,12 +85,17 @@ class FrontEnd:
         start = int(np.clip(piece.frames[0] * hop - hop // 2, 0, self._samples - 1))
         end = min(int(piece.frames[-1]) * hop + hop // 2, self._samples)
         conditioned = condition(piece, self._spectrogram, self._detector.dc, self._settings)
-        return Segment(piece.track, start, end, float(piece.power.sum()), conditioned)
+        energy = float(piece.power.sum()) * density_per_bin_power(2 * hop) / 2
+        return Segment(piece.track, self._in_stream(start), self._in_stream(max(end - 1, start)) + 1, energy, conditioned)
+
+    def _in_stream(self, sample: int) -> int:
+        """From a count of the samples that came here, to the stream's own."""
+        return next(offset + sample - seen for seen, offset in reversed(self._offsets) if seen <= sample)
 
 
 def segments_of(samples: np.ndarray, settings: FrontEndSettings) -> list[Segment]:
     """Every segment of a whole recording."""
     cutter, front_end = block_cutter(settings), FrontEnd(settings)
-    events = [event for block in cutter.push(samples) for event in front_end.process(block)]
-    events += front_end.process(cutter.flush(), last=True)
+    events = [event for block in cutter.push(samples) for event in front_end.process(*block)]
+    events += front_end.process(*cutter.flush(), last=True)
     return [event for event in events if isinstance(event, Segment)]

@@ -1,6 +1,5 @@
 """A loaded model: NumPy in and out, the network resident on its device."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,6 @@ from numpy.typing import ArrayLike
 from amrclassify.atomic import replacing
 from amrclassify.errors import DeviceError, InputError, ModelError
 from amrclassify.frontend.settings import WINDOW
-from amrclassify.models.catalogue import locate
 from amrclassify.models.network import Network
 from amrclassify.models.spec import ModelSpec, read_spec
 
@@ -59,9 +57,7 @@ class Model:
         return (logits / self.spec.temperature).softmax(1).cpu().numpy()
 
 
-def load(name_or_path: str | os.PathLike[str] = "default", device: str = "auto") -> Model:
-    """Load a shipped model by name, or a model file. `device` is `auto`, `cpu`, `cuda` or `cuda:N`."""
-    path = locate(name_or_path)
+def load_file(path: Path, device: str) -> Model:
     return Model(path.stem, *read_network(path), choose_device(device))
 
 

@@ -1,0 +1,5 @@
+import sys
+
+from amrclassify.cli import main
+
+sys.exit(main())

@@ -1,0 +1,46 @@
+"""The Python interface."""
+
+import os
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from amrclassify.errors import InputError
+from amrclassify.models.catalogue import locate
+from amrclassify.pipeline import DEFAULT_POOL, Band, make_pipeline, report_on
+from amrclassify.result import Report
+
+if TYPE_CHECKING:
+    from amrclassify.models.model import Model
+
+
+def load(name_or_path: "str | os.PathLike[str] | Model" = "default", device: str = "auto") -> "Model":
+    """Load a shipped model by name, or a model file; a loaded model is returned as it is.
+
+    `device` is `auto`, `cpu`, `cuda` or `cuda:N`.
+    """
+    from amrclassify.models.model import Model, load_file  # torch takes a second to import, so only when it is needed
+
+    return name_or_path if isinstance(name_or_path, Model) else load_file(locate(name_or_path), device)
+
+
+def classify(
+    samples: ArrayLike,
+    sample_rate: float | None = None,
+    model: "str | os.PathLike[str] | Model" = "default",
+    device: str = "auto",
+    band: Band | None = None,
+    pool: int = DEFAULT_POOL,
+) -> Report:
+    """Name the signals in a 1-D array, at any gain: complex I/Q, or real audio from a receiver.
+
+    `band` is the `(offset, width)` to watch, in the units of `sample_rate`, or in cycles per sample without one.
+    `pool` is the number of windows per Result of a `*-rml` model.
+    """
+    samples = np.asarray(samples)
+    if samples.dtype.kind not in "cfiu":
+        raise InputError(f"classify takes numbers, not {samples.dtype}: read a file with amrclassify.open_recording")
+    if samples.ndim != 1 or not len(samples):
+        raise InputError(f"classify takes a 1-D array of samples, not shape {samples.shape}: join I and Q as i + 1j*q")
+    return report_on(make_pipeline(load(model, device), sample_rate, band, pool), [samples])

@@ -1,0 +1,133 @@
+"""The field models' way: find each signal, condition it, and pool its evidence for as long as it lasts."""
+
+from dataclasses import dataclass
+from itertools import count
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from amrclassify.frontend.settings import FrontEndSettings
+from amrclassify.frontend.stream import FrontEnd, Segment, TrackEnd, block_cutter
+from amrclassify.pipeline.base import Pipeline
+from amrclassify.result import NOISE, Result
+
+if TYPE_CHECKING:
+    from amrclassify.models.model import Model
+
+RESULT_INTERVAL = 131072  # samples
+_MEMORY = 1024  # windows; older evidence fades
+
+# A signal opens below one probability of noise and closes above the other, so that a doubtful one does not flicker.
+_OPENS_BELOW = 0.1
+_CLOSES_ABOVE = 0.9
+# A segment of this many windows, which all but rules out a confident label, is a new signal on the same frequency.
+_CONTRADICTING_WINDOWS = 16
+_CONFIDENT = 0.9
+_RULED_OUT = 1e-3
+_PAUSE = "carrier"  # what AM, FM and FSK look like between words
+
+
+@dataclass
+class _Signal:
+    number: int
+    start: int
+    end: int
+    energy: float
+    windows: int
+    statistics: np.ndarray  # the running mean
+    measures: np.ndarray  # frequency, bandwidth and SNR in dB, likewise
+    probabilities: np.ndarray
+    reported: Result | None = None
+
+
+class SignalPipeline(Pipeline):
+    def __init__(
+        self, model: "Model", settings: FrontEndSettings, sample_rate: float, band: tuple[float, float] | None
+    ) -> None:
+        super().__init__(model, sample_rate, block_cutter(settings))
+        self._front_end = FrontEnd(settings, band)
+        self._ids = count()
+        self._signals: dict[int, _Signal] = {}  # by track
+        self._ended: list[Result] = []  # in the latest block
+        self._noise_total, self._noise_segments = 0.0, 0
+
+    def process(self, offset: int, samples: np.ndarray, last: bool = False) -> list[Result]:
+        self._ended = []
+        for event in self._front_end.process(offset, samples, last):
+            if isinstance(event, TrackEnd):
+                self._close(event.track)
+            else:
+                self._weigh(event)
+        results = list(self._ended)
+        due = (offset + len(samples)) // RESULT_INTERVAL > offset // RESULT_INTERVAL
+        for signal in self._signals.values():
+            if due or signal.reported is None or signal.reported.label != self._label(signal.probabilities):
+                signal.reported = self._describe(signal, final=False)
+                results.append(signal.reported)
+        return results
+
+    def strongest(self) -> Result | None:
+        present = [*self._ended, *(signal.reported for signal in self._signals.values() if signal.reported)]
+        return max(present, key=lambda result: result.power, default=None)
+
+    def verdict(self, finals: list[Result]) -> tuple[str, float]:
+        if not finals:
+            return NOISE, self._noise_total / self._noise_segments if self._noise_segments else 1.0
+        most_energy = max(finals, key=lambda result: result.energy)
+        return most_energy.label, most_energy.confidence
+
+    def _weigh(self, segment: Segment) -> None:
+        conditioned = segment.conditioned
+        windows = conditioned.bags.shape[0] * conditioned.bags.shape[1]
+        statistics = self.model.embed(conditioned.bags).mean(0)
+        measures = np.array([conditioned.frequency, conditioned.bandwidth, 10 * np.log10(conditioned.snr)])
+        probabilities = self.model.decide(statistics[None])[0]
+        noise = float(probabilities[self.model.labels.index(NOISE)]) if NOISE in self.model.labels else 0.0
+
+        signal = self._signals.get(segment.track)
+        if signal and noise < _CLOSES_ABOVE and not self._contradicts(probabilities, windows, signal):
+            share = windows / (min(signal.windows, _MEMORY) + windows)
+            signal.statistics += share * (statistics - signal.statistics)
+            signal.measures += share * (measures - signal.measures)
+            signal.probabilities = self.model.decide(signal.statistics[None])[0]
+            signal.windows += windows
+            signal.energy += segment.energy
+            signal.end = segment.end
+            return
+        self._close(segment.track)
+        if noise < _OPENS_BELOW:
+            self._signals[segment.track] = _Signal(
+                next(self._ids), segment.start, segment.end, segment.energy, windows, statistics, measures, probabilities
+            )
+        else:
+            self._noise_total += noise
+            self._noise_segments += 1
+
+    def _contradicts(self, probabilities: np.ndarray, windows: int, signal: _Signal) -> bool:
+        return bool(
+            windows >= _CONTRADICTING_WINDOWS
+            and signal.probabilities.max() > _CONFIDENT
+            and probabilities[signal.probabilities.argmax()] < _RULED_OUT
+            and _PAUSE not in (self._label(probabilities), self._label(signal.probabilities))
+        )
+
+    def _close(self, track: int) -> None:
+        if signal := self._signals.pop(track, None):
+            self._ended.append(self._describe(signal, final=True))
+
+    def _label(self, probabilities: np.ndarray) -> str:
+        return self.model.labels[probabilities.argmax()]
+
+    def _describe(self, signal: _Signal, final: bool) -> Result:
+        frequency, bandwidth, snr_db = signal.measures.tolist()
+        return self._result(
+            signal.probabilities,
+            start_offset=signal.start,
+            end_offset=signal.end,
+            relative_frequency=frequency * self.sample_rate,
+            bandwidth=bandwidth * self.sample_rate,
+            snr_db=snr_db,
+            energy=signal.energy,
+            signal_id=signal.number,
+            final=final,
+        )

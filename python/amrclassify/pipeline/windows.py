@@ -1,0 +1,76 @@
+"""The papers' way: classify the stream's windows as they come, and pool a fixed number per Result."""
+
+from itertools import count
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from amrclassify.errors import InputError
+from amrclassify.frontend.blocks import BlockCutter
+from amrclassify.frontend.settings import WINDOW
+from amrclassify.pipeline.base import Pipeline
+from amrclassify.result import Result
+
+if TYPE_CHECKING:
+    from amrclassify.models.model import Model
+
+DEFAULT_POOL = 64
+_BLOCK = DEFAULT_POOL * WINDOW
+
+
+class WindowPipeline(Pipeline):
+    """Nothing is tracked, so each pool is a signal of its own, and its Result is final."""
+
+    def __init__(self, model: "Model", sample_rate: float, pool: int) -> None:
+        super().__init__(model, sample_rate, BlockCutter(_BLOCK, _BLOCK))
+        self._pool = pool
+        self._ids = count()
+        self._start = self._end = 0  # of the unfinished pool
+        self._sums: np.ndarray | float = 0.0  # its energy, then its statistics
+        self._latest: Result | None = None
+
+    def process(self, offset: int, samples: np.ndarray, last: bool = False) -> list[Result]:
+        pools = []
+        if offset != self._end:
+            pools += self._close()
+            self._start = self._end = offset
+        windows = samples[: len(samples) // WINDOW * WINDOW].reshape(-1, 1, WINDOW)
+        rows = np.empty(0)
+        if len(windows):
+            energies = np.square(windows.view(np.float32), dtype=np.float64).sum(2)
+            rows = np.hstack([energies, self.model.embed(windows)])
+        while len(rows):
+            missing = self._pool - (self._end - self._start) // WINDOW
+            taken, rows = rows[:missing], rows[missing:]
+            self._sums = self._sums + taken.sum(0)
+            self._end += len(taken) * WINDOW
+            if len(taken) == missing:
+                pools += self._close()
+        if last:
+            pools += self._close()
+        if not pools:
+            return []
+        probabilities = self.model.decide(np.stack([sums[1:] * WINDOW / (end - start) for start, end, sums in pools]))
+        results = [
+            self._result(
+                row, start_offset=start, end_offset=end, energy=float(sums[0]), signal_id=next(self._ids), final=True
+            )
+            for row, (start, end, sums) in zip(probabilities, pools, strict=True)
+        ]
+        self._latest = results[-1]
+        return results
+
+    def strongest(self) -> Result | None:
+        return self._latest
+
+    def verdict(self, finals: list[Result]) -> tuple[str, float]:
+        if not finals:
+            raise InputError(f"{self.model.name} needs at least {WINDOW} samples: give a longer recording")
+        lengths = [result.end_offset - result.start_offset for result in finals]
+        mean = np.average([list(result.probabilities.values()) for result in finals], 0, lengths)
+        return self.model.labels[mean.argmax()], float(mean.max())
+
+    def _close(self) -> list[tuple[int, int, np.ndarray]]:
+        pool = self._start, self._end, np.asarray(self._sums)
+        self._start, self._sums = self._end, 0.0
+        return [pool] if pool[1] > pool[0] else []

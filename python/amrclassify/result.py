@@ -1,0 +1,42 @@
+"""What the classifier says about one signal, and about a whole recording."""
+
+from dataclasses import dataclass
+from typing import Any
+
+NOISE = "noise"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """A field that the model does not estimate is None here, and is left out of messages and JSON."""
+
+    label: str
+    confidence: float  # the label's probability
+    probabilities: dict[str, float]
+    start_offset: int  # input samples; the end is exclusive
+    end_offset: int
+    sample_rate: float  # 1.0 when unknown
+    relative_frequency: float | None = None  # of the signal's centre, in the rate's units
+    bandwidth: float | None = None
+    snr_db: float | None = None  # within that bandwidth
+    energy: float  # the sum of the signal's squared magnitudes
+    signal_id: int
+    final: bool
+    model: str
+
+    @property
+    def power(self) -> float:
+        return self.energy / (self.end_offset - self.start_offset)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+@dataclass(frozen=True)
+class Report:
+    label: str  # of the signal with the most energy, or `noise`
+    confidence: float
+    signals: list[Result]  # the last Result of each signal, in order of start
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**vars(self), "signals": [signal.to_dict() for signal in self.signals]}
