@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import scipy.signal
+
 from gnuradio import analog, blocks, channels, digital, filter, gr
 
 AUDIO_RATE = 8000

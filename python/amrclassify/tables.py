@@ -46,7 +46,9 @@ def _place(signal: Result) -> list[str]:
         span = f"{signal.start_offset / rate:.3f}-{signal.end_offset / rate:.3f} s"
     if signal.relative_frequency is None or signal.bandwidth is None:
         return [span]
-    frequencies = [_hertz(value) if rate != 1 else f"{value:.4f}" for value in (signal.relative_frequency, signal.bandwidth)]
+    frequencies = [
+        _hertz(value) if rate != 1 else f"{value:.4f}" for value in (signal.relative_frequency, signal.bandwidth)
+    ]
     return [span, *frequencies, f"{signal.snr_db:.0f} dB"]
 
 

@@ -38,6 +38,8 @@ def condition(piece: Piece, spectrogram: Spectrogram, dc: complex, settings: Fro
     first = max(frames[0] - 2, 0)
     spectra = spectrogram.read(first, frames[-1] + 3)
     without_dc(spectra, dc)
+    for hole in detection.holes:
+        spectra[:, hole] = 0
 
     region = detection.region
     mean = power_of(spectra[frames - first, region.bins]).mean(0)
@@ -46,6 +48,7 @@ def condition(piece: Piece, spectrogram: Spectrogram, dc: complex, settings: Fro
     bins = 2 * scipy.fft.next_fast_len(int(np.clip(1.25 * (high - low), _NARROWEST_CHANNEL / 2, size)))
     centre = 2 * round((low + high) / 4)
     channel = overlap_add(band_of(spectra, centre - bins // 2, bins, detection.room))
+    channel = channel[: max((spectrogram.samples - first * spectrogram.hop) * bins // size, _NARROWEST_CHANNEL // 2)]
 
     # From here on, frequencies are in cycles per sample of the channel.
     rate = bins / size
@@ -83,9 +86,7 @@ def _fine_band(
     return band and ((first + band[0]) / size - 0.5, (first + band[1]) / size - 0.5)
 
 
-def _resample(
-    channel: np.ndarray, centre: float, width: float, settings: FrontEndSettings
-) -> tuple[np.ndarray, float]:
+def _resample(channel: np.ndarray, centre: float, width: float, settings: FrontEndSettings) -> tuple[np.ndarray, float]:
     """The samples in which `width` fills the set share of the band, and the filter's noise bandwidth."""
     length = scipy.fft.next_fast_len(len(channel))
     size = scipy.fft.next_fast_len(int(np.ceil(length * width / settings.occupancy)))

@@ -21,6 +21,7 @@ _BACKGROUND_RISE = 1.04  # per search
 class Detection:
     region: Region
     room: tuple[int, int]  # the bins up to its neighbours
+    holes: list[slice]  # the bins of tones within it, which are signals of their own
     band: tuple[float, float]  # the bins that hold its power
     power: np.ndarray  # above the floor, per frame; zero where it is off
 
@@ -39,7 +40,7 @@ class Detector:
         size = spectra.shape[1]
         middle = spectra[:, size // 2].copy()
         # The mirror image of receiver audio is no second signal.
-        first_bin = size // 2 + 1 if real and not _is_baseband(power_of(spectra[whole]).mean(0)) else 0
+        first_bin = size // 2 + 2 if real and not _is_baseband(power_of(spectra[whole]).mean(0)) else 0
         without_dc(spectra, _likely_dc(spectra[whole]))
         power = power_of(spectra)
         # What is left of a bare DC offset is rounding error.
@@ -58,15 +59,19 @@ class Detector:
             low = max([first_bin, *(other.high for other in regions if other.high <= region.low)])
             high = min([end_bin, *(other.low for other in regions if other.low >= region.high)])
             band = self._band(levels, region)
-            detections.append(Detection(region, (low, high), band, _activity(power, band, region.floor)))
+            holes = [other.bins for other in regions if region.holds(other)]
+            # The frames at the stream's ends are taken to be like their neighbours.
+            first, end, _ = whole.indices(len(power))
+            activity = np.pad(_activity(power[whole], band, region.floor), (first, len(power) - end), "edge")
+            detections.append(Detection(region, (low, high), holes, band, activity))
 
         idle = np.zeros(len(middle), bool)
         idle[whole] = True
         for detection in detections:
             if not detection.region.flat and detection.band[0] - 2 < size // 2 < detection.band[1] + 2:
                 idle &= detection.power == 0
-        if idle.any():
-            self.dc = _median(middle[idle])
+        if idle.any() and not _is_carrier(dc := _median(middle[idle]), spectra[whole]):
+            self.dc = dc
         return detections
 
     def _levels(self, power: np.ndarray) -> Levels:
@@ -79,10 +84,14 @@ class Detector:
         remembered = quietest if self._background is None else self._background * _BACKGROUND_RISE
         least = _DYNAMIC_RANGE * mean.max()
         self._background = np.maximum(np.minimum(quietest, remembered), 1e-3 * least)
-        return Levels(power, mean, groups, group_frames, np.maximum(quietest, least), np.maximum(self._background, least))
+        return Levels(
+            power, mean, groups, group_frames, np.maximum(quietest, least), np.maximum(self._background, least)
+        )
 
     def _band(self, levels: Levels, region: Region) -> tuple[float, float]:
-        band = occupied_band(levels.mean[region.bins], region.floor, len(levels.power), self._power_share, with_line=True)
+        band = occupied_band(
+            levels.mean[region.bins], region.floor, len(levels.power), self._power_share, with_line=True
+        )
         if band is None or (band[1] - band[0] < 0.25 * region.width and _is_faint(levels, region)):
             return region.low - 0.5, region.high - 0.5
         return region.low + band[0], region.low + band[1]
@@ -97,7 +106,8 @@ def _is_baseband(mean: np.ndarray) -> bool:
     """Real samples from a simulation peak at DC and have no noise; audio from a receiver does neither."""
     middle = len(mean) // 2
     positive = mean[middle + 2 :]  # clear of a DC offset's own bins
-    return bool(positive[:2].max() > positive.max() / 3 and np.quantile(positive, 0.1) < 1e-3 * positive.max())
+    peaks_at_dc = positive[:2].max() > positive.max() / 3 or mean[middle] > 2 * positive.sum()
+    return bool(peaks_at_dc and np.quantile(positive, 0.1) < 1e-3 * positive.max())
 
 
 def _likely_dc(spectra: np.ndarray) -> complex:
@@ -106,6 +116,14 @@ def _likely_dc(spectra: np.ndarray) -> complex:
     # A signal beside DC can cancel the offset for a moment, but it cannot hide its own sidebands.
     calm = nearby.sum(1) - nearby[:, 15:18].sum(1)
     return _median(spectra[calm <= np.median(calm), middle])
+
+
+def _is_carrier(dc: complex, spectra: np.ndarray) -> bool:
+    """Whether mirrored sidebands are in step with `dc`, as with AM or keying that is tuned exactly to zero."""
+    middle = spectra.shape[1] // 2
+    upper, lower = spectra[:, middle + 2 : middle + 66], spectra[:, middle - 2 : middle - 66 : -1]
+    mirrored = (upper * lower).sum(dtype=np.complex128) * dc.conjugate() ** 2
+    return bool(mirrored.real > 0.3 * abs(dc) ** 2 * power_of(upper).sum(dtype=np.float64))
 
 
 def _median(values: np.ndarray) -> complex:

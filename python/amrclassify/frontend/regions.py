@@ -33,6 +33,9 @@ class Region:
     def width(self) -> int:
         return self.high - self.low
 
+    def holds(self, other: "Region") -> bool:
+        return other is not self and self.low <= other.low and other.high <= self.high
+
 
 @dataclass(frozen=True)
 class Levels:

@@ -56,13 +56,17 @@ class Spectrogram:
     def __init__(self, size: int, kept_frames: int) -> None:
         self.size = size
         self.hop = size // 2
+        self.samples = 0
         self.frames = 0
         self._kept_frames = kept_frames
         self._blocks: deque[tuple[int, np.ndarray]] = deque()
         self._overlap = np.zeros(self.hop, np.complex64)
 
-    def extend(self, samples: np.ndarray) -> None:
-        """Add a frame for each hop in `samples`."""
+    def extend(self, samples: np.ndarray, last: bool) -> None:
+        """Add a frame for each hop in `samples`. The `last` ones may be any number, and are padded with zeros."""
+        self.samples += len(samples)
+        if last:
+            samples = np.pad(samples, (0, -len(samples) % self.hop + self.hop))
         joined = np.concatenate([self._overlap, samples])
         self._overlap = joined[-self.hop :]
         self._blocks.append((self.frames, short_time_spectra(joined, self.size)))

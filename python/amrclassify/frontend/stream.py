@@ -44,27 +44,23 @@ class FrontEnd:
         self._spectrogram = Spectrogram(settings.fft_size, kept_frames)
         self._detector = Detector(settings.power_share, band)
         self._tracker = Tracker(settings)
-        self._samples = 0
         self._offsets: deque[tuple[int, int]] = deque(maxlen=kept_frames // settings.block_frames + 4)
         self._real = True
 
     def process(self, offset: int, block: np.ndarray, last: bool = False) -> list[Segment | TrackEnd]:
         """Only the `last` block may be short; it ends every track. Tracks run on across blocks that are left out."""
         spectrogram = self._spectrogram
-        self._offsets.append((self._samples, offset))
-        self._samples += len(block)
-        if not self._samples:
+        self._offsets.append((spectrogram.samples, offset))
+        if not spectrogram.samples + len(block):
             return []
         self._real = self._real and not block.imag.any()
-        if last:
-            block = np.pad(block, (0, -len(block) % spectrogram.hop + spectrogram.hop))
         first_new = spectrogram.frames
-        spectrogram.extend(block)
+        spectrogram.extend(block, last)
 
         # A short block is searched together with the frames before it.
         first = min(first_new, max(spectrogram.frames - self._settings.block_frames, 0))
         # Frames that reach past either end of the stream show a click and too little noise.
-        whole = slice(int(first == 0), self._samples // spectrogram.hop - first)
+        whole = slice(int(first == 0), spectrogram.samples // spectrogram.hop - first)
         if whole.stop - whole.start < 2:
             whole = slice(None)
         detections = self._detector.search(spectrogram.read(first, spectrogram.frames), whole, self._real)
@@ -81,12 +77,14 @@ class FrontEnd:
         return events
 
     def _segment(self, piece: Piece) -> Segment:
-        hop = self._spectrogram.hop
-        start = int(np.clip(piece.frames[0] * hop - hop // 2, 0, self._samples - 1))
-        end = min(int(piece.frames[-1]) * hop + hop // 2, self._samples)
+        hop, samples = self._spectrogram.hop, self._spectrogram.samples
+        start = int(np.clip(piece.frames[0] * hop - hop // 2, 0, samples - 1))
+        end = min(int(piece.frames[-1]) * hop + hop // 2, samples)
         conditioned = condition(piece, self._spectrogram, self._detector.dc, self._settings)
         energy = float(piece.power.sum()) * density_per_bin_power(2 * hop) / 2
-        return Segment(piece.track, self._in_stream(start), self._in_stream(max(end - 1, start)) + 1, energy, conditioned)
+        return Segment(
+            piece.track, self._in_stream(start), self._in_stream(max(end - 1, start)) + 1, energy, conditioned
+        )
 
     def _in_stream(self, sample: int) -> int:
         """From a count of the samples that came here, to the stream's own."""

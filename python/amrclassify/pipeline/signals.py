@@ -97,7 +97,14 @@ class SignalPipeline(Pipeline):
         self._close(segment.track)
         if noise < _OPENS_BELOW:
             self._signals[segment.track] = _Signal(
-                next(self._ids), segment.start, segment.end, segment.energy, windows, statistics, measures, probabilities
+                next(self._ids),
+                segment.start,
+                segment.end,
+                segment.energy,
+                windows,
+                statistics,
+                measures,
+                probabilities,
             )
         else:
             self._noise_total += noise

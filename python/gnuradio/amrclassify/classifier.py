@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pmt
-from gnuradio import gr
 
 from amrclassify import InputError, Result, load
 from amrclassify.frontend.settings import WINDOW
 from amrclassify.pipeline import DEFAULT_POOL, Band, Pipeline, make_pipeline
 from amrclassify.pipeline.pace import Pace
 from amrclassify.pipeline.worker import Worker
+from gnuradio import gr
 
 if TYPE_CHECKING:
     from amrclassify.models.model import Model

@@ -13,7 +13,7 @@ LABELS = ("noise", *TRANSMITTERS)
 FRONT_END = FrontEndSettings()
 _MOST_WINDOWS = 40  # kept of each signal: a bag, and room to slide it
 # Measured over nominal bandwidth, for the labels whose strong carrier makes the two differ.
-_WIDTH_RATIOS = {"carrier": (0, 60), "OOK": (0.1, 60), "AM-DSB": (0.08, 6), "FM": (0.08, 6)}
+_WIDTH_RATIOS = {"carrier": (0, 60), "OOK": (0.1, 150), "AM-DSB": (0.08, 6), "FM": (0.08, 6)}
 
 
 def make(per_key: int, seed: int, progress: Callable[[int, int], None]) -> Examples:
@@ -37,12 +37,12 @@ def example(rng: np.random.Generator, label: str) -> tuple[np.ndarray, float]:
     """Consecutive windows of one signal, and its SNR. Scenes are drawn until the front end finds it."""
     while True:
         if label == "noise":
-            # A spur that the front end picks out alone is a carrier.
-            found = [s for s in segments_of(noise_scene(rng), FRONT_END) if s.conditioned.bandwidth > 0.012]
+            samples, spurs = noise_scene(rng)
+            found = [segment for segment in segments_of(samples, FRONT_END) if not _is_spur(segment, spurs)]
             weights, snr_db = np.ones(len(found)), np.nan
         else:
             scene = signal_scene(rng, label)
-            found = [s for s in segments_of(scene.samples, FRONT_END) if holds_signal(s, scene, label)]
+            found = [s for s in segments_of(scene.samples, FRONT_END) if _holds_signal(s, scene, label)]
             weights, snr_db = np.array([segment.energy for segment in found]), scene.snr_db
         if found:
             windows = found[rng.choice(len(found), p=weights / weights.sum())].conditioned.bags.reshape(-1, WINDOW)
@@ -50,7 +50,13 @@ def example(rng: np.random.Generator, label: str) -> tuple[np.ndarray, float]:
             return windows[start : start + _MOST_WINDOWS], snr_db
 
 
-def holds_signal(segment: Segment, scene: Scene, label: str) -> bool:
+def _is_spur(segment: Segment, spurs: np.ndarray) -> bool:
+    """A spur that the front end picks out alone is a carrier, and no example of noise."""
+    bandwidth = segment.conditioned.bandwidth
+    return bandwidth < 0.1 and bool((np.abs(spurs - segment.conditioned.frequency) < bandwidth + 0.002).any())
+
+
+def _holds_signal(segment: Segment, scene: Scene, label: str) -> bool:
     """A sliver of the signal, or a wide band of noise around it, would teach the wrong thing."""
     bandwidth = segment.conditioned.bandwidth
     near = abs(segment.conditioned.frequency - scene.frequency) < (scene.bandwidth + bandwidth) / 2

@@ -15,7 +15,7 @@ def _programme(rng: np.random.Generator, seconds: float, top: float, tone_share:
     length = scipy.fft.next_fast_len(max(int(seconds * rate) + 1, 256))
     if rng.random() < tone_share:
         return audio.tones(rng, length, rate, int(rng.choice([1, 2, 3, 4], p=[0.35, 0.25, 0.25, 0.15])))
-    source = (audio.speech, audio.music, audio.hiss)[rng.choice(3, p=[0.65, 0.25, 0.1])]
+    source = (audio.speech, audio.music, audio.hiss)[rng.choice(3, p=[0.55, 0.23, 0.22])]
     sound = source(rng, length, rate) + log_uniform(rng, 0.002, 0.05) * rng.standard_normal(length)
     sound = audio.band_limited(sound, log_uniform(rng, 50, 400) / rate, top / rate, emphasis)
     if rng.random() < 0.5:  # a speech processor or limiter
@@ -29,7 +29,9 @@ def _at_rate(message: np.ndarray, top: float, rate: float) -> np.ndarray:
 
 def carrier(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
     wobble = channel.wander(rng, length, length / rng.uniform(1, 4)) * log_uniform(rng, 0.02, 3) / length
-    return modulators.fm(wobble, 1.0)
+    # A noisy supply or synthesiser gives it faint sidebands.
+    ripple = channel.wander(rng, length, log_uniform(rng, 200, 5000)) * log_uniform(rng, 0.005, 0.15)
+    return modulators.fm(wobble, 1.0) * (1 + ripple * np.exp(2j * np.pi * rng.random()) * (rng.random() < 0.4) * 0.5)
 
 
 def am_dsb(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
@@ -59,6 +61,9 @@ def fm(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
         return modulators.oscillator(hertz / rate * np.arange(length)).real
 
     message = sound()
+    if not broadcast and rng.random() < 0.08:  # a modem's two tones, as packet radio sends
+        keys = rng.integers(2, size=length)[(np.arange(length) * 1200 / rate).astype(int)]
+        message = rng.uniform(0.4, 0.9) * modulators.fm(1200 + 1000 * keys, 1 / rate).real
     if broadcast and rate > 150e3 and rng.random() < 0.65:  # stereo: a pilot, and the difference on twice its pitch
         message = 0.8 * message + 0.09 * tone(19e3) + rng.uniform(0.05, 0.4) * sound() * tone(38e3)
     elif not broadcast and rng.random() < 0.4:  # a squelch tone

@@ -61,14 +61,16 @@ def linear(label: str, rng: np.random.Generator, length: int, bandwidth: float) 
 
     sps, kind, rolloff = 4, rng.random(), rng.uniform(0.15, 0.55) if rng.random() < 0.75 else rng.uniform(0.1, 1)
     simple = label in ("BPSK", "QPSK", "OQPSK", "PI4-DQPSK", "PAM4", "8PSK")
-    if kind < (0.68 if simple else 0.85):
+    if kind < (0.66 if simple else 0.85):
         pulse = pulses.root_raised_cosine(sps, rolloff, int(rng.integers(6, 13)))
-    elif kind < (0.8 if simple else 0.96):
+    elif kind < (0.77 if simple else 0.96):
         pulse = pulses.raised_cosine(sps, rolloff)
-    elif kind < 0.88 and label != "OQPSK":  # OQPSK of half sines is MSK
+    elif kind < 0.89 and label != "OQPSK":  # OQPSK of half sines is MSK
         sps = 8
         # Pulses no longer than a symbol make the envelope dip between symbols.
-        pulse = pulses.half_sine(sps) ** rng.uniform(0.4, 2) if kind < 0.85 else pulses.gaussian(sps, rng.uniform(0.4, 1))
+        pulse = (
+            pulses.half_sine(sps) ** rng.uniform(0.4, 2) if kind < 0.86 else pulses.gaussian(sps, rng.uniform(0.4, 1))
+        )
     else:
         sps = 8
         pulse = pulses.rectangle(sps)
@@ -97,7 +99,7 @@ def fsk(order: int, rng: np.random.Generator, length: int, bandwidth: float) -> 
     if order == 2:
         index = (0.5, 1.0, log_uniform(rng, 0.3, 1.5), log_uniform(rng, 1, 10))[rng.choice(4, p=[0.3, 0.08, 0.32, 0.3])]
     else:
-        index = rng.uniform(0.22, 0.36) if rng.random() < 0.55 else log_uniform(rng, 0.3, 3)
+        index = rng.uniform(0.22, 0.36) if rng.random() < 0.45 else log_uniform(rng, 0.25, 2.5)
     symbol_rate = min(bandwidth / ((order - 1) * index + 0.5), 0.5)
     count = int(length * symbol_rate) + 2
     if order == 2:

@@ -28,7 +28,7 @@ TRANSMITTERS: dict[str, Callable[[np.random.Generator, int, float], np.ndarray]]
 _DENSE = ("APSK16", "APSK32", "QAM16", "QAM64")  # used only on good paths
 _RUGGED = ("OOK", "FSK2", "FSK4", "FM", "CHIRP", "carrier")  # still themselves when clipped
 _ANALOG = ("AM-DSB", "AM-SSB", "FM", "carrier")
-_LONGEST = 65536
+_LONGEST = 200_000
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def signal_scene(rng: np.random.Generator, label: str) -> Scene:
     elif label == "OFDM" and rng.random() < 0.3:
         bandwidth = rng.uniform(0.6, 0.9)
     extent = log_uniform(rng, 120, 1500) if rng.random() < 0.2 and label not in _ANALOG else rng.uniform(1700, 3000)
-    length = scipy.fft.next_fast_len(int(np.clip(extent / bandwidth, 1024, _LONGEST * rng.uniform(0.4, 1))))
+    length = scipy.fft.next_fast_len(int(np.clip(extent / bandwidth, 1024, _LONGEST * log_uniform(rng, 0.1, 1))))
 
     signal = channel.normalised(TRANSMITTERS[label](rng, length, bandwidth)[:length])
     on = _bursts(rng, length, bandwidth, label)
@@ -64,11 +64,18 @@ def signal_scene(rng: np.random.Generator, label: str) -> Scene:
     signal = _path(rng, signal, bandwidth, label)
 
     frequency = rng.uniform(-1, 1) * max(0.48 - 0.75 * bandwidth, 0.01)
+    overdriven = rng.random() < (0.15 if label in _RUGGED else 0.02)
     if rng.random() < 0.3:
         frequency = rng.uniform(-0.3, 0.3) * min(bandwidth, 0.2) * (rng.random() < 0.6)
-    drift = rng.standard_normal() * bandwidth * log_uniform(rng, 1e-4, 0.03) * (rng.random() < 0.3)
+    elif overdriven and bandwidth < 0.1:  # near enough for the harmonics to fall beside it
+        frequency = log_uniform(rng, 0.003, 0.05)
+    drift = rng.uniform(-1, 1) * bandwidth * log_uniform(rng, 1e-3, 0.25) * (rng.random() < 0.3)
     snr_db = rng.uniform(3, 22) if rng.random() < 0.6 else rng.uniform(22, 42 - 10 * np.log10(bandwidth))
     snr_db += 4 * (label in _DENSE and rng.random() < 0.7)
+    if overdriven:
+        snr_db = rng.uniform(12, 45) - 10 * np.log10(bandwidth)
+    elif label == "carrier" and rng.random() < 0.5:  # a spur
+        snr_db, drift = rng.uniform(-6, 12), 0.0
     amplitude = (10 ** (snr_db / 10) * bandwidth) ** 0.5
     samples = amplitude * channel.shifted(signal, frequency, drift) + channel.white_noise(rng, length)
 
@@ -77,30 +84,40 @@ def signal_scene(rng: np.random.Generator, label: str) -> Scene:
         centre = frequency + rng.uniform(-0.4, 0.4) * max(width - bandwidth, 0.1 * width)
         samples = _through_filter(rng, samples, centre, width)
     samples = _receiver_faults(rng, samples, max(amplitude, 0.3))
-    if rng.random() < (0.2 if label in _RUGGED else 0.03) and amplitude > 3:
-        samples = receiver.clipped(samples, amplitude * (log_uniform(rng, 0.15, 1) if label in _RUGGED else 1.5))
+    if overdriven:
+        samples = receiver.clipped(samples, amplitude * (log_uniform(rng, 0.15, 1.1) if label in _RUGGED else 1.5))
     return Scene(samples.astype(np.complex64), on, frequency, bandwidth, snr_db)
 
 
-def noise_scene(rng: np.random.Generator) -> np.ndarray:
+def noise_scene(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """A receiver with nothing on the air, and the frequencies of its spurs."""
     length = scipy.fft.next_fast_len(int(log_uniform(rng, 1500, 40000)))
     samples = channel.white_noise(rng, length)
     if rng.random() < 0.25:
         samples = receiver.impulses(rng, samples, log_uniform(rng, 1e-4, 1e-2), log_uniform(rng, 5, 100))
     if rng.random() < 0.4:
         samples = receiver.coloured(rng, samples, rng.uniform(0.5, 6))
-    for _ in range(rng.integers(5) * (rng.random() < 0.35)):
-        samples = receiver.spur(rng, samples, rng.uniform(-0.5, 0.5), log_uniform(rng, 0.03, 0.35))
-    if rng.random() < 0.65:
+    spurs = rng.uniform(-0.5, 0.5, rng.integers(1, 6) * (rng.random() < 0.4))
+    for frequency in spurs:
+        samples = receiver.spur(rng, samples, frequency, log_uniform(rng, 0.03, 0.35))
+    if rng.random() < 0.15:  # flicker noise and the mixer's own drift
+        hump = receiver.passband(
+            channel.white_noise(rng, length), 0, log_uniform(rng, 0.001, 0.02), rng.uniform(0.7, 3)
+        )
+        samples = samples + hump * log_uniform(rng, 2, 15)
+    if rng.random() < 0.15:  # too little gain: the noise is a bit or two deep
+        samples = receiver.spur(rng, samples, 0.0, rng.uniform(0, 0.7))
+        return receiver.quantised(samples, log_uniform(rng, 0.7, 6)), spurs
+    if rng.random() < 0.7:
         width = log_uniform(rng, 0.03, 0.98) if rng.random() < 0.6 else rng.uniform(0.5, 0.98)
         samples = _through_filter(rng, samples, (rng.random() < 0.5) * width / 2 * (width < 0.5), width)
     if rng.random() < 0.2:
         samples = receiver.gain_step(rng, samples, rng.uniform(-20, 20))
     elif rng.random() < 0.15:
         samples = channel.fading(rng, samples, length / rng.uniform(1, 5), rng.uniform(0.1, 0.4))
-    if rng.random() < 0.15:
+    if rng.random() < 0.1:
         samples = receiver.quantised(samples, log_uniform(rng, 0.3, 5) * channel.power(samples) ** 0.5)
-    return samples.astype(np.complex64)
+    return samples.astype(np.complex64), spurs
 
 
 def _bursts(rng: np.random.Generator, length: int, bandwidth: float, label: str) -> np.ndarray:

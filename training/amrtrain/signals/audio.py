@@ -49,9 +49,10 @@ def tones(rng: np.random.Generator, length: int, rate: float, count: int) -> np.
 
 
 def hiss(rng: np.random.Generator, length: int, rate: float) -> np.ndarray:
-    """Noise that falls off towards high pitches, as crowds and processed programmes do."""
-    pole = np.exp(-2 * np.pi * rng.uniform(200, 4000) / rate)
-    return _peaks_near_one(scipy.signal.lfilter([1], [1, -pole], rng.standard_normal(length)))
+    """Noise that falls off towards high pitches, and swells and fades, as a whisper or a crowd does."""
+    pole = np.exp(-2 * np.pi * rng.uniform(200, 3000) / rate)
+    swell = np.exp(rng.uniform(0.2, 0.9) * wander(rng, length, rng.uniform(0.04, 0.2) * rate))
+    return _peaks_near_one(swell * scipy.signal.lfilter([1], [1, -pole], rng.standard_normal(length)))
 
 
 def band_limited(audio: np.ndarray, low: float, high: float, emphasis: float = 0.0) -> np.ndarray:
