@@ -17,9 +17,9 @@ class Signals:
 
     def __init__(self, examples: Examples, labels: Sequence[str]) -> None:
         self.windows = examples.windows
-        self.first = np.flatnonzero(np.diff(examples.signal, prepend=examples.signal[0] - 1))
-        self.length = np.diff(self.first, append=len(examples.signal))
+        self.first, self.length = examples.transmissions()
         names, inverse = np.unique(examples.label[self.first], return_inverse=True)
+        self.snr = examples.snr[self.first]
         if strangers := sorted(set(names) - set(labels)):
             raise InputError(f"the data has labels that the model lacks ({', '.join(strangers)}): match the corpus")
         self.target = np.array([labels.index(name) for name in names])[inverse]
@@ -30,9 +30,22 @@ class Signals:
         every_bag = np.lib.stride_tricks.sliding_window_view(self.windows.reshape(-1), windows * WINDOW)
         return every_bag[start].reshape(-1, windows, WINDOW)
 
-    def draw(self, rng: np.random.Generator, count: int, windows: int) -> tuple[np.ndarray, np.ndarray]:
-        """Random bags and their targets, from the signals that are long enough."""
+    def groups(self, longest: int, batch_windows: int) -> list[tuple[np.ndarray, int]]:
+        """Every signal once, as arguments for `bags`: batches of signals whose bags are equally long."""
+        lengths = np.minimum(self.length, longest)
+        groups = []
+        for length in np.unique(lengths).tolist():
+            alike, size = np.flatnonzero(lengths == length), max(1, batch_windows // length)
+            groups += [(alike[start : start + size], length) for start in range(0, len(alike), size)]
+        return groups
+
+    def draw(
+        self, rng: np.random.Generator, count: int, windows: int, focus: np.ndarray | None = None, share: float = 0.0
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Random bags and their targets, from the signals that are long enough; `share` of them from `focus`."""
         chosen = rng.choice(np.flatnonzero(self.length >= windows), count)
+        if focus is not None and len(focus := focus[self.length[focus] >= windows]):
+            chosen = np.where(rng.random(count) < share, rng.choice(focus, count), chosen)
         return self.bags(chosen, windows, rng.random(count)), self.target[chosen]
 
     def draw_length(self, rng: np.random.Generator, longest: int) -> int:

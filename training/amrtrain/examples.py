@@ -11,6 +11,7 @@ import numpy as np
 from amrclassify.atomic import replacing
 from amrclassify.errors import InputError
 from amrclassify.frontend.settings import WINDOW
+from amrtrain import deepsig
 
 FORMAT_VERSION = 1
 
@@ -25,23 +26,55 @@ class Examples:
     signal: np.ndarray
     origin: dict[str, Any] = field(default_factory=dict)  # the corpus, size, seed and settings that made it
 
+    def transmissions(self) -> tuple[np.ndarray, np.ndarray]:
+        """The first row of each, and its number of rows."""
+        first = np.flatnonzero(np.diff(self.signal, prepend=self.signal[0] - 1))
+        return first, np.diff(first, append=len(self.signal))
+
+    def rows(self, chosen: np.ndarray) -> "Examples":
+        return Examples(self.windows[chosen], self.label[chosen], self.snr[chosen], self.signal[chosen], self.origin)
+
     def save(self, path: Path) -> None:
+        """As an .npz, or in DeepSig's layout if the name ends as its files do."""
         origin = json.dumps({"format_version": FORMAT_VERSION, **self.origin})
         with replacing(path) as stream:
-            np.savez(stream, windows=self.windows, label=self.label, snr=self.snr, signal=self.signal, origin=origin)
+            if path.suffix not in deepsig.SUFFIXES:
+                arrays = {name: getattr(self, name) for name in ("windows", "label", "snr", "signal")}
+                np.savez(stream, **arrays, origin=origin)
+            elif np.array_equal(self.snr, np.rint(self.snr)) and self.transmissions()[1].max() == 1:
+                deepsig.write_pickle(stream, self.windows, self.label, self.snr)
+            else:
+                raise InputError(f"{path} would hold only lone windows at whole SNRs: write this set to an .npz")
 
 
 def load_examples(path: Path) -> Examples:
-    """Read an .npz with `windows`, `label` and `snr`. Without `signal`, each window stands alone."""
+    """Read DeepSig's pickle, or an .npz with `windows`, `label` and `snr`. Without `signal`, windows stand alone."""
+    if path.suffix in deepsig.SUFFIXES:
+        stored: dict[str, Any] = dict(zip(("windows", "label", "snr"), deepsig.read_pickle(path), strict=True))
+    else:
+        stored = _read_npz(path)
+    windows, label, snr = stored["windows"], stored["label"], stored["snr"]
+    signal = stored.get("signal", np.arange(label.size))
+    if not label.size or windows.shape != (label.size, WINDOW) or not np.iscomplexobj(windows):
+        raise InputError(f"{path} needs one complex window of {WINDOW} samples per label, not {windows.shape}")
+    if {label.shape, snr.shape, signal.shape} != {(len(windows),)} or not {snr.dtype.kind, signal.dtype.kind} <= {
+        *"iuf"
+    }:
+        raise InputError(f"{path} has arrays that do not match: give one label, numeric snr and signal per window")
+    if not np.isfinite(windows).all():
+        raise InputError(f"{path} holds NaN or infinity: drop those windows")
+    origin = stored.get("origin") or {"file": path.name}
+    return Examples(windows.astype(np.complex64, copy=False), label.astype(str, copy=False), snr, signal, origin)
+
+
+def _read_npz(path: Path) -> dict[str, Any]:
     try:
         with np.load(path) as stored:
-            windows, label, snr = stored["windows"], stored["label"], stored["snr"]
-            signal = stored["signal"] if "signal" in stored else np.arange(len(label))
+            contents = {name: stored[name] for name in {"windows", "label", "snr"} | ({"signal"} & set(stored))}
             origin = json.loads(str(stored["origin"])) if "origin" in stored else {}
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        is_newer = origin.pop("format_version", 1) > FORMAT_VERSION
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(f"{path} is not a readable data set ({error}): make one with `amrtrain generate`") from error
-    if origin.pop("format_version", 1) > FORMAT_VERSION:
+    if is_newer:
         raise InputError(f"{path} has a data set format newer than this release: upgrade gr-amrclassify")
-    if not len(label) or windows.shape != (len(label), WINDOW) or not np.iscomplexobj(windows):
-        raise InputError(f"{path} needs one complex window of {WINDOW} samples per label, not {windows.shape}")
-    return Examples(windows.astype(np.complex64, copy=False), label.astype(str, copy=False), snr, signal, origin)
+    return contents | {"origin": origin}

@@ -1,14 +1,18 @@
-"""A training run, as a YAML file states it."""
+"""A training run, as a YAML file states it. docs/training.md explains each key."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from types import UnionType
+from typing import Any, get_args, get_origin
 
 import yaml
 
 from amrclassify.errors import InputError
 
 _SHIPPED = Path(__file__).parent / "recipes"
+_MAY_BE_ZERO = {"seed", "weight_decay", "lowest_learning_rate"}
+_OPTIMISERS = ("adamw", "muon")
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,11 @@ class Recipe:
     fresh_every: int = 200  # steps between fresh sets
     validation_per_key: int = 20
     augment: bool = False  # random phase, mirrored spectrum and a small frequency offset
+    teacher: str | None = None  # a model whose probabilities are mixed into the targets
+    teacher_share: float = 0.8
+    focus_labels: list[str] = field(default_factory=list)  # hard to tell apart, so drawn more often at first
+    focus_above_snr: float = 0.0
+    focus_share: float = 0.5  # of the first batch; it falls to nothing as training goes on
 
     batch_windows: int = 512  # through the encoder, per step
     bag_windows: int = 1  # the longest bag; each step draws a length
@@ -33,27 +42,60 @@ class Recipe:
     seed: int = 0
     steps: int | None = None  # training ends at whichever budget runs out first
     minutes: float | None = None
+    optimiser: str = "adamw"
     learning_rate: float = 0.003  # the peak, between a short warm-up and a straight descent to zero
+    beta2: float = 0.98
     weight_decay: float = 0.02
     bfloat16: bool = False
     compile: bool = False
 
+    # The papers' protocol: one set, split and passed over `epochs` times, at a rate that halves on each plateau.
+    epochs: int | None = None
+    validation_share: float = 0.2
+    test_share: float = 0.2
+    shots: int | None = None  # signals kept of each label and SNR, for training and again for validation
+    plateau_patience: int = 10  # epochs without a better validation accuracy
+    stop_patience: int | None = None
+    lowest_learning_rate: float = 1e-6
+
     def __post_init__(self) -> None:
-        budgets = [budget for budget in (self.steps, self.minutes) if budget is not None]
-        if not budgets or min(budgets) <= 0:
-            raise InputError("a recipe needs a budget: set `steps` or `minutes` above zero")
+        for key in fields(self):
+            _check(key.name, getattr(self, key.name), key.type)
+        if not (self.steps or self.minutes or self.epochs):
+            raise InputError("a recipe needs a budget: set `steps`, `minutes` or `epochs` above zero")
+        if (self.shots or self.stop_patience) and not self.epochs:
+            raise InputError("`shots` and `stop_patience` belong to training in epochs: set `epochs` too")
+        if self.optimiser not in _OPTIMISERS:
+            raise InputError(f"unknown optimiser {self.optimiser!r}: choose {' or '.join(_OPTIMISERS)}")
+        if self.validation_share + self.test_share >= 1:
+            raise InputError("`validation_share` and `test_share` leave nothing to train on: keep their sum under 1")
+        if max(self.teacher_share, self.focus_share) > 1 or self.beta2 >= 1:
+            raise InputError("a share or `beta2` is too large: keep shares up to 1, and `beta2` under 1")
+        if self.focus_labels and self.epochs:
+            raise InputError("an epoch takes each signal once: drop `focus_labels`, or `epochs`")
+
+
+def _check(key: str, value: object, annotation: Any) -> None:
+    kinds = get_args(annotation) if isinstance(annotation, UnionType) else (get_origin(annotation) or annotation,)
+    if type(value) not in kinds and not (type(value) is int and float in kinds):
+        hint = " (YAML reads 1e-3 as text, and 1.0e-3 as a number)" if float in kinds else ""
+        raise InputError(f"the recipe's `{key}` is {value!r}: give a value of type {kinds[0].__name__}{hint}")
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    if is_number and key != "focus_above_snr" and not (value > 0 or (value == 0 and key in _MAY_BE_ZERO)):  # type: ignore[operator]
+        raise InputError(f"the recipe's `{key}` is {value}: give a number above zero")
 
 
 def shipped_recipes() -> dict[str, Path]:
     return {path.stem: path for path in sorted(_SHIPPED.glob("*.yaml"))}
 
 
-def read_recipe(name_or_path: str) -> Recipe:
+def read_recipe(name_or_path: str, changes: Mapping[str, Any] | None = None) -> Recipe:
+    """A shipped recipe or a YAML file, with `changes` in place of its own values."""
     path = shipped_recipes().get(name_or_path, Path(name_or_path))
     if not path.is_file():
         raise InputError(f"unknown recipe {name_or_path!r}: choose {', '.join(shipped_recipes())}, or a YAML file")
     try:
-        return Recipe(**yaml.safe_load(path.read_bytes()))
+        return Recipe(**{**yaml.safe_load(path.read_bytes()), **(changes or {})})
     except (yaml.YAMLError, TypeError) as error:
         cause = " ".join(str(error).split())
         raise InputError(f"{path} is not a recipe ({cause}): start from a copy of one in {_SHIPPED}") from error

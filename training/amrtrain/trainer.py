@@ -1,41 +1,49 @@
-"""The one trainer: any architecture, fresh or stored data, a step or time budget, resumable."""
+"""The one trainer: any architecture, fresh or stored data, a budget of steps, time or epochs, resumable."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 import torch.nn.functional as F
+from torch import Tensor
 
-from amrclassify.atomic import replacing
 from amrclassify.errors import InputError
-from amrclassify.models.model import choose_device, save_network
+from amrclassify.models.catalogue import locate
+from amrclassify.models.model import choose_device, read_network, save_network
 from amrclassify.models.network import Network
 from amrclassify.models.spec import ModelSpec
-from amrtrain import corpora
-from amrtrain.batches import Signals, augmented
-from amrtrain.examples import load_examples
+from amrtrain import corpora, feeds
+from amrtrain.batches import augmented
+from amrtrain.checkpoints import checkpoint_path, read_checkpoint, write_checkpoint
+from amrtrain.optimisers import optimisers_for
+from amrtrain.plateau import Plateau
+from amrtrain.processes import Processes
 from amrtrain.recipe import Recipe
 
 _CHECKPOINT_SECONDS = 60
 _WARM_UP = 0.02  # share of the budget
 
-# Keys that keep apart the random streams of one seed.
-_BATCHES, _FRESH_DATA, _VALIDATION = range(3)
-
 
 class Trainer:
     """Each step draws from the seed and its own number alone, so a resumed run continues as if never stopped."""
 
-    def __init__(self, recipe: Recipe, device: str = "auto") -> None:
+    def __init__(self, recipe: Recipe, device: str | Processes = "auto") -> None:
         self.recipe = recipe
-        self.device = choose_device(device)
+        self.processes = Processes(choose_device(device)) if isinstance(device, str) else device
+        self.device = self.processes.device
+        if feeds.bags_per_batch(recipe, recipe.bag_windows) < self.processes.count:
+            raise InputError(f"a batch of {recipe.batch_windows} leaves a process no bag: raise `batch_windows`")
         self.step = 0
         self.seconds = 0.0
         self.windows_seen = 0
+        self.plateau = Plateau(recipe.learning_rate)
         self._corpus = corpora.corpus_named(recipe.corpus)
+        self._teacher = self._load_teacher(recipe.teacher) if recipe.teacher else None
         torch.manual_seed(recipe.seed)
         try:
             self.network = Network(self._spec()).to(self.device)
@@ -43,110 +51,128 @@ class Trainer:
             raise InputError(f"the recipe names no known network ({error}): check it against a shipped one") from error
         if recipe.compile:
             self.network.encoder.compile()
-        matrices = [p for p in self.network.parameters() if p.ndim > 1]
-        others = [p for p in self.network.parameters() if p.ndim <= 1]
-        groups = [{"params": matrices}, {"params": others, "weight_decay": 0.0}]
-        self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True)
-        self._data: tuple[int, Signals] | None = None
-        self._data_origin: dict[str, object] = {}
+        self._synchronised = self.processes.synchronised(self.network)
+        self._optimisers = optimisers_for(self.network, recipe)
+        self._feed = (feeds.EpochFeed if recipe.epochs else feeds.RandomFeed)(recipe, self._corpus.labels)
+        self._steps_per_epoch = self._feed.steps_per_epoch if isinstance(self._feed, feeds.EpochFeed) else math.inf
 
     @property
     def progress(self) -> float:
         """The share of the budget that is spent."""
-        steps, minutes = self.recipe.steps or np.inf, self.recipe.minutes or np.inf
-        return min(1.0, max(self.step / steps, self.seconds / 60 / minutes))
+        recipe = self.recipe
+        if self.plateau.stalled_epochs >= (recipe.stop_patience or math.inf):
+            return 1.0
+        steps = min(recipe.steps or math.inf, (recipe.epochs or 1) * self._steps_per_epoch)
+        return min(1.0, max(self.step / steps, self.seconds / 60 / (recipe.minutes or math.inf)))
 
-    def run(self, output: Path, on_step: Callable[[float], None] = lambda loss: None) -> float:
-        """Train to the end of the budget, write the model, and return its validation accuracy."""
-        self._signals()
-        saved_at = self.seconds
+    def run(
+        self, output: Path, on_step: Callable[[float], None] = lambda loss: None, pause_after: float = math.inf
+    ) -> float | None:
+        """Train to the end of the budget, write the model, and return its validation accuracy.
+
+        After `pause_after` seconds, write only the checkpoint and return None.
+        """
+        started_at = saved_at = self.seconds
         while self.progress < 1:
-            on_step(self.train_step())
-            if self.seconds - saved_at >= _CHECKPOINT_SECONDS:
+            pausing = self.seconds - started_at >= pause_after
+            if pausing or self.seconds - saved_at >= _CHECKPOINT_SECONDS:
                 self.save_checkpoint(checkpoint_path(output))
                 saved_at = self.seconds
+            if pausing:
+                return None
+            on_step(self.train_step())
         accuracy = self.validate()
-        save_network(output, self._spec(**self._record(), validation_accuracy=accuracy), self.network)
-        checkpoint_path(output).unlink(missing_ok=True)
+        if accuracy < max(self.plateau.accuracies, default=0):
+            accuracy = max(self.plateau.accuracies)
+            self.network.load_state_dict(self.plateau.best_weights)
+        if self.processes.leads:
+            outcome = {"validation_accuracy": accuracy, "epoch_accuracies": self.plateau.accuracies}
+            save_network(output, self._spec(**self._record(), **outcome), self.network)
+            checkpoint_path(output).unlink(missing_ok=True)
         return accuracy
 
     def train_step(self) -> float:
         started = time.perf_counter()
-        recipe, signals = self.recipe, self._signals()
-        rng = np.random.default_rng([recipe.seed, _BATCHES, self.step])
-        torch.manual_seed(int(rng.integers(2**62)))
-        length = signals.draw_length(rng, recipe.bag_windows)
-        # A power of two, so that the encoder's batch has the same shape at every step.
-        encoded = 2 ** int(np.log2(min(length, recipe.encoded_windows)))
-        bags, targets = signals.draw(rng, recipe.batch_windows // encoded, length)
+        recipe, processes = self.recipe, self.processes
+        rng = np.random.default_rng([recipe.seed, feeds.BATCHES, self.step])
+        torch.manual_seed(int(rng.integers(2**62)) + processes.rank)
+        bags, targets = self._feed.batch(rng, self.step, self.progress)
         if recipe.augment:
             bags = augmented(rng, bags)
+        encoded = rng.permutation(bags.shape[1])[: feeds.encoded_windows(recipe, bags.shape[1])]
 
-        self.network.train()
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=recipe.bfloat16):
-            logits = self.network(self._tensor(bags), self._tensor(rng.permutation(length)[:encoded]))
-        loss = F.cross_entropy(logits, self._tensor(targets))
-        self._optimiser.zero_grad()
+        loss = self._loss(*map(self._tensor, (bags[processes.share], targets[processes.share], encoded)))
+        self.network.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
-        for group in self._optimiser.param_groups:
-            group["lr"] = recipe.learning_rate * min(0.01 + self.progress / _WARM_UP, 1 - self.progress)
-        self._optimiser.step()
+        for optimiser in self._optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = self._learning_rate()
+            optimiser.step()
+        mean_loss = processes.total(loss.item()) / processes.count
+        if not math.isfinite(mean_loss):
+            raise InputError(f"the loss is {mean_loss} at step {self.step}: lower `learning_rate`, or check the data")
 
         self.step += 1
-        self.windows_seen += len(bags) * encoded
-        self.seconds += time.perf_counter() - started
-        return loss.item()
+        self.windows_seen += len(bags) * len(encoded)
+        if self.step % self._steps_per_epoch == 0:
+            self.plateau.end_epoch(recipe, self.validate(), self.network)
+        # One clock for all processes, which must agree on the rate and on when to stop.
+        self.seconds += processes.total(time.perf_counter() - started) / processes.count
+        return mean_loss
 
     @torch.no_grad()
     def validate(self) -> float:
-        """Accuracy on fresh signals from a stream that training never draws, one bag each."""
-        signals = self._fresh(self.recipe.validation_per_key, _VALIDATION)
-        lengths = np.minimum(signals.length, self.recipe.bag_windows)
+        """Accuracy on signals that training never draws, one bag each."""
+        signals = self._feed.validation()
+        groups = signals.groups(self.recipe.bag_windows, self.recipe.batch_windows)
         self.network.eval()
         right = 0
         with torch.compiler.set_stance("force_eager"):
-            for length in np.unique(lengths):
-                alike = np.flatnonzero(lengths == length)
-                for chosen in np.array_split(alike, 1 + len(alike) * length // self.recipe.batch_windows):
-                    named = self.network(self._tensor(signals.bags(chosen, length))).argmax(1).cpu().numpy()
-                    right += int((named == signals.target[chosen]).sum())
-        return right / len(lengths)
+            for chosen, length in groups[self.processes.share]:
+                named = self.network(self._tensor(signals.bags(chosen, length))).argmax(1).cpu().numpy()
+                right += int((named == signals.target[chosen]).sum())
+        return self.processes.total(right) / len(signals.target)
 
     def save_checkpoint(self, path: Path) -> None:
-        state = {"network": self.network.state_dict(), "optimiser": self._optimiser.state_dict(), **self._record()}
-        with replacing(path) as stream:
-            torch.save(state, stream)
+        if self.processes.leads:
+            optimisers = [optimiser.state_dict() for optimiser in self._optimisers]
+            state = {"network": self.network.state_dict(), "optimisers": optimisers, "plateau": vars(self.plateau)}
+            write_checkpoint(path, state | self._record())
 
     def resume(self, path: Path) -> None:
-        if not path.is_file():
-            raise InputError(f"there is no checkpoint at {path}: start without --resume")
-        state = torch.load(path, self.device, weights_only=True)
-        changed = {key for key, value in asdict(self.recipe).items() if state["recipe"].get(key, value) != value}
-        if changed := changed - {"steps", "minutes", "description", "compile"}:
-            raise InputError(f"{path} had another {', '.join(sorted(changed))}: restore the recipe, or start afresh")
+        state = read_checkpoint(path, self.recipe)
         self.network.load_state_dict(state["network"])
-        self._optimiser.load_state_dict(state["optimiser"])
+        for optimiser, stored in zip(self._optimisers, state["optimisers"], strict=True):
+            optimiser.load_state_dict(stored)
+        self.plateau = Plateau(**state["plateau"])
         self.step, self.seconds, self.windows_seen = state["steps"], state["seconds"], state["windows"]
 
-    def _signals(self) -> Signals:
-        recipe = self.recipe
-        number = 0 if recipe.data_file else self.step // recipe.fresh_every
-        if self._data is None or self._data[0] != number:
-            if recipe.data_file:
-                examples = load_examples(Path(recipe.data_file))
-                self._data, self._data_origin = (number, Signals(examples, self._corpus.labels)), examples.origin
-            else:
-                self._data = number, self._fresh(recipe.per_key, _FRESH_DATA, number)
-        return self._data[1]
+    def _loss(self, bags: Tensor, targets: Tensor, encoded: Tensor) -> Tensor:
+        self.network.train()
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.recipe.bfloat16):
+            logits = self._synchronised(bags, encoded)
+            if self._teacher is None:
+                return F.cross_entropy(logits, targets)
+            taught = self._teacher(bags, encoded).softmax(1)
+        truth = F.one_hot(targets, logits.shape[1]).float()
+        return F.cross_entropy(logits, truth.lerp(taught, self.recipe.teacher_share))
 
-    def _fresh(self, per_key: int, *stream: int) -> Signals:
-        seed = int(np.random.default_rng([self.recipe.seed, *stream]).integers(2**62))
-        return Signals(corpora.generate(self.recipe.corpus, per_key, seed), self._corpus.labels)
+    def _learning_rate(self) -> float:
+        if self.recipe.epochs:
+            return self.plateau.learning_rate
+        return self.recipe.learning_rate * min(0.01 + self.progress / _WARM_UP, 1 - self.progress)
 
-    def _record(self) -> dict[str, object]:
-        spent = {"steps": self.step, "seconds": self.seconds, "windows": self.windows_seen, "device": self.device.type}
-        return {"recipe": asdict(self.recipe), "data": self._data_origin, **spent}
+    def _load_teacher(self, name: str) -> Network:
+        spec, network = read_network(locate(name))
+        if spec.labels != self._corpus.labels:
+            raise InputError(f"the teacher {name} has other labels than {self.recipe.corpus}: choose one that matches")
+        return network.freeze().to(self.device)
+
+    def _record(self) -> dict[str, Any]:
+        spent = {"steps": self.step, "seconds": self.seconds, "windows": self.windows_seen}
+        hardware = {"device": self.device.type, "processes": self.processes.count}
+        return {"recipe": asdict(self.recipe), "data": self._feed.origin, **spent, **hardware}
 
     def _spec(self, **training: object) -> ModelSpec:
         recipe = self.recipe
@@ -161,9 +187,5 @@ class Trainer:
             training=training,
         )
 
-    def _tensor(self, array: np.ndarray) -> torch.Tensor:
+    def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.device)
-
-
-def checkpoint_path(output: Path) -> Path:
-    return output.with_suffix(".checkpoint")

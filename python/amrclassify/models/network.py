@@ -10,7 +10,11 @@ from amrclassify.models.heads import PooledHead, WindowHead
 from amrclassify.models.spec import ModelSpec
 
 # By name, so that a model pays only for importing its own kernels.
-ENCODERS = {"conv": "amrclassify.models.conv:Conv", "kgnn": "amrclassify.models.kgnn:Kgnn"}
+ENCODERS = {
+    "ahfn": "amrclassify.models.ahfn:Ahfn",
+    "conv": "amrclassify.models.conv:Conv",
+    "kgnn": "amrclassify.models.kgnn:Kgnn",
+}
 HEADS = {"pooled": PooledHead, "window": WindowHead}
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from amrclassify.command import run_command
-from amrtrain.cli import generate, train
+from amrtrain.cli import evaluate, generate, train
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    return run_command("amrtrain", "Make data sets and train modulation classifiers.", [generate, train], argv)
+    summary = "Make data sets, and train and measure modulation classifiers."
+    return run_command("amrtrain", summary, [generate, train, evaluate], argv)

@@ -1,4 +1,4 @@
-"""Write a seeded corpus to an .npz file."""
+"""Write a seeded corpus to an .npz file, or to a .pkl in DeepSig's layout."""
 
 import argparse
 from pathlib import Path
@@ -11,8 +11,9 @@ from amrtrain.cli.output import add_force, claim
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    sizes = ", ".join(f"{name} {corpus.per_key}" for name, corpus in corpora.CORPORA.items())
     parser.add_argument("corpus", choices=corpora.CORPORA)
-    parser.add_argument("--per-key", type=int, default=100, metavar="N", help="field: signals per label")
+    parser.add_argument("--per-key", type=int, metavar="N", help=f"signals per label (RML: and SNR); default: {sizes}")
     parser.add_argument("--seed", type=int, default=0, metavar="S")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.npz")
     add_force(parser)
@@ -24,7 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
         task = bar.add_task(arguments.corpus)
         examples = corpora.generate(
             arguments.corpus,
-            arguments.per_key,
+            corpora.CORPORA[arguments.corpus].per_key if arguments.per_key is None else arguments.per_key,
             arguments.seed,
             lambda done, total: bar.update(task, completed=done, total=total),
         )

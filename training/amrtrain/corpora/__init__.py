@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from amrclassify.errors import InputError
 from amrclassify.frontend.settings import FrontEndSettings
-from amrtrain.corpora import field
+from amrtrain.corpora import field, rml2016
 from amrtrain.examples import Examples
 
 Progress = Callable[[int, int], None]  # done, total
@@ -15,10 +16,15 @@ Progress = Callable[[int, int], None]  # done, total
 class Corpus:
     labels: tuple[str, ...]
     make: Callable[[int, int, Progress], Examples]  # per_key, seed
+    per_key: int  # the size that `amrtrain generate` makes by default
     front_end: FrontEndSettings | None = None  # what its windows went through
 
 
-CORPORA = {"field": Corpus(field.LABELS, field.make, field.FRONT_END)}
+CORPORA = {
+    "field": Corpus(field.LABELS, field.make, 100, field.FRONT_END),
+    "rml2016a": Corpus(rml2016.LABELS_A, partial(rml2016.make, rml2016.LABELS_A), 1000),
+    "rml2016b": Corpus(rml2016.LABELS_B, partial(rml2016.make, rml2016.LABELS_B), 6000),
+}
 
 
 def corpus_named(name: str) -> Corpus:
