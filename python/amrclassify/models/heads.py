@@ -11,13 +11,23 @@ class WindowHead(nn.Module):
 
     def __init__(self, width: int, classes: int) -> None:
         super().__init__()
-        self.classifier = nn.Linear(width, classes)
+        self.classifier: nn.Module = nn.Linear(width, classes)
 
     def embed(self, embeddings: Tensor, bags: Tensor) -> Tensor:
-        return self.classifier(embeddings).float().log_softmax(2).mean(1)
+        logits = self.classifier(embeddings.flatten(0, 1)).unflatten(0, embeddings.shape[:2])
+        return logits.float().log_softmax(2).mean(1)
 
     def decide(self, statistics: Tensor) -> Tensor:
         return statistics
+
+
+class DeepWindowHead(WindowHead):
+    """The same behind two hidden layers, which relate what a convolutional encoder saw in different places."""
+
+    def __init__(self, width: int, classes: int, hidden: int = 128) -> None:
+        super().__init__(hidden, classes)
+        first = [nn.Linear(width, hidden), nn.BatchNorm1d(hidden), nn.ReLU()]
+        self.classifier = nn.Sequential(*first, nn.Linear(hidden, hidden), nn.ReLU(), self.classifier)
 
 
 class PooledHead(nn.Module):

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn.utils import fusion
 
 from amrclassify.features.planes import PAIRS, planes, unit_power
-from amrclassify.models.heads import PooledHead, WindowHead
+from amrclassify.models.heads import DeepWindowHead, PooledHead, WindowHead
 from amrclassify.models.spec import ModelSpec
 
 # By name, so that a model pays only for importing its own kernels.
@@ -15,7 +15,7 @@ ENCODERS = {
     "conv": "amrclassify.models.conv:Conv",
     "kgnn": "amrclassify.models.kgnn:Kgnn",
 }
-HEADS = {"pooled": PooledHead, "window": WindowHead}
+HEADS = {"deep-window": DeepWindowHead, "pooled": PooledHead, "window": WindowHead}
 
 
 class Network(nn.Module):
