@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 import pmt
-from transmitters import TRANSMITTERS, on_air
 
 from amrclassify import AmrError, Report, Result, open_recording
 from amrclassify.io.recording import FORMATS, Recording
 from amrclassify.tables import print_reports, print_table
 from gnuradio import amrclassify, blocks, gr
+from transmitters import TRANSMITTERS, on_air
 
 SAMPLE_RATE = 240e3
 SNR_DB = 20

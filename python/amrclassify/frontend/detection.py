@@ -46,10 +46,10 @@ class Detector:
         # What is left of a bare DC offset is rounding error.
         if power[whole].max() <= 1e-10 * power_of(middle).max() + 1e-32:
             return []
-        levels = self._levels(power[whole])
+        levels = self._levels(power[whole], first_bin)
         # The floor is measured on the whole band, since the watched part may hold nothing but signal.
         lowest, highest = ((edge + 0.5) * size for edge in self._watched)
-        found = find_regions(levels, first_bin, size)
+        found = find_regions(levels)
         first_bin, end_bin = max(first_bin, round(lowest)), min(size, round(highest) + 1)
         watched = [replace(region, low=max(region.low, first_bin), high=min(region.high, end_bin)) for region in found]
         regions = join_regions([region for region in watched if region.low < region.high], power[whole])
@@ -74,7 +74,7 @@ class Detector:
             self.dc = dc
         return detections
 
-    def _levels(self, power: np.ndarray) -> Levels:
+    def _levels(self, power: np.ndarray, first_bin: int) -> Levels:
         frames, size = power.shape
         group_frames = int(np.clip(frames // 8, 1, 8))
         groups = power[frames % group_frames :].reshape(-1, group_frames, size).mean(1).astype(np.float64)
@@ -84,9 +84,8 @@ class Detector:
         remembered = quietest if self._background is None else self._background * _BACKGROUND_RISE
         least = _DYNAMIC_RANGE * mean.max()
         self._background = np.maximum(np.minimum(quietest, remembered), 1e-3 * least)
-        return Levels(
-            power, mean, groups, group_frames, np.maximum(quietest, least), np.maximum(self._background, least)
-        )
+        quietest, background = np.maximum(quietest, least), np.maximum(self._background, least)
+        return Levels(first_bin, power, mean, groups, group_frames, quietest, background)
 
     def _band(self, levels: Levels, region: Region) -> tuple[float, float]:
         band = occupied_band(

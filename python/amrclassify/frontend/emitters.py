@@ -20,7 +20,7 @@ class _Shape:
     region: Region
     strength: float  # power above the floor
     centre: float  # bin
-    peaked: bool  # much of its power is in one tone
+    tone: int | None  # the bin that holds much of its power, if one does
 
 
 def join_regions(regions: list[Region], power: np.ndarray) -> list[Region]:
@@ -48,7 +48,8 @@ def _strongest_first(regions: list[Region], mean: np.ndarray) -> list[_Shape]:
     for region in regions:
         excess = np.maximum(mean[region.bins] - region.floor, 1e-3 * region.floor)
         centre = region.low + np.arange(region.width) @ excess / excess.sum()
-        shapes.append(_Shape(region, excess.sum(), centre, excess.max() > excess.sum() / 4))
+        tone = region.low + int(excess.argmax()) if excess.max() > excess.sum() / 4 else None
+        shapes.append(_Shape(region, excess.sum(), centre, tone))
     shapes.sort(key=lambda shape: -shape.strength)
     return [shape for shape in shapes[:_MOST_REGIONS] if shape.strength > _FAINTEST * shapes[0].strength]
 
@@ -100,15 +101,15 @@ def _twins(shapes: list[_Shape]) -> Iterator[tuple[_Shape, _Shape]]:
 
 
 def _mirrored(one: _Shape, other: _Shape, centre: float, slack: float = 0.0) -> bool:
-    return abs((one.centre + other.centre) / 2 - centre) < 0.5 + 0.1 * other.region.width + slack
+    return abs((one.centre + other.centre) / 2 - centre) < 0.7 + 0.1 * other.region.width + slack
 
 
 def _sidebands(shapes: list[_Shape], size: int) -> Iterator[Region]:
     """The spans of equal regions on both sides of a carrier, which may have been taken for the DC offset."""
     for one, other in _twins([shape for shape in shapes if shape.strength > 3 * shape.region.floor]):
         # Only tones can have a carrier that is weaker than they are.
-        tones = one.peaked and other.peaked and other.strength > max(10 * other.region.floor, 0.75 * one.strength)
-        carriers = [shape.centre for shape in shapes if shape.peaked and (tones or shape.strength > one.strength)]
+        tones = one.tone and other.tone and other.strength > max(10 * other.region.floor, 0.75 * one.strength)
+        carriers = [shape.tone for shape in shapes if shape.tone and (tones or shape.strength > one.strength)]
         span = _spanning(one.region, other.region)
         if span.width < size / 2 and any(
             _mirrored(one, other, centre) for centre in carriers + [size / 2] * bool(tones)

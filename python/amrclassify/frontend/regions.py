@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from amrclassify.frontend.spectrum import plateau, runs, standing_out
 
@@ -41,6 +42,7 @@ class Region:
 class Levels:
     """Power per bin in a stretch of frames."""
 
+    first_bin: int  # those below it are a mirror image
     power: np.ndarray  # (frames, bins)
     mean: np.ndarray
     groups: np.ndarray  # the means of short groups of frames, which show bursts
@@ -49,15 +51,17 @@ class Levels:
     background: np.ndarray  # the same with a memory of earlier stretches, so that a long signal does not become it
 
 
-def find_regions(levels: Levels, low: int, high: int) -> list[Region]:
-    background = levels.background[low:high]
+def find_regions(levels: Levels) -> list[Region]:
+    background = levels.background[levels.first_bin :]
     floor = plateau(background, spread=2) or float(np.quantile(background, 0.1))
-    whole = Region(low, high, min(float(background.min()), floor / 4))
+    whole = Region(levels.first_bin, len(levels.mean), min(float(background.min()), floor / 4))
     return _split(levels, whole, floor, _above(levels, whole, floor, _PEAK_MARGIN), wide=True)
 
 
 def _split(levels: Levels, parent: Region, floor: float, children: list[Region], wide: bool) -> list[Region]:
     """The `children` that stand on the plateau `floor` inside `parent`, or the plateau itself if it may be a signal."""
+    if _is_white(levels, parent):
+        return [found for child in children for found in _inside(levels, child)]
     flat = replace(parent, flat=True)
     plateau_power = floor * parent.width
     child_power = sum(levels.mean[child.bins].sum() - floor * child.width for child in children)
@@ -86,6 +90,14 @@ def _inside(levels: Levels, region: Region) -> list[Region]:
     if children and _is_own_shape(region, floor, children, wide):
         return [region]
     return _split(levels, region, floor, children, wide and floor > _STOPBAND * region.floor)
+
+
+def _is_white(levels: Levels, region: Region) -> bool:
+    """Any signal leaves a guard band, so a floor that runs from edge to edge is noise, even when one bit deep."""
+    if region.width < 0.95 * (len(levels.mean) - levels.first_bin):
+        return False
+    smoothed = uniform_filter1d(levels.mean[region.bins], 32)
+    return bool(smoothed.min() > np.median(smoothed) / 2)
 
 
 def _is_own_shape(region: Region, floor: float, children: list[Region], wide: bool) -> bool:

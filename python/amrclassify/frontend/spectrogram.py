@@ -38,7 +38,7 @@ def band_of(spectra: np.ndarray, first: int, size: int, room: tuple[int, int]) -
 
 
 def overlap_add(spectra: np.ndarray) -> np.ndarray:
-    """Undo `short_time_spectra` on a band that is centred on an even bin, from the first frame's middle to the last's."""
+    """Undo `short_time_spectra` on a band around an even bin, from the first frame's middle to the last's."""
     frames = scipy.fft.ifft(scipy.fft.ifftshift(spectra, -1), norm="forward", overwrite_x=True)
     half = frames.shape[1] // 2
     return (frames[:-1, half:] + frames[1:, :half]).ravel()

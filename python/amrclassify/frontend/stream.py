@@ -21,6 +21,7 @@ class Segment:
     start: int  # input samples; the end is exclusive
     end: int
     energy: float  # above the noise
+    flat: bool  # so flat and steady that it may be the noise itself
     conditioned: Conditioned
 
 
@@ -82,9 +83,8 @@ class FrontEnd:
         end = min(int(piece.frames[-1]) * hop + hop // 2, samples)
         conditioned = condition(piece, self._spectrogram, self._detector.dc, self._settings)
         energy = float(piece.power.sum()) * density_per_bin_power(2 * hop) / 2
-        return Segment(
-            piece.track, self._in_stream(start), self._in_stream(max(end - 1, start)) + 1, energy, conditioned
-        )
+        start, end = self._in_stream(start), self._in_stream(max(end - 1, start)) + 1
+        return Segment(piece.track, start, end, energy, piece.detection.region.flat, conditioned)
 
     def _in_stream(self, sample: int) -> int:
         """From a count of the samples that came here, to the stream's own."""

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 RESULT_INTERVAL = 131072  # samples
 _MEMORY = 1024  # windows; older evidence fades
 
-# A signal opens below one probability of noise and closes above the other, so that a doubtful one does not flicker.
-_OPENS_BELOW = 0.1
+# Probabilities of noise. They lie far apart, so that a doubtful signal does not flicker.
+_FLAT_OPENS_BELOW = 0.05  # an empty passband is flat, and is weighed again in every block
 _CLOSES_ABOVE = 0.9
 # A segment of this many windows, which all but rules out a confident label, is a new signal on the same frequency.
 _CONTRADICTING_WINDOWS = 16
@@ -87,15 +87,17 @@ class SignalPipeline(Pipeline):
         signal = self._signals.get(segment.track)
         if signal and noise < _CLOSES_ABOVE and not self._contradicts(probabilities, windows, signal):
             share = windows / (min(signal.windows, _MEMORY) + windows)
-            signal.statistics += share * (statistics - signal.statistics)
-            signal.measures += share * (measures - signal.measures)
-            signal.probabilities = self.model.decide(signal.statistics[None])[0]
-            signal.windows += windows
-            signal.energy += segment.energy
-            signal.end = segment.end
-            return
+            pooled = signal.statistics + share * (statistics - signal.statistics)
+            verdict = self.model.decide(pooled[None])[0]
+            if self._label(verdict) != NOISE:
+                signal.statistics, signal.probabilities = pooled, verdict
+                signal.measures += share * (measures - signal.measures)
+                signal.windows += windows
+                signal.energy += segment.energy
+                signal.end = segment.end
+                return
         self._close(segment.track)
-        if noise < _OPENS_BELOW:
+        if self._label(probabilities) != NOISE and (noise < _FLAT_OPENS_BELOW or not segment.flat):
             self._signals[segment.track] = _Signal(
                 next(self._ids),
                 segment.start,

@@ -13,7 +13,7 @@ LABELS = ("noise", *TRANSMITTERS)
 FRONT_END = FrontEndSettings()
 _MOST_WINDOWS = 40  # kept of each signal: a bag, and room to slide it
 # Measured over nominal bandwidth, for the labels whose strong carrier makes the two differ.
-_WIDTH_RATIOS = {"carrier": (0, 60), "OOK": (0.1, 150), "AM-DSB": (0.08, 6), "FM": (0.08, 6)}
+_WIDTH_RATIOS = {"carrier": (0, 60), "OOK": (0.1, 150), "AM-DSB": (0.22, 6), "FM": (0.14, 6)}
 
 
 def make(per_key: int, seed: int, progress: Callable[[int, int], None]) -> Examples:

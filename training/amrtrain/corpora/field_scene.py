@@ -72,6 +72,7 @@ def signal_scene(rng: np.random.Generator, label: str) -> Scene:
     drift = rng.uniform(-1, 1) * bandwidth * log_uniform(rng, 1e-3, 0.25) * (rng.random() < 0.3)
     snr_db = rng.uniform(3, 22) if rng.random() < 0.6 else rng.uniform(22, 42 - 10 * np.log10(bandwidth))
     snr_db += 4 * (label in _DENSE and rng.random() < 0.7)
+    snr_db += 7 * (label == "AM-DSB")  # most of its power is the carrier's
     if overdriven:
         snr_db = rng.uniform(12, 45) - 10 * np.log10(bandwidth)
     elif label == "carrier" and rng.random() < 0.5:  # a spur
@@ -94,7 +95,7 @@ def noise_scene(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     length = scipy.fft.next_fast_len(int(log_uniform(rng, 1500, 40000)))
     samples = channel.white_noise(rng, length)
     if rng.random() < 0.25:
-        samples = receiver.impulses(rng, samples, log_uniform(rng, 1e-4, 1e-2), log_uniform(rng, 5, 100))
+        samples = receiver.impulses(rng, samples, log_uniform(rng, 2, 200) / length, log_uniform(rng, 10, 400))
     if rng.random() < 0.4:
         samples = receiver.coloured(rng, samples, rng.uniform(0.5, 6))
     spurs = rng.uniform(-0.5, 0.5, rng.integers(1, 6) * (rng.random() < 0.4))

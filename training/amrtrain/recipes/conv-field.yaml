@@ -1,4 +1,4 @@
-# First: amrtrain generate field --per-key 8000 --seed 1 -o runs/field.npz
+# First: amrtrain generate field --per-key 6000 --seed 1 -o runs/field.npz
 description: Real signals; compact convolutional network, the fastest
 architecture: conv
 inputs: field
@@ -11,6 +11,7 @@ bag_windows: 32
 encoded_windows: 8
 batch_windows: 768
 seed: 1
-steps: 16000
+steps: 14000
+optimiser: muon
 learning_rate: 0.003
 bfloat16: true

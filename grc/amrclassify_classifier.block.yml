@@ -1,0 +1,106 @@
+id: amrclassify_classifier
+label: Modulation Classifier
+category: '[AMR Classify]'
+flags: [python]
+
+parameters:
+-   id: sample_rate
+    label: Sample Rate
+    dtype: real
+    default: samp_rate
+-   id: model
+    label: Model
+    dtype: enum
+    default: default
+    options: [default, conv-field, kgnn-field, conv-rml, kgnn-rml, ahfn-rml, file]
+    option_labels: [Default, conv-field, kgnn-field, conv-rml, kgnn-rml, ahfn-rml, From a file]
+    hide: part
+-   id: model_file
+    label: Model File
+    dtype: file_open
+    default: ''
+    hide: ${ 'none' if model == 'file' else 'all' }
+-   id: pool
+    label: Windows per Result
+    dtype: int
+    default: '64'
+    hide: ${ 'all' if model == 'default' or model.endswith('-field') else 'part' }
+-   id: band_offset
+    label: Band Offset (Hz)
+    category: Advanced
+    dtype: real
+    default: '0'
+    hide: ${ 'none' if band_width else 'part' }
+-   id: band_width
+    label: Band Width (Hz)
+    category: Advanced
+    dtype: real
+    default: '0'
+    hide: ${ 'none' if band_width else 'part' }
+-   id: live
+    label: Source
+    category: Advanced
+    dtype: enum
+    default: "'auto'"
+    options: ["'auto'", 'True', 'False']
+    option_labels: [Automatic, Live radio, Recording]
+    hide: part
+-   id: device
+    label: Device
+    category: Advanced
+    dtype: enum
+    default: auto
+    options: [auto, cpu, cuda]
+    option_labels: [Automatic, CPU, CUDA]
+    hide: part
+
+inputs:
+-   domain: stream
+    dtype: complex
+
+outputs:
+-   domain: stream
+    dtype: complex
+    optional: true
+-   domain: message
+    id: result
+    optional: true
+
+asserts:
+- ${ sample_rate >= 0 }
+- ${ pool >= 1 }
+- ${ band_width >= 0 }
+- ${ not band_width or abs(band_offset) <= (sample_rate or 1) / 2 }
+- ${ not band_width or not model.endswith('-rml') }
+- ${ model != 'file' or model_file != '' }
+
+templates:
+    imports: from gnuradio import amrclassify
+    make: |-
+        amrclassify.classifier(
+            model=${ model_file if model == 'file' else repr(str(model)) },
+            sample_rate=${sample_rate},
+            device='${device}',
+            band=(${band_offset}, ${band_width}) if ${band_width} else None,
+            live=${live},
+            pool=${pool})
+
+documentation: |-
+    Finds the signals in a stream and names their modulation. It needs no symbol rate, offset or gain.
+
+    Input:
+        Complex samples. For receiver audio, use Float to Complex with nothing on its second input.
+
+    Output:
+        out: the same samples and tags. The tags "modulation" and "modulation_result" mark where the strongest signal's label became known or changed.
+        result: a dict per Result, with label, confidence, probabilities, start_offset, end_offset, relative_frequency, bandwidth, snr_db, signal_id and final.
+
+    Parameters:
+        Sample Rate: gives Results their units, and tells a radio from a recording. 0 if unknown.
+        Model: the *-field models are for real signals. The *-rml models expect signals like RML2016's: centred, at 8 samples per symbol.
+        Windows per Result: how many 128-sample windows a *-rml model pools.
+        Band Offset, Band Width: the part of the spectrum to watch. A width of 0 watches all of it.
+        Source: behind a live radio the block never holds up the stream, and skips what the model cannot keep up with. Behind a recording it skips nothing.
+        Device: Automatic takes a GPU if there is one.
+
+file_format: 1

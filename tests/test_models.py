@@ -1,0 +1,130 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.torch
+import torch
+
+import amrclassify
+from amrclassify import DeviceError, InputError, ModelError
+from amrclassify.features.lines import line_statistics
+from amrclassify.models.catalogue import locate, shipped_models
+from amrclassify.models.model import read_network
+from amrclassify.models.spec import read_spec
+from amrtrain.recipe import read_recipe
+from scenes import noise, psk
+
+FROZEN = Path(__file__).parent / "frozen"
+WINDOWS = (psk(128 * 40, sps=3, frequency=0) + noise(128 * 40)).reshape(40, 128)
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+
+
+@pytest.mark.parametrize("name", shipped_models())
+class TestShipped:
+    def test_predict_takes_any_scale_and_each_window_alone(self, name):
+        model = amrclassify.load(name, "cpu")
+        probabilities = model.predict(WINDOWS)
+        assert probabilities.shape == (40, len(model.labels))
+        np.testing.assert_allclose(probabilities.sum(1), 1, atol=1e-5)
+        gains = 2.0 ** np.linspace(-80, 80, 40).round()[:, None]
+        np.testing.assert_allclose(model.predict(WINDOWS * gains), probabilities, atol=1e-4)
+        np.testing.assert_allclose(model.predict(WINDOWS[7:8]), probabilities[7:8], atol=1e-2)
+        assert np.isfinite(model.predict(np.zeros((1, 128), complex))).all()
+        assert model.predict(WINDOWS[:0]).shape == (0, len(model.labels))
+
+    def test_folding_the_batch_norms_changes_nothing(self, name):
+        with torch.no_grad():
+            expected = read_network(locate(name))[1].eval()(torch.from_numpy(WINDOWS)[:, None]).softmax(1)
+        errors = np.abs(amrclassify.load(name, "cpu").predict(WINDOWS) - expected.numpy()).max(1)
+        assert np.quantile(errors, 0.8) < 1e-4
+
+    def test_it_is_small_and_came_from_the_committed_recipe(self, name):
+        assert locate(name).stat().st_size < 5e6
+        stored, committed = read_spec(locate(name)).training["recipe"], read_recipe(name)
+        assert stored == json.loads(json.dumps({key: getattr(committed, key) for key in stored}))
+
+    @needs_gpu
+    def test_a_gpu_agrees_with_the_cpu(self, name):
+        on_gpu = amrclassify.load(name)
+        assert all(parameter.is_cuda for parameter in on_gpu.network.parameters())
+        np.testing.assert_allclose(on_gpu.predict(WINDOWS), amrclassify.load(name, "cpu").predict(WINDOWS), atol=0.05)
+
+
+@pytest.mark.parametrize("path", sorted(FROZEN.glob("*.safetensors")), ids=lambda path: path.stem)
+def test_stored_models_give_what_they_always_gave(path):
+    """Never regenerate these files: they stand for the models that users have saved."""
+    expected = json.loads(path.with_suffix(".json").read_text())
+    model = amrclassify.load(path, "cpu")
+    np.testing.assert_allclose(model.predict(WINDOWS[:4]), expected["predict"], atol=1e-3)
+    signal = amrclassify.classify(psk(8000) + noise(8000), model=model).signals[0]
+    np.testing.assert_allclose(list(signal.probabilities.values()), expected["classify"], atol=0.02)
+
+
+def test_the_mean_of_statistics_sharpens_the_decision(model):
+    bags = (psk(128 * 64, 8, sps=3, frequency=0) + noise(128 * 64, 0.2)).reshape(2, 32, 128)
+    pooled = model.decide(model.embed(bags).mean(0, keepdims=True))[0, model.labels.index("8PSK")]
+    assert pooled > 0.9 > model.predict(bags[0])[:, model.labels.index("8PSK")].mean()
+
+
+def test_a_power_of_psk_has_its_line():
+    def first_lines(order):
+        return line_statistics(torch.from_numpy(psk(4096, order, 3, 0.01))[None])[0, [3, 6]]
+
+    (bpsk_second, _), (qpsk_second, qpsk_fourth), (_, psk8_fourth) = map(first_lines, (2, 4, 8))
+    assert bpsk_second > qpsk_second + 1.5
+    assert qpsk_fourth > psk8_fourth + 1
+
+
+def test_loading_leaves_the_callers_random_stream_alone():
+    state = torch.get_rng_state()
+    amrclassify.load(device="cpu")
+    assert torch.equal(state, torch.get_rng_state())
+
+
+@pytest.mark.parametrize(
+    "windows", [np.zeros(128, complex), np.zeros((3, 127), complex), np.zeros((3, 2, 128)), np.zeros((3, 128))]
+)
+def test_windows_of_the_wrong_shape_or_type(model, windows):
+    with pytest.raises(InputError, match=r"complex windows of shape \(n, 128\)"):
+        model.predict(windows)
+
+
+def test_windows_that_are_not_finite(model):
+    with pytest.raises(InputError, match="NaN"):
+        model.predict(np.full((1, 128), np.nan, complex))
+
+
+def test_an_unknown_model_lists_the_known():
+    with pytest.raises(ModelError, match=r"unknown model 'kgn'.*kgnn-field"):
+        amrclassify.load("kgn")
+
+
+@pytest.mark.parametrize(("device", "cause"), [("tpu", "unknown device"), ("cuda:99", "no GPU")])
+def test_bad_devices(device, cause):
+    with pytest.raises(DeviceError, match=cause):
+        amrclassify.load(device=device)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format_version": 99}, "newer than this release"),
+        ({"architecture": "os:system"}, "no network that this release knows"),
+        ({"labels": ["one"]}, "no network that this release knows"),
+        ({"front_end": {"stranger": 1}}, "not a readable amrclassify model"),
+    ],
+)
+def test_changed_metadata_is_refused(tmp_path, change, cause):
+    fields = json.loads(read_spec(locate("default")).to_metadata()["amrclassify"]) | change
+    weights = safetensors.torch.load_file(locate("default"))
+    safetensors.torch.save_file(weights, tmp_path / "changed", {"amrclassify": json.dumps(fields)})
+    with pytest.raises(ModelError, match=cause):
+        amrclassify.load(tmp_path / "changed")
+
+
+@pytest.mark.parametrize("kept", [0, 100, -100])
+def test_a_truncated_model_is_refused(tmp_path, kept):
+    (tmp_path / "cut").write_bytes(locate("default").read_bytes()[:kept])
+    with pytest.raises(ModelError, match="not a readable amrclassify model"):
+        amrclassify.load(tmp_path / "cut")

@@ -1,0 +1,27 @@
+"""Public recordings, which are not part of the project. They measure, and no model learns from them."""
+
+import pytest
+
+import amrclassify
+from recordings import DEFAULT_FOLDER, labelled_recordings, report_for
+
+if not DEFAULT_FOLDER.is_dir():
+    pytest.skip("the recordings are absent", allow_module_level=True)
+RECORDINGS = labelled_recordings(DEFAULT_FOLDER)
+
+
+@pytest.mark.parametrize(("name", "floor"), [("default", 31), ("kgnn-field", 28)])
+def test_most_are_named(name, floor):
+    model = amrclassify.load(name)
+    assert sum(report_for(path, rate, model).label in labels for path, labels, rate in RECORDINGS) >= floor
+
+
+@pytest.mark.parametrize(
+    ("path", "rate"), [(path, rate) for path, _, rate in RECORDINGS], ids=lambda v: getattr(v, "name", "")
+)
+def test_the_block_gives_the_command_lines_results(model, path, rate):
+    pytest.importorskip("gnuradio.gr")
+    from demo import listen, recording_source, summary
+
+    source = recording_source(amrclassify.open_recording(path))
+    assert summary(listen([source], rate or 0, model)).signals == report_for(path, rate, model).signals

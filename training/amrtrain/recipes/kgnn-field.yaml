@@ -1,0 +1,18 @@
+# First: amrtrain generate field --per-key 6000 --seed 1 -o runs/field.npz
+description: Real signals; KGNN, the dynamic graph network
+architecture: kgnn
+inputs: field
+head: pooled
+corpus: field
+data_file: runs/field.npz
+validation_per_key: 100
+augment: true
+bag_windows: 32
+encoded_windows: 4
+batch_windows: 384
+seed: 1
+steps: 11000
+optimiser: muon
+learning_rate: 0.003
+bfloat16: true
+compile: true
