@@ -4,7 +4,10 @@ import pytest
 from amrtrain import corpora
 from amrtrain.corpora.field_scene import TRANSMITTERS
 
-LABELS = "noise carrier OOK PAM4 BPSK QPSK OQPSK PI4-DQPSK 8PSK APSK16 APSK32 QAM16 QAM64 FSK2 FSK4 AM-DSB AM-SSB FM OFDM CHIRP"
+LABELS = (
+    "noise carrier OOK PAM4 BPSK QPSK OQPSK PI4-DQPSK 8PSK "
+    "APSK16 APSK32 QAM16 QAM64 FSK2 FSK4 AM-DSB AM-SSB FM OFDM CHIRP"
+)
 
 
 @pytest.fixture(scope="module")

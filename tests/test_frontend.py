@@ -1,5 +1,7 @@
 """Finding and measuring signals, with no model."""
 
+import itertools
+
 import numpy as np
 import pytest
 import scipy.signal
@@ -46,7 +48,7 @@ def test_runs_cover_every_true_value_and_bridge_only_short_gaps(values, gap):
     found = runs(np.array(values, bool), gap)
     assert sum(sum(values[start:end]) for start, end in found) == sum(values)
     assert all(values[start] and values[end - 1] for start, end in found)
-    assert all(later[0] - earlier[1] > gap for earlier, later in zip(found, found[1:], strict=False))
+    assert all(later[0] - earlier[1] > gap for earlier, later in itertools.pairwise(found))
 
 
 @given(st.integers(3, 100), st.floats(-0.25, 0.25), st.floats(8, 30), st.integers(0, 40_000))

@@ -1,5 +1,6 @@
 """A loaded model: NumPy in and out, the network resident on its device."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -77,6 +78,7 @@ def read_network(path: Path) -> tuple[ModelSpec, Network]:
 
 def save_network(path: Path, spec: ModelSpec, network: Network) -> None:
     weights = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
+    spec = replace(spec, settings=network.settings)
     with replacing(path) as stream:
         stream.write(safetensors.torch.save(weights, spec.to_metadata()))
 

@@ -1,5 +1,6 @@
 """The torch network that a model file describes."""
 
+import inspect
 import pkgutil
 
 from torch import Tensor, nn
@@ -24,7 +25,11 @@ class Network(nn.Module):
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__()
         self.inputs = spec.inputs
-        self.encoder = pkgutil.resolve_name(ENCODERS[spec.architecture])(PAIRS[spec.inputs], **spec.settings)
+        encoder = pkgutil.resolve_name(ENCODERS[spec.architecture])
+        _, *keywords = inspect.signature(encoder).parameters.values()
+        # With the defaults spelled out, a stored model outlives a change to them.
+        self.settings = {keyword.name: keyword.default for keyword in keywords} | spec.settings
+        self.encoder = encoder(PAIRS[spec.inputs], **self.settings)
         self.head = HEADS[spec.head](self.encoder.width, len(spec.labels))
 
     def embed(self, bags: Tensor, encoded: Tensor | slice = slice(None)) -> Tensor:

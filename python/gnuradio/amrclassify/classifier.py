@@ -12,7 +12,7 @@ from amrclassify.frontend.settings import WINDOW
 from amrclassify.pipeline import DEFAULT_POOL, Band, Pipeline, make_pipeline
 from amrclassify.pipeline.pace import Pace
 from amrclassify.pipeline.worker import Worker
-from gnuradio import gr
+from gnuradio import gr  # type: ignore[attr-defined]
 
 if TYPE_CHECKING:
     from amrclassify.models.model import Model
@@ -119,7 +119,8 @@ class classifier(gr.sync_block):
 
     def _tag(self, strongest: Result | None, offset: int) -> None:
         # Only a field model tells one signal from the next; the others number every pool.
-        known = strongest and (strongest.label, strongest.signal_id if self._model.spec.front_end else None)
+        tracked = self._model.spec.front_end is not None
+        known = (strongest.label, strongest.signal_id if tracked else None) if strongest else None
         if strongest and known != self._tagged:
             self.add_item_tag(0, offset, _LABEL_TAG, pmt.intern(strongest.label), self.alias_pmt())
             self.add_item_tag(0, offset, _RESULT_TAG, pmt.to_pmt(strongest.to_dict()), self.alias_pmt())

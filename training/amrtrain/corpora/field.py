@@ -30,7 +30,7 @@ def make(per_key: int, seed: int, progress: Callable[[int, int], None]) -> Examp
         snrs.append(snr_db)
         progress(number + 1, total)
     labels = np.resize(LABELS, total).repeat(counts)
-    return Examples(windows[:filled], labels, np.repeat(np.float32(snrs), counts), np.arange(total).repeat(counts))
+    return Examples(windows[:filled], labels, np.array(snrs, np.float32).repeat(counts), np.arange(total).repeat(counts))
 
 
 def example(rng: np.random.Generator, label: str) -> tuple[np.ndarray, float]:

@@ -54,7 +54,7 @@ def phase_noise(rng: np.random.Generator, signal: np.ndarray, linewidth: float) 
 
 def echoes(rng: np.random.Generator, signal: np.ndarray, longest_delay: float, strength: float) -> np.ndarray:
     """Add two reflections of random phase, at up to `strength` times the direct path's amplitude."""
-    frequencies = np.fft.fftfreq(signal.shape[-1])
+    frequencies = scipy.fft.fftfreq(signal.shape[-1])
     reflections = sum(
         strength * rng.random() * oscillator(rng.random() - frequencies * rng.uniform(0, longest_delay))
         for _ in range(2)

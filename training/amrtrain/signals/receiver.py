@@ -1,6 +1,7 @@
 """What a receiver adds to one stream of samples."""
 
 import numpy as np
+import scipy.fft
 
 from amrtrain.signals.channel import filtered, wander, white_noise
 from amrtrain.signals.modulators import oscillator
@@ -8,7 +9,7 @@ from amrtrain.signals.modulators import oscillator
 
 def passband(samples: np.ndarray, centre: float, width: float, steepness: float) -> np.ndarray:
     """A channel filter with a Butterworth magnitude of order `steepness`."""
-    distance = np.abs(np.fft.fftfreq(len(samples)) - centre).astype(np.float32) / np.float32(width / 2)
+    distance = np.abs(scipy.fft.fftfreq(len(samples)) - centre).astype(np.float32) / np.float32(width / 2)
     return filtered(samples, 1 / np.sqrt(1 + np.minimum(distance, 10 ** (4 / steepness)) ** (2 * steepness)))
 
 
