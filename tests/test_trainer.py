@@ -11,6 +11,7 @@ from amrtrain import corpora
 from amrtrain.checkpoints import checkpoint_path
 from amrtrain.corpora.rml2016 import LABELS_A
 from amrtrain.feeds import EpochFeed, RandomFeed
+from amrtrain.optimisers import orthogonalised
 from amrtrain.plateau import Plateau
 from amrtrain.recipe import read_recipe, shipped_recipes
 from amrtrain.splits import split
@@ -23,8 +24,9 @@ def output(tmp_path):
     return tmp_path / "toy.safetensors"
 
 
-def test_training_learns_and_the_file_records_its_budget(output):
-    recipe = toy_recipe(steps=300, per_key=50, fresh_every=150, validation_per_key=5, learning_rate=0.02)
+@pytest.mark.parametrize("optimiser", ["adamw", "muon"])
+def test_training_learns_and_the_file_records_its_budget(output, optimiser):
+    recipe = toy_recipe(steps=300, per_key=50, fresh_every=150, learning_rate=0.02, optimiser=optimiser)
     accuracy = Trainer(recipe, "cpu").run(output)
     assert accuracy > 0.3  # chance is 0.09
     training = read_spec(output).training
@@ -43,7 +45,7 @@ def test_a_time_budget_ends_the_run(output):
 @pytest.mark.parametrize(
     "changes",
     [
-        {"augment": True, "focus_labels": ["QAM16"]},
+        {"augment": True, "focus_labels": ["QAM16"], "optimiser": "muon"},
         {"steps": None, "epochs": 4, "batch_windows": 200, "plateau_patience": 1},
         {"architecture": "ahfn", "settings": TOY_AHFN, "batch_windows": 16},  # with dropout
     ],
@@ -89,6 +91,15 @@ def test_a_diverged_run_stops_and_writes_no_model(output):
     with pytest.raises(InputError, match="lower `learning_rate`"):
         Trainer(toy_recipe(learning_rate=1e30), "cpu").run(output)
     assert not output.exists()
+
+
+@pytest.mark.parametrize("shape", [(16, 48), (48, 16)])
+def test_muons_step_keeps_the_singular_vectors_and_evens_out_the_values(shape):
+    gradient = torch.randn(shape, generator=torch.Generator().manual_seed(0))
+    left, _, right = torch.linalg.svd(gradient, full_matrices=False)
+    values = left.T @ orthogonalised(gradient) @ right.T
+    torch.testing.assert_close(values, values.diag().diag(), atol=1e-4, rtol=0)
+    assert 0.65 < values.diag().min() < values.diag().max() < 1.25
 
 
 def drawn(feed, step, progress=0.0):
