@@ -41,7 +41,7 @@ def _confusion_matrix(axes: Axes, confusion: np.ndarray, labels: list[str]) -> N
     present = confusion.any(1)
     percent = 100 * confusion[present] / confusion[present].sum(1, keepdims=True)
     axes.imshow(percent, cmap="Blues", vmin=0, vmax=100)
-    for row, column in np.argwhere(percent >= 0.5):
+    for row, column in np.argwhere(percent > 0.5):
         colour = "white" if percent[row, column] > 55 else "black"
         axes.text(column, row, f"{percent[row, column]:.0f}", ha="center", va="center", color=colour, fontsize=8)
     axes.set_xticks(range(len(labels)), labels, rotation=60, ha="right", rotation_mode="anchor")

@@ -1,0 +1,19 @@
+description: KGNN at its paper's size for RML2016.10a's 11 labels, one window at a time; taught by conv-rml.
+architecture: kgnn
+corpus: rml2016a
+
+per_key: 200
+fresh_every: 100
+validation_per_key: 50
+teacher: conv-rml
+teacher_share: 0.9
+focus_labels: [QAM16, QAM64]
+focus_above_snr: -5
+focus_share: 0.3
+
+batch_windows: 128
+steps: 15000
+optimiser: muon
+learning_rate: 0.006
+bfloat16: true
+compile: true
