@@ -12,8 +12,8 @@ parameters:
     label: Model
     dtype: enum
     default: default
-    options: [default, conv-field, kgnn-field, conv-rml, kgnn-rml, ahfn-rml, file]
-    option_labels: [Default, conv-field, kgnn-field, conv-rml, kgnn-rml, ahfn-rml, From a file]
+    options: [default, conv-field, kgnn-field, conv-rml, kgnn-rml, ahfn-rml, cumulant, file]
+    option_labels: [Default, conv-field, kgnn-field, conv-rml, kgnn-rml, ahfn-rml, cumulant, From a file]
     hide: part
 -   id: model_file
     label: Model File
@@ -24,7 +24,7 @@ parameters:
     label: Windows per Result
     dtype: int
     default: '64'
-    hide: ${ 'all' if model == 'default' or model.endswith('-field') else 'part' }
+    hide: ${ 'all' if model != 'file' and not model.endswith('-rml') else 'part' }
 -   id: band_offset
     label: Band Offset (Hz)
     category: Advanced
@@ -97,7 +97,7 @@ documentation: |-
 
     Parameters:
         Sample Rate: gives Results their units, and tells a radio from a recording. 0 if unknown.
-        Model: the *-field models are for real signals. The *-rml models expect signals like RML2016's: centred, at 8 samples per symbol.
+        Model: the *-field models are for real signals. The *-rml models expect signals like RML2016's: centred, at 8 samples per symbol. The cumulant model knows ten digital modes, and adds frequency_offset and phase_offset.
         Windows per Result: how many 128-sample windows a *-rml model pools.
         Band Offset, Band Width: the part of the spectrum to watch. A width of 0 watches all of it.
         Source: behind a live radio the block never holds up the stream, and skips what the model cannot keep up with. Behind a recording it skips nothing.

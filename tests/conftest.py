@@ -1,3 +1,5 @@
+import faulthandler
+
 import pytest
 import torch
 from hypothesis import settings
@@ -13,3 +15,11 @@ torch.set_num_threads(1)
 @pytest.fixture(scope="session")
 def model():
     return amrclassify.load(device="cpu")
+
+
+@pytest.fixture
+def time_limit():
+    """A fault in a block hangs the flowgraph, which no Python-level timer can interrupt."""
+    faulthandler.dump_traceback_later(120, exit=True, file=2)
+    yield
+    faulthandler.cancel_dump_traceback_later()

@@ -1,6 +1,5 @@
 """The classifier block in real flowgraphs."""
 
-import faulthandler
 import gc
 import threading
 
@@ -18,14 +17,7 @@ from gnuradio import amrclassify, blocks, gr
 
 LENGTH = 400_001
 SAMPLES = placed(psk(150_000), 5000, LENGTH) + placed(fsk(150_001, frequency=-0.2), 250_000, LENGTH) + noise(LENGTH)
-
-
-@pytest.fixture(autouse=True)
-def time_limit():
-    """A fault in a block hangs the flowgraph, which no Python-level timer can interrupt."""
-    faulthandler.dump_traceback_later(120, exit=True, file=2)
-    yield
-    faulthandler.cancel_dump_traceback_later()
+pytestmark = pytest.mark.usefixtures("time_limit")
 
 
 def run(block, samples=SAMPLES, tags=(), most_items=10**7):
@@ -52,7 +44,7 @@ def test_tags_sit_where_each_label_became_known(model, most_items):
     assert [result["start_offset"] for result in results] == pytest.approx([5000, 250_000], abs=600)
 
 
-@pytest.mark.parametrize("name", ["default", "conv-rml"])
+@pytest.mark.parametrize("name", ["default", "conv-rml", "cumulant"])
 def test_messages_and_last_results_are_the_pipelines(name):
     expected = streamed(core.make_pipeline(core.load(name), 1e6), [SAMPLES])
     assert listen([blocks.vector_source_c(SAMPLES)], 1e6, name) == expected

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 
@@ -66,17 +67,20 @@ def test_companion_offers_every_shipped_model():
     assert set(offered) == {"default", "file", *shipped_models()}
 
 
-@pytest.mark.skipif(not shutil.which("grcc"), reason="needs Companion")
-def test_the_example_flowgraph_compiles_and_names_a_recording(tmp_path):
-    example = ROOT / "examples" / "classify_recording.grc"
-    run(
-        sys.executable,
-        shutil.which("grcc"),
-        "-o",
-        tmp_path,
-        example,
-        GRC_BLOCKS_PATH=str(ROOT / "grc"),
-        HOME=str(tmp_path),
-    )
+def run_example(name, folder, *arguments):
+    if not (grcc := shutil.which("grcc")):
+        pytest.skip("needs Companion")
+    example = ROOT / "examples" / f"{name}.grc"
+    run(sys.executable, grcc, "-o", folder, example, GRC_BLOCKS_PATH=str(ROOT / "grc"), HOME=str(folder))
+    return run(sys.executable, f"{name}.py", *arguments, folder=folder)
+
+
+def test_the_example_that_names_a_recording(tmp_path):
     (psk(200_000) + noise(200_000)).tofile(tmp_path / "a.cf32")
-    assert "(label . QPSK)" in run(sys.executable, tmp_path / "classify_recording.py", "--path", tmp_path / "a.cf32")
+    assert "(label . QPSK)" in run_example("classify_recording", tmp_path, "--path", "a.cf32")
+
+
+def test_the_example_of_the_feature_blocks(tmp_path):
+    assert "edge_index" in run_example("features", tmp_path)
+    vectors = np.fromfile(tmp_path / "cumulants.cf32", np.complex64).reshape(4, 28)
+    np.testing.assert_allclose(vectors[:, 6], -2, atol=0.05)

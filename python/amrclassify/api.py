@@ -38,9 +38,28 @@ def classify(
     `band` is the `(offset, width)` to watch, in the units of `sample_rate`, or in cycles per sample without one.
     `pool` is the number of windows per Result of a `*-rml` model.
     """
+    samples = _one_signal(samples, "classify")
+    return report_on(make_pipeline(load(model, device), sample_rate, band, pool), [samples])
+
+
+def cumulants(samples: ArrayLike, order: int = 9) -> dict[tuple[int, int], complex]:
+    """The cumulants of a 1-D signal once it has zero mean and unit power, from order 2 up to `order`.
+
+    The key `(p, q)` is order `p` with `q` conjugates, where `q <= p/2`. BPSK's `(4, 2)` is -2.
+    """
+    from amrclassify.features.moments import batched_cumulants, pairs  # Numba is slow to import
+
+    samples = _one_signal(samples, "cumulants")
+    found = batched_cumulants(samples[None].astype(np.result_type(samples, np.complex64), copy=False), order)[0]
+    if not found.any():
+        raise InputError("the samples are constant, or hold NaN or infinity: give a finite signal that varies")
+    return dict(zip(pairs(order), found.tolist(), strict=True))
+
+
+def _one_signal(samples: ArrayLike, caller: str) -> np.ndarray:
     samples = np.asarray(samples)
     if samples.dtype.kind not in "cfiu":
-        raise InputError(f"classify takes numbers, not {samples.dtype}: read a file with amrclassify.open_recording")
+        raise InputError(f"{caller} takes numbers, not {samples.dtype}: read a file with amrclassify.open_recording")
     if samples.ndim != 1 or not len(samples):
-        raise InputError(f"classify takes a 1-D array of samples, not shape {samples.shape}: join I and Q as i + 1j*q")
-    return report_on(make_pipeline(load(model, device), sample_rate, band, pool), [samples])
+        raise InputError(f"{caller} takes a 1-D array of samples, not shape {samples.shape}: join I and Q as i + 1j*q")
+    return samples

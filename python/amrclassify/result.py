@@ -19,6 +19,8 @@ class Result:
     relative_frequency: float | None = None  # of the signal's centre, in the rate's units
     bandwidth: float | None = None
     snr_db: float | None = None  # within that bandwidth
+    frequency_offset: float | None = None  # of the carrier, which is more exact than the centre
+    phase_offset: float | None = None  # radians at `start_offset`, modulo the constellation's symmetry
     energy: float  # the sum of the signal's squared magnitudes
     signal_id: int
     final: bool

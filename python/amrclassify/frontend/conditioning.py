@@ -1,6 +1,7 @@
 """From a piece of a track to windows: centred, filtered, and resampled to the same share of the band."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import scipy.fft
@@ -17,6 +18,7 @@ from amrclassify.frontend.spectrogram import (
     without_dc,
 )
 from amrclassify.frontend.spectrum import occupied_band
+from amrclassify.frontend.synchronisation import Carrier, synchronise
 from amrclassify.frontend.tracking import Piece, windows_per_frame
 
 _NARROWEST_CHANNEL = 32  # bins
@@ -29,10 +31,21 @@ class Conditioned:
     frequency: float  # cycles per input sample
     bandwidth: float
     snr: float  # in that bandwidth, as a ratio
+    carrier: Carrier | None = None  # per input sample, with its phase at the segment's start
 
 
-def condition(piece: Piece, spectrogram: Spectrogram, dc: complex, settings: FrontEndSettings) -> Conditioned:
-    """A rough cut from the spectrogram, a closer look at its spectrum, then the exact cut."""
+class _Resampled(NamedTuple):
+    samples: np.ndarray
+    noise_width: float  # of the filter
+    mixed_by: float
+    step: float  # of the channel's samples, per new sample
+
+
+def condition(piece: Piece, spectrogram: Spectrogram, dc: complex, settings: FrontEndSettings) -> Conditioned | None:
+    """A rough cut from the spectrogram, a closer look at its spectrum, then the exact cut.
+
+    None if the settings ask for symbols, and the piece has none.
+    """
     size, detection = spectrogram.size, piece.detection
     frames = _strongest_stretch(piece, settings)
     first = max(frames[0] - 2, 0)
@@ -56,13 +69,25 @@ def condition(piece: Piece, spectrogram: Spectrogram, dc: complex, settings: Fro
     own = (region.low - 2 - centre) / bins, (region.high + 2 - centre) / bins
     low, high = _fine_band(channel, noise_density, own, settings) or ((low - centre) / bins, (high - centre) / bins)
     width = max(high - low, settings.fewest_windows * WINDOW * settings.occupancy / len(channel))
-    samples, noise_width = _resample(channel, (low + high) / 2, width, settings)
+    samples, noise_width, mixed_by, step = _resample(channel, (low + high) / 2, width, settings)
 
     noise = noise_density * noise_width
     windows = _loud_windows(samples, noise, settings)
     snr = (float(power_of(windows).mean()) - noise) / (noise_density * (high - low))
     frequency = centre / size - 0.5 + (low + high) / 2 * rate
-    return Conditioned(_bags(windows, settings), frequency, (high - low) * rate, max(snr, 0.01))
+    carrier = None
+    if settings.synchronise:
+        if (recovered := synchronise(samples, settings.occupancy)) is None:
+            return None
+        symbols, carrier = recovered
+        windows = _loud_windows(symbols, 0.0, settings)
+    if carrier:
+        # Both mixers start from a phase of zero at the first frame that was read.
+        in_stream = centre / size - 0.5 + (mixed_by + carrier.frequency / step) * rate
+        carrier = carrier._replace(frequency=in_stream).after(
+            spectrogram.start_of(piece.frames[0]) - first * spectrogram.hop
+        )
+    return Conditioned(_bags(windows, settings), frequency, (high - low) * rate, max(snr, 0.01), carrier)
 
 
 def _strongest_stretch(piece: Piece, settings: FrontEndSettings) -> np.ndarray:
@@ -86,17 +111,19 @@ def _fine_band(
     return band and ((first + band[0]) / size - 0.5, (first + band[1]) / size - 0.5)
 
 
-def _resample(channel: np.ndarray, centre: float, width: float, settings: FrontEndSettings) -> tuple[np.ndarray, float]:
-    """The samples in which `width` fills the set share of the band, and the filter's noise bandwidth."""
+def _resample(channel: np.ndarray, centre: float, width: float, settings: FrontEndSettings) -> _Resampled:
+    """The samples in which `width` fills the set share of the band."""
     length = scipy.fft.next_fast_len(len(channel))
     size = scipy.fft.next_fast_len(int(np.ceil(length * width / settings.occupancy)))
     spectrum = scipy.fft.fftshift(scipy.fft.fft(channel, length, norm="forward"))
-    band = band_of(spectrum, length // 2 + round(centre * length) - size // 2, size, (0, length))
+    shift = round(centre * length)
+    band = band_of(spectrum, length // 2 + shift - size // 2, size, (0, length))
     distance = np.abs(np.arange(size) - size // 2) * (2 / (length * width))
     slope = np.clip((distance - settings.flat_width) / (settings.stop_width - settings.flat_width), 0, 1)
     gain = np.cos(np.pi / 2 * slope.astype(np.float32)) ** 2
     samples = scipy.fft.ifft(scipy.fft.ifftshift(band * gain), norm="forward", overwrite_x=True)
-    return samples[: max(size * len(channel) // length, WINDOW)], float(gain**2 @ (band != 0)) / length
+    kept = max(size * len(channel) // length, WINDOW)
+    return _Resampled(samples[:kept], float(gain**2 @ (band != 0)) / length, shift / length, length / size)
 
 
 def _loud_windows(samples: np.ndarray, noise: float, settings: FrontEndSettings) -> np.ndarray:

@@ -74,6 +74,10 @@ class Spectrogram:
         while len(self._blocks) > 1 and self._blocks[1][0] <= self.frames - self._kept_frames:
             self._blocks.popleft()
 
+    def start_of(self, frame: int) -> int:
+        """The first sample that is nearer to this frame's centre than to the last's."""
+        return min(max(int(frame) * self.hop - self.hop // 2, 0), self.samples)
+
     def read(self, first: int, end: int, bins: slice = slice(None)) -> np.ndarray:
         """A copy of frames `first` to `end`."""
         return np.concatenate([block[max(first - at, 0) : max(end - at, 0), bins] for at, block in self._blocks])

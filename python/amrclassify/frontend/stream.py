@@ -71,19 +71,20 @@ class FrontEnd:
 
         events: list[Segment | TrackEnd] = []
         for piece in pieces:
-            if len(piece.frames):
-                events.append(self._segment(piece))
+            if len(piece.frames) and (segment := self._segment(piece)):
+                events.append(segment)
             if piece.last:
                 events.append(TrackEnd(piece.track))
         return events
 
-    def _segment(self, piece: Piece) -> Segment:
-        hop, samples = self._spectrogram.hop, self._spectrogram.samples
-        start = int(np.clip(piece.frames[0] * hop - hop // 2, 0, samples - 1))
-        end = min(int(piece.frames[-1]) * hop + hop // 2, samples)
-        conditioned = condition(piece, self._spectrogram, self._detector.dc, self._settings)
-        energy = float(piece.power.sum()) * density_per_bin_power(2 * hop) / 2
-        start, end = self._in_stream(start), self._in_stream(max(end - 1, start)) + 1
+    def _segment(self, piece: Piece) -> Segment | None:
+        spectrogram = self._spectrogram
+        start, end = spectrogram.start_of(piece.frames[0]), spectrogram.start_of(piece.frames[-1] + 1)
+        conditioned = condition(piece, spectrogram, self._detector.dc, self._settings)
+        if conditioned is None:
+            return None
+        energy = float(piece.power.sum()) * density_per_bin_power(spectrogram.size) / 2
+        start, end = self._in_stream(min(start, end - 1)), self._in_stream(end - 1) + 1
         return Segment(piece.track, start, end, energy, piece.detection.region.flat, conditioned)
 
     def _in_stream(self, sample: int) -> int:

@@ -7,16 +7,22 @@ from torch import Tensor, nn
 from torch.nn.utils import fusion
 
 from amrclassify.features.planes import PAIRS, planes, unit_power
-from amrclassify.models.heads import DeepWindowHead, PooledHead, WindowHead
 from amrclassify.models.spec import ModelSpec
 
 # By name, so that a model pays only for importing its own kernels.
 ENCODERS = {
     "ahfn": "amrclassify.models.ahfn:Ahfn",
     "conv": "amrclassify.models.conv:Conv",
+    "cumulant": "amrclassify.models.cumulant_mlp:Moments",
     "kgnn": "amrclassify.models.kgnn:Kgnn",
 }
-HEADS = {"deep-window": DeepWindowHead, "pooled": PooledHead, "window": WindowHead}
+HEADS = {
+    "blind-cumulant": "amrclassify.models.cumulant_mlp:BlindCumulantHead",
+    "cumulant": "amrclassify.models.cumulant_mlp:CumulantHead",
+    "deep-window": "amrclassify.models.heads:DeepWindowHead",
+    "pooled": "amrclassify.models.heads:PooledHead",
+    "window": "amrclassify.models.heads:WindowHead",
+}
 
 
 class Network(nn.Module):
@@ -30,7 +36,7 @@ class Network(nn.Module):
         # With the defaults spelled out, a stored model outlives a change to them.
         self.settings = {keyword.name: keyword.default for keyword in keywords} | spec.settings
         self.encoder = encoder(PAIRS[spec.inputs], **self.settings)
-        self.head = HEADS[spec.head](self.encoder.width, len(spec.labels))
+        self.head = pkgutil.resolve_name(HEADS[spec.head])(self.encoder.width, len(spec.labels))
 
     def embed(self, bags: Tensor, encoded: Tensor | slice = slice(None)) -> Tensor:
         """Complex `(bags, windows, 128)` at any scale to `(bags, statistics)`.

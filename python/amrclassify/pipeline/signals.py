@@ -25,6 +25,7 @@ _CONTRADICTING_WINDOWS = 16
 _CONFIDENT = 0.9
 _RULED_OUT = 1e-3
 _PAUSE = "carrier"  # what AM, FM and FSK look like between words
+_NO_CONSTELLATION = ("GMSK", "FSK2")
 
 
 @dataclass
@@ -38,6 +39,17 @@ class _Signal:
     measures: np.ndarray  # frequency, bandwidth and SNR in dB, likewise
     probabilities: np.ndarray
     reported: Result | None = None
+    frequency_offset: float | None = None
+    phase_offset: float | None = None
+    offset_windows: int = 0  # how many the frequency offset was measured on
+
+    def note_carrier(self, segment: Segment, windows: int) -> None:
+        """The frequency comes from the latest long segment. Only the first is near enough to the start for a phase."""
+        if carrier := segment.conditioned.carrier:
+            if segment.start == self.start:
+                self.phase_offset = carrier.phase
+            if windows > self.offset_windows / 2:
+                self.frequency_offset, self.offset_windows = carrier.frequency, max(windows, self.offset_windows)
 
 
 class SignalPipeline(Pipeline):
@@ -95,6 +107,7 @@ class SignalPipeline(Pipeline):
                 signal.windows += windows
                 signal.energy += segment.energy
                 signal.end = segment.end
+                signal.note_carrier(segment, windows)
                 return
         self._close(segment.track)
         if self._label(probabilities) != NOISE and (noise < _FLAT_OPENS_BELOW or not segment.flat):
@@ -108,6 +121,7 @@ class SignalPipeline(Pipeline):
                 measures,
                 probabilities,
             )
+            self._signals[segment.track].note_carrier(segment, windows)
         else:
             self._noise_total += noise
             self._noise_segments += 1
@@ -136,6 +150,8 @@ class SignalPipeline(Pipeline):
             relative_frequency=frequency * self.sample_rate,
             bandwidth=bandwidth * self.sample_rate,
             snr_db=snr_db,
+            frequency_offset=signal.frequency_offset and signal.frequency_offset * self.sample_rate,
+            phase_offset=None if self._label(signal.probabilities) in _NO_CONSTELLATION else signal.phase_offset,
             energy=signal.energy,
             signal_id=signal.number,
             final=final,

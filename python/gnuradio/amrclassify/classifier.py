@@ -13,6 +13,7 @@ from amrclassify.pipeline import DEFAULT_POOL, Band, Pipeline, make_pipeline
 from amrclassify.pipeline.pace import Pace
 from amrclassify.pipeline.worker import Worker
 from gnuradio import gr  # type: ignore[attr-defined]
+from gnuradio.amrclassify.lifetime import keep_alive
 
 if TYPE_CHECKING:
     from amrclassify.models.model import Model
@@ -20,9 +21,6 @@ if TYPE_CHECKING:
 _RESULT_PORT = pmt.intern("result")
 _LABEL_TAG = pmt.intern("modulation")
 _RESULT_TAG = pmt.intern("modulation_result")
-
-# A flowgraph holds only the C++ half of a Python block, and crashes once the Python half has been collected.
-_KEPT_ALIVE: list["classifier"] = []
 
 
 class classifier(gr.sync_block):
@@ -65,7 +63,7 @@ class classifier(gr.sync_block):
         self._skipped_samples = 0
         self._last_results: list[Result] = []
         self.message_port_register_out(_RESULT_PORT)
-        _KEPT_ALIVE.append(self)
+        keep_alive(self)
 
     def last_results(self) -> list[Result]:
         """The Results that were pending when the flowgraph last stopped, which a block can no longer publish."""

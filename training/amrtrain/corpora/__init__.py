@@ -6,7 +6,8 @@ from functools import partial
 
 from amrclassify.errors import InputError
 from amrclassify.frontend.settings import FrontEndSettings
-from amrtrain.corpora import field, rml2016
+from amrtrain.corpora import cumulant_blind, cumulant_paper, cumulant_signals, field, rml2016
+from amrtrain.corpora.conditioned import gather
 from amrtrain.examples import Examples
 
 Progress = Callable[[int, int], None]  # done, total
@@ -20,10 +21,22 @@ class Corpus:
     front_end: FrontEndSettings | None = None  # what its windows went through
 
 
+def _of_hypotheses(hypotheses: list[cumulant_paper.Hypothesis], per_key: int) -> Corpus:
+    return Corpus(tuple(each.label for each in hypotheses), partial(cumulant_paper.make, hypotheses), per_key)
+
+
 CORPORA = {
-    "field": Corpus(field.LABELS, field.make, 100, field.FRONT_END),
+    "field": Corpus(field.LABELS, partial(gather, field.LABELS, field.example), 100, field.FRONT_END),
     "rml2016a": Corpus(rml2016.LABELS_A, partial(rml2016.make, rml2016.LABELS_A), 1000),
     "rml2016b": Corpus(rml2016.LABELS_B, partial(rml2016.make, rml2016.LABELS_B), 6000),
+    "cumulant": Corpus(
+        cumulant_signals.LABELS,
+        partial(gather, cumulant_signals.LABELS, cumulant_blind.example),
+        100,
+        cumulant_blind.FRONT_END,
+    ),
+    "cumulant-paper": _of_hypotheses(cumulant_paper.ten_modulations(), 1000),
+    **{name: _of_hypotheses(hypotheses, 800) for name, hypotheses in cumulant_paper.joint_hypotheses().items()},
 }
 
 

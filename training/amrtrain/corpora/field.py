@@ -1,40 +1,19 @@
 """The `field` corpus: random scenes, as the product's own front end delivers them to a model."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from amrclassify.frontend.settings import WINDOW, FrontEndSettings
 from amrclassify.frontend.stream import Segment, segments_of
 from amrtrain.corpora.field_scene import TRANSMITTERS, Scene, noise_scene, signal_scene
-from amrtrain.examples import Examples
 
 LABELS = ("noise", *TRANSMITTERS)
 FRONT_END = FrontEndSettings()
-_MOST_WINDOWS = 40  # kept of each signal: a bag, and room to slide it
 # Measured over nominal bandwidth, for the labels whose strong carrier makes the two differ.
 _WIDTH_RATIOS = {"carrier": (0, 60), "OOK": (0.1, 150), "AM-DSB": (0.22, 6), "FM": (0.14, 6)}
 
 
-def make(per_key: int, seed: int, progress: Callable[[int, int], None]) -> Examples:
-    """`per_key` signals of each label. `snr` is in band, and NaN for noise."""
-    total = per_key * len(LABELS)
-    # Pages that are never written take no memory.
-    windows = np.empty((total * _MOST_WINDOWS, WINDOW), np.complex64)
-    counts, snrs, filled = [], [], 0
-    for number in range(total):
-        signal, snr_db = example(np.random.default_rng([seed, number]), LABELS[number % len(LABELS)])
-        windows[filled : filled + len(signal)] = signal
-        filled += len(signal)
-        counts.append(len(signal))
-        snrs.append(snr_db)
-        progress(number + 1, total)
-    labels = np.resize(LABELS, total).repeat(counts)
-    return Examples(windows[:filled], labels, np.array(snrs, np.float32).repeat(counts), np.arange(total).repeat(counts))
-
-
 def example(rng: np.random.Generator, label: str) -> tuple[np.ndarray, float]:
-    """Consecutive windows of one signal, and its SNR. Scenes are drawn until the front end finds it."""
+    """Consecutive windows of one signal, and its SNR in band (NaN for noise). Scenes are drawn until one is found."""
     while True:
         if label == "noise":
             samples, spurs = noise_scene(rng)
@@ -45,9 +24,7 @@ def example(rng: np.random.Generator, label: str) -> tuple[np.ndarray, float]:
             found = [s for s in segments_of(scene.samples, FRONT_END) if _holds_signal(s, scene, label)]
             weights, snr_db = np.array([segment.energy for segment in found]), scene.snr_db
         if found:
-            windows = found[rng.choice(len(found), p=weights / weights.sum())].conditioned.bags.reshape(-1, WINDOW)
-            start = rng.integers(max(len(windows) - _MOST_WINDOWS, 0) + 1)
-            return windows[start : start + _MOST_WINDOWS], snr_db
+            return found[rng.choice(len(found), p=weights / weights.sum())].conditioned.bags.reshape(-1, WINDOW), snr_db
 
 
 def _is_spur(segment: Segment, spurs: np.ndarray) -> bool:

@@ -11,7 +11,7 @@ bag_windows: 32
 encoded_windows: 8
 batch_windows: 768
 seed: 1
-steps: 14000
+steps: 10000
 optimiser: muon
 learning_rate: 0.003
 bfloat16: true
