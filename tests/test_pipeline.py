@@ -155,9 +155,14 @@ def test_bad_input_names_its_cause(model, arguments, cause):
         classify(**{"samples": noise(1000), "model": model, **arguments})
 
 
-@pytest.mark.parametrize(("waited", "live"), [(0.004, True), (0.00005, False)])
-def test_pace_tells_a_radio_from_a_recording(waited, live):
+@pytest.mark.parametrize(
+    ("waiting", "working", "live", "may_skip"),
+    [(0.0039, 0.0002, True, True), (0.00005, 0.0002, False, False), (0.00005, 0.004, False, False), (0.02, 0, True, False)],
+    ids=["radio", "recording", "recording and a slow model", "recording on a slow disk"],
+)
+def test_pace_tells_a_radio_from_a_recording(waiting, working, live, may_skip):
     pace = Pace(1e6)
-    for _ in range(20):
-        pace.record(4096, waited)
-    assert pace.is_live == live
+    for now in np.arange(20) * (waiting + working):
+        pace.arrive(4096, now)
+        pace.go_idle(now + working)
+    assert (pace.is_live, pace.is_live and pace.keeps_time) == (live, may_skip)

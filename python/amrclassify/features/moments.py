@@ -24,7 +24,7 @@ def pairs(order: int, lowest: int = 2) -> list[tuple[int, int]]:
 
 
 def moments(samples: np.ndarray, order: int, standardise: bool = False) -> np.ndarray:
-    """Complex `(n, length)` to complex128 `(n, moments)`. Unless each row is standardised, their mean pools the rows."""
+    """Complex `(n, length)` to complex128 `(n, moments)`. Without `standardise`, their mean pools the rows."""
     sums = np.zeros((len(samples), len(pairs(order, lowest=1))), np.complex128)
     _moment_kernel(np.ascontiguousarray(samples), order, standardise, sums)
     return sums

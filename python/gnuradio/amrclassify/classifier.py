@@ -76,7 +76,6 @@ class classifier(gr.sync_block):
     def start(self) -> bool:
         self._worker = Worker(self._pipeline(), self._log_failure)
         self._pace = Pace(self._sample_rate or 1.0)
-        self._idle_since: float | None = None
         self._tagged: tuple[str, int | None] | None = None
         return True
 
@@ -94,8 +93,12 @@ class classifier(gr.sync_block):
         for output in output_items:
             output[: len(samples)] = samples
 
-        live = self._is_live(len(samples))
-        self._skipped_samples += worker.offer(samples, may_skip=live)
+        self._pace.arrive(len(samples), time.perf_counter())
+        live = may_skip = bool(self._live)
+        if self._live == "auto":
+            live = self._pace.is_live
+            may_skip = live and self._pace.keeps_time
+        self._skipped_samples += worker.offer(samples, may_skip)
         if ends_block and not live:
             worker.wait()
         for results, strongest in worker.outcomes():
@@ -103,17 +106,11 @@ class classifier(gr.sync_block):
                 self.message_port_pub(_RESULT_PORT, pmt.to_pmt(result.to_dict()))
             if output_items:
                 self._tag(strongest, self.nitems_written(0) + len(samples) - 1)
-        self._idle_since = time.perf_counter()
+        self._pace.go_idle(time.perf_counter())
         return len(samples)
 
     def _pipeline(self) -> Pipeline:
         return make_pipeline(self._model, self._sample_rate, self._band, self._pool)
-
-    def _is_live(self, samples: int) -> bool:
-        if self._live != "auto":
-            return bool(self._live)
-        self._pace.record(samples, 0.0 if self._idle_since is None else time.perf_counter() - self._idle_since)
-        return self._pace.is_live
 
     def _tag(self, strongest: Result | None, offset: int) -> None:
         # Only a field model tells one signal from the next; the others number every pool.

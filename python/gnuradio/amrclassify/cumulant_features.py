@@ -14,8 +14,8 @@ class cumulant_features(gr.decim_block):
     """The cumulants of each group of `windows` 128-sample windows, at zero mean and unit power.
 
     Input: complex samples, at any gain.
-    Output: one complex vector per group. `layout` lists its `(order, conjugates)` pairs: (2, 0), (2, 1), (3, 0), (3, 1),
-    (4, 0) and so on. A group that is constant, or holds NaN or infinity, gives zeros.
+    Output: one complex vector per group. `layout` lists its `(order, conjugates)` pairs: (2, 0), (2, 1), (3, 0),
+    (3, 1), (4, 0) and so on. A group that is constant, or holds NaN or infinity, gives zeros.
     """
 
     def __init__(self, order: int = 9, windows: int = 32) -> None:
