@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import amrclassify as core
+from amrclassify.models.catalogue import shipped_models
 from scenes import fsk, noise, placed, psk, streamed
 
 pytest.importorskip("gnuradio.gr")
@@ -44,7 +45,7 @@ def test_tags_sit_where_each_label_became_known(model, most_items):
     assert [result["start_offset"] for result in results] == pytest.approx([5000, 250_000], abs=600)
 
 
-@pytest.mark.parametrize("name", ["default", "conv-rml", "cumulant"])
+@pytest.mark.parametrize("name", shipped_models())
 def test_messages_and_last_results_are_the_pipelines(name):
     expected = streamed(core.make_pipeline(core.load(name), 1e6), [SAMPLES])
     assert listen([blocks.vector_source_c(SAMPLES)], 1e6, name) == expected

@@ -157,7 +157,12 @@ def test_bad_input_names_its_cause(model, arguments, cause):
 
 @pytest.mark.parametrize(
     ("waiting", "working", "live", "may_skip"),
-    [(0.0039, 0.0002, True, True), (0.00005, 0.0002, False, False), (0.00005, 0.004, False, False), (0.02, 0, True, False)],
+    [
+        (0.0039, 0.0002, True, True),
+        (0.00005, 0.0002, False, False),
+        (0.00005, 0.004, False, False),
+        (0.02, 0, True, False),
+    ],
     ids=["radio", "recording", "recording and a slow model", "recording on a slow disk"],
 )
 def test_pace_tells_a_radio_from_a_recording(waiting, working, live, may_skip):

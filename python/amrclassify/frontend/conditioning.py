@@ -1,6 +1,7 @@
 """From a piece of a track to windows: centred, filtered, and resampled to the same share of the band."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -143,4 +144,14 @@ def _bags(windows: np.ndarray, settings: FrontEndSettings) -> np.ndarray:
     count = int(np.clip(round(len(windows) / settings.bag_windows), 1, settings.segment_bags))
     length = min(len(windows) // count, settings.bag_windows)
     start = (len(windows) - count * length) // 2
-    return windows[start : start + count * length].reshape(count, length, WINDOW)
+    kept = windows[start : start + count * length]
+    # A simulation may have no noise at all, which leaves the models' phase features nothing but rounding error.
+    level = (settings.dither_power * float(power_of(kept).mean())) ** 0.5
+    dither = _fixed_noise(settings.segment_bags * settings.bag_windows)[: len(kept)]
+    return (kept + dither * np.float32(level)).reshape(count, length, WINDOW)
+
+
+@cache
+def _fixed_noise(windows: int) -> np.ndarray:
+    parts = np.random.default_rng(0).standard_normal((windows, 2 * WINDOW), np.float32)
+    return (parts / np.float32(2**0.5)).view(np.complex64)

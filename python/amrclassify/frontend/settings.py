@@ -18,4 +18,5 @@ class FrontEndSettings:
     bag_windows: int = 32  # consecutive windows that are embedded together
     segment_bags: int = 2  # the most bags that one segment gives
     quiet_window_power: float = 0.05  # a window with less than this share of a typical loud one's power is a gap
+    dither_power: float = 1e-5  # of the signal's
     synchronise: bool = False  # windows hold one sample per symbol, with the carrier's offset removed

@@ -20,6 +20,7 @@ _MEMORY = 1024  # windows; older evidence fades
 # Probabilities of noise. They lie far apart, so that a doubtful signal does not flicker.
 _FLAT_OPENS_BELOW = 0.05  # an empty passband is flat, and is weighed again in every block
 _CLOSES_ABOVE = 0.9
+_LEAST_SNR = 1.25  # 1 dB in band; no model has learned from less, and sidelobes and ripple read about that
 # A segment of this many windows, which all but rules out a confident label, is a new signal on the same frequency.
 _CONTRADICTING_WINDOWS = 16
 _CONFIDENT = 0.9
@@ -110,7 +111,8 @@ class SignalPipeline(Pipeline):
                 signal.note_carrier(segment, windows)
                 return
         self._close(segment.track)
-        if self._label(probabilities) != NOISE and (noise < _FLAT_OPENS_BELOW or not segment.flat):
+        is_signal = self._label(probabilities) != NOISE and (noise < _FLAT_OPENS_BELOW or not segment.flat)
+        if is_signal and conditioned.snr > _LEAST_SNR:
             self._signals[segment.track] = _Signal(
                 next(self._ids),
                 segment.start,
