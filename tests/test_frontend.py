@@ -106,6 +106,12 @@ def test_receiver_audio_has_no_mirror_image():
     assert {round(segment.conditioned.frequency, 2) for segment in segments(audio.astype(np.complex64))} == {0.2}
 
 
+def test_audio_that_reaches_almost_to_dc_is_not_taken_for_baseband():
+    passband = scipy.signal.butter(8, (0.003, 0.1), "bandpass", output="sos")
+    audio = scipy.signal.sosfilt(passband, noise(200_000).real)
+    assert min(segment.conditioned.frequency for segment in segments(audio.astype(np.complex64))) > 0.02
+
+
 @pytest.mark.parametrize("samples", [np.zeros(70_000), np.full(70_000, 2 - 1j), np.zeros(0), noise(300_000)])
 def test_silence_or_white_noise_holds_nothing(samples):
     assert segments(samples) == []

@@ -105,7 +105,7 @@ def _is_baseband(mean: np.ndarray) -> bool:
     """Real samples from a simulation peak at DC and have no noise; audio from a receiver does neither."""
     middle = len(mean) // 2
     positive = mean[middle + 2 :]  # clear of a DC offset's own bins
-    peaks_at_dc = positive[:2].max() > positive.max() / 3 or mean[middle] > 2 * positive.sum()
+    peaks_at_dc = min(mean[middle], positive[:2].max()) > positive.max() / 3 or mean[middle] > 2 * positive.sum()
     return bool(peaks_at_dc and np.quantile(positive, 0.1) < 1e-3 * positive.max())
 
 
