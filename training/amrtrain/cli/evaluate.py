@@ -68,7 +68,7 @@ def _claim_plot(path: Path, force: bool) -> None:
     if path.suffix not in _PLOT_SUFFIXES:
         raise InputError(f"cannot plot to {path}: end its name in one of {', '.join(_PLOT_SUFFIXES)}")
     if not importlib.util.find_spec("matplotlib"):
-        raise InputError("plots need matplotlib: pip install 'gr-amrclassify[plots]'")
+        raise InputError("plots need matplotlib: pip install '.[plots]'")
     claim(path, force)
 
 
