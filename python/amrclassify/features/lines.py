@@ -4,6 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from amrclassify.features.planes import squared_magnitude
+
 LINE_STATISTICS = 22
 _SHORTEST_REPEAT = 24  # samples; closer ones are correlated by the pulse shape alone
 
@@ -15,7 +17,7 @@ def line_statistics(samples: Tensor) -> Tensor:
     a linear mode, and the squared frequency of FSK, hold a line at the symbol rate. OFDM repeats its prefix.
     """
     length = samples.shape[1]
-    power = samples.real.square() + samples.imag.square()
+    power = squared_magnitude(samples)
     second = samples * samples
     fourth = second * second
     eighth = fourth * fourth * (power + 1e-3).pow(-3)
@@ -27,23 +29,19 @@ def line_statistics(samples: Tensor) -> Tensor:
     rhythm_shares = _shares(torch.fft.rfft(rhythms - rhythms.mean(2, keepdim=True)))
     slow = length // 16  # bins of fading and keying, below the symbol rate of a linear mode
 
-    lagged = torch.fft.ifft(_power(torch.fft.fft(samples, 2 * length)))[:, _SHORTEST_REPEAT:length]
+    lagged = torch.fft.ifft(squared_magnitude(torch.fft.fft(samples, 2 * length)))[:, _SHORTEST_REPEAT:length]
     shares = [
         _strongest_lines(line_shares).flatten(1),
         _strongest_lines(rhythm_shares[..., slow:]).flatten(1),
         rhythm_shares[..., :slow].sum(2),
-        _power(lagged).amax(1, keepdim=True) / length**2,
+        squared_magnitude(lagged).amax(1, keepdim=True) / length**2,
         torch.full_like(power[:, :1], 1 / length),
     ]
     return (torch.cat(shares, 1) + 1e-5).log() / 2 + 2
 
 
-def _power(values: Tensor) -> Tensor:
-    return values.real.square() + values.imag.square()
-
-
 def _shares(spectra: Tensor) -> Tensor:
-    power = _power(spectra)
+    power = squared_magnitude(spectra)
     return power / power.sum(-1, keepdim=True).clamp_min(1e-12)
 
 

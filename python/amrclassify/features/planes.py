@@ -6,6 +6,10 @@ from torch import Tensor
 PAIRS = {"iq": 1, "field": 6}
 
 
+def squared_magnitude(values: Tensor) -> Tensor:
+    return values.real.square() + values.imag.square()
+
+
 def unit_power(bags: Tensor) -> Tensor:
     """Scale each complex bag of `(bags, windows, samples)` to unit power. Silence stays zero."""
     parts = torch.view_as_real(bags)
@@ -23,7 +27,7 @@ def planes(windows: Tensor, kind: str) -> Tensor:
     """
     if kind == "iq":
         return torch.view_as_real(windows)[:, None]
-    magnitude = (windows.real.square() + windows.imag.square()).sqrt()
+    magnitude = squared_magnitude(windows).sqrt()
     phasor = windows * (magnitude + 1e-6).reciprocal()
     step = windows * _delayed(phasor, 1).conj()
     leap = windows * _delayed(phasor, 3).conj()

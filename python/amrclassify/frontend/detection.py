@@ -54,6 +54,7 @@ class Detector:
         watched = [replace(region, low=max(region.low, first_bin), high=min(region.high, end_bin)) for region in found]
         regions = join_regions([region for region in watched if region.low < region.high], power[whole])
 
+        first, end, _ = whole.indices(len(power))
         detections = []
         for region in regions:
             low = max([first_bin, *(other.high for other in regions if other.high <= region.low)])
@@ -61,7 +62,6 @@ class Detector:
             band = self._band(levels, region)
             holes = [other.bins for other in regions if region.holds(other)]
             # The frames at the stream's ends are taken to be like their neighbours.
-            first, end, _ = whole.indices(len(power))
             activity = np.pad(_activity(power[whole], band, region.floor), (first, len(power) - end), "edge")
             detections.append(Detection(region, (low, high), holes, band, activity))
 

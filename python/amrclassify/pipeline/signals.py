@@ -20,7 +20,7 @@ _MEMORY = 1024  # windows; older evidence fades
 # Probabilities of noise. They lie far apart, so that a doubtful signal does not flicker.
 _FLAT_OPENS_BELOW = 0.05  # an empty passband is flat, and is weighed again in every block
 _CLOSES_ABOVE = 0.9
-_LEAST_SNR = 1.25  # 1 dB in band; no model has learned from less, and sidelobes and ripple read about that
+_LEAST_SNR = 1.25  # 1 dB in band; what reads less is nearly always a sidelobe, or ripple in the noise
 # A segment of this many windows, which all but rules out a confident label, is a new signal on the same frequency.
 _CONTRADICTING_WINDOWS = 16
 _CONFIDENT = 0.9

@@ -3,11 +3,12 @@
 import numpy as np
 import scipy.fft
 
+from amrclassify.frontend.spectrogram import power_of
 from amrtrain.signals.modulators import oscillator
 
 
 def power(signal: np.ndarray) -> float:
-    return float(np.mean(signal.real**2 + signal.imag**2))
+    return float(power_of(signal).mean())
 
 
 def normalised(signal: np.ndarray) -> np.ndarray:
