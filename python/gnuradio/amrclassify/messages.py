@@ -1,0 +1,126 @@
+"""Results as PMT dicts, and the blocks' way of saying that something went wrong."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import pmt
+
+from amrclassify import InputError, Result
+from gnuradio import gr  # type: ignore[attr-defined]
+
+_symbol = functools.lru_cache(maxsize=1024)(pmt.intern)
+_FIELDS = dataclasses.fields(Result)
+_KINDS: dict[str, type] = {
+    "label": str,
+    "model": str,
+    "probabilities": dict,
+    "start_offset": int,
+    "end_offset": int,
+    "signal_id": int,
+    "final": bool,
+}  # every other field is a float
+
+
+def to_pmt(result: Result, into: "pmt.pmt_base" = pmt.PMT_NIL) -> "pmt.pmt_base":
+    """The Result as a dict. `into` is a dict to add it to, such as a PDU's metadata, which is left as it was."""
+    # `dict_add` searches for the key, which is needless in a dict that starts empty.
+    fresh = pmt.is_null(into)
+    for name, value in result.to_dict().items():
+        key, written = _symbol(name), _WRITERS[_KINDS.get(name, float)](value)
+        into = pmt.acons(key, written, into) if fresh else pmt.dict_add(into, key, written)
+    return into
+
+
+def result_from(message: "pmt.pmt_base") -> Result:
+    """The Result in a dict, or in a PDU's metadata. Other keys are ignored."""
+    if pmt.is_pdu(message):
+        message = pmt.car(message)
+    entries = _entries(message)
+    fields = {}
+    for field in _FIELDS:
+        if field.name in entries:
+            fields[field.name] = _read(entries[field.name], _KINDS.get(field.name, float), field.name)
+        elif field.default is dataclasses.MISSING:
+            raise _malformed(f"it has no {field.name}")
+    result = Result(**fields)
+    if not (0 <= result.start_offset < result.end_offset and result.sample_rate > 0):
+        raise _malformed("its extent or sample rate is empty")
+    return result
+
+
+def number_from(value: "pmt.pmt_base") -> float | None:
+    """Any finite real number, or None."""
+    if pmt.is_uint64(value):
+        return pmt.to_uint64(value)
+    if pmt.is_integer(value):
+        return pmt.to_long(value)
+    return real if pmt.is_real(value) and math.isfinite(real := pmt.to_double(value)) else None
+
+
+class LogOnce:
+    """Writes each kind of trouble to the block's log the first time only, so that it cannot flood it."""
+
+    def __init__(self, block: "gr.basic_block") -> None:
+        self._block = block
+        self._said: set[str] = set()
+
+    def error(self, what: str, cause: object = None) -> None:
+        """`what` is fixed text, which tells one kind from another; `cause` may vary."""
+        self._say("error", what, cause)
+
+    def warn(self, what: str, cause: object = None) -> None:
+        self._say("warn", what, cause)
+
+    def _say(self, level: str, what: str, cause: object) -> None:
+        if what not in self._said:
+            self._said.add(what)
+            if isinstance(cause, Exception) and not isinstance(cause, InputError):
+                cause = repr(cause)
+            getattr(gr.logger(self._block.alias()), level)(what if cause is None else f"{what}: {cause}")
+
+
+def _shares(probabilities: dict[str, float]) -> "pmt.pmt_base":
+    shares = pmt.make_dict()
+    for label, share in probabilities.items():
+        shares = pmt.acons(_symbol(label), pmt.from_double(share), shares)
+    return shares
+
+
+_WRITERS: dict[type, Callable[[Any], "pmt.pmt_base"]] = {
+    str: _symbol,
+    int: pmt.from_long,
+    float: pmt.from_double,
+    bool: pmt.from_bool,
+    dict: _shares,
+}
+
+
+def _entries(message: "pmt.pmt_base") -> dict[str, "pmt.pmt_base"]:
+    """In the order of adding. `pmt.to_python` would fail on a foreign value that we have no need to read."""
+    entries = []
+    while pmt.is_pair(message) and pmt.is_pair(entry := pmt.car(message)):
+        if pmt.is_symbol(key := pmt.car(entry)):
+            entries.append((pmt.symbol_to_string(key), pmt.cdr(entry)))
+        message = pmt.cdr(message)
+    if not pmt.is_null(message):
+        raise _malformed("it is not a dict")
+    return dict(reversed(entries))
+
+
+def _read(value: "pmt.pmt_base", kind: type, name: str) -> Any:
+    if kind is dict:
+        return {label: _read(share, float, name) for label, share in _entries(value).items()}
+    if kind is str and pmt.is_symbol(value):
+        return pmt.symbol_to_string(value)
+    if kind is bool and pmt.is_bool(value):
+        return pmt.to_bool(value)
+    if kind in (int, float) and (number := number_from(value)) is not None and kind(number) == number:
+        return kind(number)
+    raise _malformed(f"its {name} is no {'finite number' if kind is float else kind.__name__}")
+
+
+def _malformed(cause: str) -> InputError:
+    return InputError(f"the message is not a Result, as {cause}: connect a classifier's result port")

@@ -1,0 +1,54 @@
+"""Results as PMTs, against GNU Radio's own conversions."""
+
+import pytest
+
+from amrclassify import InputError, Result
+
+pytest.importorskip("gnuradio.gr")
+import pmt
+
+from gnuradio.amrclassify.messages import result_from, to_pmt
+
+RESULT = Result(
+    label="FM",
+    confidence=0.75,
+    probabilities={"noise": 0.25, "FM": 0.75},
+    start_offset=2**40,
+    end_offset=2**40 + 5,
+    sample_rate=1e6,
+    relative_frequency=-1e3,
+    energy=2.0,
+    signal_id=3,
+    final=False,
+    model="conv-field",
+)
+
+
+def test_a_result_is_the_dict_that_gnu_radio_would_make():
+    assert pmt.equal(to_pmt(RESULT), pmt.to_pmt(RESULT.to_dict()))
+    assert pmt.is_dict(to_pmt(RESULT))
+
+
+def test_a_result_survives_a_socket():
+    assert result_from(pmt.deserialize_str(pmt.serialize_str(to_pmt(RESULT)))) == RESULT
+
+
+def test_a_result_joins_a_pdus_metadata():
+    metadata = to_pmt(RESULT, pmt.to_pmt({"label": "old", "burst": 7}))
+    assert pmt.to_python(metadata) == RESULT.to_dict() | {"burst": 7}
+    assert result_from(pmt.cons(metadata, pmt.make_c32vector(4, 0))) == RESULT
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"label": 3}, {"confidence": float("nan")}, {"end_offset": 0}, {"signal_id": 1.5}, {"probabilities": {"FM": "x"}}],
+)
+def test_a_wrong_field_is_refused(change):
+    with pytest.raises(InputError, match="not a Result"):
+        result_from(pmt.to_pmt(RESULT.to_dict() | change))
+
+
+@pytest.mark.parametrize("message", [None, 3, "text", (1, 2), [1], {"label": "FM"}])
+def test_other_messages_are_refused(message):
+    with pytest.raises(InputError, match="not a Result"):
+        result_from(pmt.to_pmt(message))
