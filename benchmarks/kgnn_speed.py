@@ -12,7 +12,7 @@ import torch
 
 from amrclassify import load
 from amrclassify.models.catalogue import locate
-from amrclassify.models.model import read_network
+from amrclassify.models.file import read_network
 from amrclassify.tables import print_table
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))

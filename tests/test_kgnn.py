@@ -7,8 +7,8 @@ from scipy.spatial import KDTree
 
 import amrclassify
 from amrclassify.models.catalogue import locate
+from amrclassify.models.file import read_network
 from amrclassify.models.kernels.knn import neighbour_weights, neighbours_by_topk
-from amrclassify.models.model import read_network
 from amrclassify.models.network import Network
 from amrclassify.models.spec import ModelSpec
 from kgnn_reference import with_reference_blocks

@@ -10,7 +10,7 @@ import amrclassify
 from amrclassify import DeviceError, InputError, ModelError
 from amrclassify.features.lines import line_statistics
 from amrclassify.models.catalogue import locate, shipped_models
-from amrclassify.models.model import read_network
+from amrclassify.models.file import read_network
 from amrclassify.models.spec import read_spec
 from amrtrain.recipe import read_recipe
 from scenes import noise, psk

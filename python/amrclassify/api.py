@@ -20,7 +20,8 @@ def load(name_or_path: "str | os.PathLike[str] | Model" = "default", device: str
 
     `device` is `auto`, `cpu`, `cuda` or `cuda:N`.
     """
-    from amrclassify.models.model import Model, load_file  # torch takes a second to import, so only when it is needed
+    from amrclassify.models.file import load_file  # torch takes a second to import, so only when it is needed
+    from amrclassify.models.model import Model
 
     return name_or_path if isinstance(name_or_path, Model) else load_file(locate(name_or_path), device)
 

@@ -14,7 +14,8 @@ from torch import Tensor
 
 from amrclassify.errors import InputError
 from amrclassify.models.catalogue import locate
-from amrclassify.models.model import choose_device, read_network, save_network
+from amrclassify.models.file import read_network, save_network
+from amrclassify.models.model import choose_device
 from amrclassify.models.network import Network
 from amrclassify.models.spec import ModelSpec
 from amrtrain import corpora, feeds

@@ -1,18 +1,13 @@
 """A loaded model: NumPy in and out, the network resident on its device."""
 
-from dataclasses import replace
-from pathlib import Path
-
 import numpy as np
-import safetensors.torch
 import torch
 from numpy.typing import ArrayLike
 
-from amrclassify.atomic import replacing
-from amrclassify.errors import DeviceError, InputError, ModelError
+from amrclassify.errors import DeviceError, InputError
 from amrclassify.frontend.settings import WINDOW
 from amrclassify.models.network import Network
-from amrclassify.models.spec import ModelSpec, read_spec
+from amrclassify.models.spec import ModelSpec
 
 # Windows per call of the network. A CPU is fastest while the activations stay in its cache.
 _CPU_BATCH = 128
@@ -56,31 +51,6 @@ class Model:
         """Means of `embed`'s rows, `(n, statistics)`, to probabilities `(n, len(labels))`."""
         logits = self.network.head.decide(torch.as_tensor(statistics, dtype=torch.float32, device=self.device))
         return (logits / self.spec.temperature).softmax(1).cpu().numpy()
-
-
-def load_file(path: Path, device: str) -> Model:
-    return Model(path.stem, *read_network(path), choose_device(device))
-
-
-def read_network(path: Path) -> tuple[ModelSpec, Network]:
-    """A model file's network as it was trained, batch norms and all."""
-    spec = read_spec(path)
-    try:
-        # Initial weights are drawn only to be overwritten, which must not disturb the caller's seeded generator.
-        with torch.random.fork_rng([]):
-            network = Network(spec)
-        network.load_state_dict(safetensors.torch.load_file(path))
-    except (KeyError, TypeError, RuntimeError) as error:
-        cause = " ".join(str(error).split())[:120]
-        raise ModelError(f"{path} holds no network that this release knows ({cause}): upgrade or retrain") from error
-    return spec, network
-
-
-def save_network(path: Path, spec: ModelSpec, network: Network) -> None:
-    weights = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
-    spec = replace(spec, settings=network.settings)
-    with replacing(path) as stream:
-        stream.write(safetensors.torch.save(weights, spec.to_metadata()))
 
 
 def choose_device(name: str) -> torch.device:
