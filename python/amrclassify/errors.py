@@ -15,3 +15,8 @@ class ModelError(AmrError, ValueError):
 
 class DeviceError(AmrError, ValueError):
     """The compute device is unknown or absent."""
+
+
+def brief(cause: object) -> str:
+    """Another library's message, or a file's value, cut to fit in one of ours."""
+    return " ".join(str(cause).split())[:120]

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from amrclassify.errors import InputError
+from amrclassify.io.metadata import Annotation, Capture, annotations_of, captures_of
 
 _CHUNK = 2**18  # samples
 
@@ -18,6 +19,8 @@ class Recording:
     length: int
     sample_rate: float | None
     read: Callable[[int, int], np.ndarray]  # first sample and count, to complex samples or real audio
+    captures: tuple[Capture, ...] = (Capture(),)  # in order, and the first at sample 0
+    annotations: tuple[Annotation, ...] = ()  # those of a SigMF file that have a label
 
     def chunks(self) -> Iterator[np.ndarray]:
         for first in range(0, self.length, _CHUNK):
@@ -95,7 +98,9 @@ def _open_sigmf(path: Path) -> Recording:
         raise InputError(f"{path} holds several channels: save the one that you want as a recording of its own")
     if stored.data_file is None and stored.data_buffer is None:
         raise InputError(f"{path} has no samples: put its .sigmf-data file beside it")
-    return Recording(stored.sample_count, stored.get_global_field("core:sample_rate"), stored.read_samples)
+    metadata, length = stored.ordered_metadata(), stored.sample_count
+    rate = stored.get_global_field("core:sample_rate")
+    return Recording(length, rate, stored.read_samples, captures_of(metadata), annotations_of(metadata, length))
 
 
 FORMATS: dict[str, Callable[[Path], Recording]] = {

@@ -1,0 +1,113 @@
+"""Results as SigMF annotations."""
+
+import json
+import os
+import warnings
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from amrclassify.atomic import replacing
+from amrclassify.errors import InputError, brief
+from amrclassify.io.metadata import Metadata, capture_index, captures_of, first_index, number, parse_metadata, whole
+from amrclassify.result import Result
+
+SIGMF_VERSION = "1.2.0"
+GENERATOR = "gr-amrclassify"
+EXTENSION = {"name": "amrclassify", "version": "1.0.0", "optional": True}  # an entry of core:extensions
+
+# The Result's fields that core SigMF has no key for. The label is repeated, which shows whether a user corrected it.
+_EXTENSION_FIELDS = ("label", "confidence", "relative_frequency", "bandwidth", "snr_db", "symbol_rate", "model")
+_PLACE = ("core:sample_start", "core:sample_count", "core:freq_lower_edge", "core:freq_upper_edge")
+_OUR_KEYS = {*_PLACE, "core:label", "core:generator", *(f"amrclassify:{name}" for name in _EXTENSION_FIELDS)}
+
+
+def annotation_of(result: Result) -> dict[str, Any]:
+    """The edges are at RF where the centre frequency is known. They are in Hz, so without a rate there are none."""
+    fields = result.to_dict()
+    annotation: dict[str, Any] = {
+        "core:sample_start": result.start_offset,
+        "core:sample_count": result.end_offset - result.start_offset,
+        "core:label": result.label,
+        "core:generator": GENERATOR,
+    }
+    if result.relative_frequency is not None and result.bandwidth is not None and result.sample_rate != 1:
+        middle = fields.get("center_frequency", 0) + result.relative_frequency
+        annotation["core:freq_lower_edge"] = middle - result.bandwidth / 2
+        annotation["core:freq_upper_edge"] = middle + result.bandwidth / 2
+    return annotation | {f"amrclassify:{name}": fields[name] for name in _EXTENSION_FIELDS if name in fields}
+
+
+def annotate(
+    meta_path: str | os.PathLike[str],
+    results: Iterable[Result],
+    *,
+    band: tuple[float, float] | None = None,
+    if_missing: Metadata | None = None,
+) -> None:
+    """Add one annotation per Result to a .sigmf-meta file, whole or not at all.
+
+    All that was there stays, except our own earlier annotations that nobody has edited; with a `band`, as
+    `(offset, width)`, only those within it go. `if_missing` is the metadata to start from when there is no file.
+    """
+    path = Path(meta_path)
+    is_new = if_missing is not None and not path.exists()
+    metadata = parse_metadata(json.dumps(if_missing).encode() if is_new else path.read_bytes(), path)
+    kept = [entry for entry in metadata["annotations"] if not (_is_untouched(entry) and _is_within(entry, band))]
+    edited = {_place(entry) for entry in kept if entry.get("core:generator") == GENERATOR}
+    added = [entry for entry in _placed(results, metadata) if _place(entry) not in edited]
+    metadata["annotations"] = kept + added
+    for section in ("captures", "annotations"):
+        metadata[section].sort(key=lambda entry: whole(entry, "core:sample_start"))
+    metadata["global"].setdefault("core:version", SIGMF_VERSION)
+    extensions = metadata["global"].setdefault("core:extensions", [])
+    if isinstance(extensions, list) and EXTENSION not in extensions:
+        extensions.append(EXTENSION)
+    _validate(metadata, path)
+    with replacing(path) as stream:
+        stream.write(json.dumps(metadata, indent=4, ensure_ascii=False).encode(errors="backslashreplace") + b"\n")
+
+
+def _placed(results: Iterable[Result], metadata: Metadata) -> Iterable[dict[str, Any]]:
+    """By the file's own rate, frequencies and sample numbers, since those are what other tools draw it with."""
+    first, captures = first_index(metadata), captures_of(metadata)
+    rate = number(metadata["global"], "core:sample_rate")
+    for result in results:
+        scale = rate / result.sample_rate if rate else 1
+        in_hertz = {name: getattr(result, name) for name in ("relative_frequency", "bandwidth", "symbol_rate")}
+        placed = replace(
+            result,
+            start_offset=first + result.start_offset,
+            end_offset=first + result.end_offset,
+            sample_rate=rate or result.sample_rate,
+            center_frequency=captures[capture_index(captures, result.start_offset)].center_frequency,
+            **{name: value and value * scale for name, value in in_hertz.items()},
+        )
+        yield annotation_of(placed)
+
+
+def _place(entry: Metadata) -> tuple[float | None, ...]:
+    return tuple(number(entry, key) for key in _PLACE)
+
+
+def _is_untouched(entry: Metadata) -> bool:
+    is_ours = entry.get("core:generator") == GENERATOR and entry.keys() <= _OUR_KEYS
+    return is_ours and entry.get("core:label") == entry.get("amrclassify:label")
+
+
+def _is_within(entry: Metadata, band: tuple[float, float] | None) -> bool:
+    return band is None or abs((number(entry, "amrclassify:relative_frequency") or 0) - band[0]) <= band[1] / 2
+
+
+def _validate(metadata: Metadata, path: Path) -> None:
+    from jsonschema import ValidationError  # both are slow to import
+    from sigmf.validate import validate
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)  # about other tools' undeclared extensions
+            validate(metadata)
+    except ValidationError as error:
+        where = "/".join(map(str, error.absolute_path))
+        raise InputError(f"{path} is not valid SigMF ({where}: {brief(error.message)}): mend it first") from error

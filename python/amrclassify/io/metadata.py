@@ -1,0 +1,126 @@
+"""SigMF metadata: reading it as people save it, and finding its captures and annotations in the samples."""
+
+import json
+import math
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from typing import Any
+
+from amrclassify.errors import InputError, brief
+
+Metadata = dict[str, Any]
+_LARGEST_INDEX = 2**63 - 1
+
+
+@dataclass(frozen=True)
+class Capture:
+    """A stretch of a recording that the radio made without retuning."""
+
+    start: int = 0  # samples from the recording's first
+    center_frequency: float | None = None  # Hz
+    time: float | None = None  # of its first sample, in seconds since 1970 UTC
+
+
+@dataclass(frozen=True)
+class Annotation:
+    start: int  # samples from the recording's first
+    length: int
+    lower_edge: float | None  # Hz from the capture's centre; None where the file gives no edges
+    upper_edge: float | None
+    label: str
+
+
+def parse_metadata(text: bytes, source: object) -> Metadata:
+    """Checks the layout, and leaves each value to whoever needs it. `source` names the file in errors."""
+    try:
+        metadata = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{source} is not readable SigMF ({brief(error)}): mend its JSON") from error
+    if not isinstance(metadata, dict) or not isinstance(metadata.get("global"), dict):
+        raise InputError(f"{source} is not readable SigMF (it has no `global` object): add one, with core:datatype")
+    for section in ("captures", "annotations"):
+        entries = metadata[section] = metadata.get(section) or []
+        if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+            raise InputError(f"{source} is not readable SigMF: make `{section}` a list of objects")
+    return metadata
+
+
+def number(fields: Metadata, key: str) -> float | None:
+    value = fields.get(key)
+    if value is None:
+        return None
+    try:
+        if not isinstance(value, bool) and math.isfinite(float(value)):  # some writers put numbers in quotes
+            return float(value)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise InputError(f"{key} is {brief(repr(value))}: give a number")
+
+
+def whole(fields: Metadata, key: str, default: int = 0) -> int:
+    value = number(fields, key)
+    if value is None:
+        return default
+    if not (value.is_integer() and 0 <= value <= _LARGEST_INDEX):
+        raise InputError(f"{key} is {value:g}: give a whole number from 0 up")
+    return fields[key] if isinstance(fields[key], int) else int(value)
+
+
+def first_index(metadata: Metadata) -> int:
+    """What the metadata calls the file's first sample. Not every writer of core:offset counts from it."""
+    offset = whole(metadata["global"], "core:offset")
+    entries = metadata["captures"] + metadata["annotations"]
+    return offset if all(whole(entry, "core:sample_start") >= offset for entry in entries) else 0
+
+
+def captures_of(metadata: Metadata) -> tuple[Capture, ...]:
+    """In order, and the first at sample 0."""
+    first = first_index(metadata)
+    by_start = {0: Capture()}
+    for entry in metadata["captures"]:
+        start = whole(entry, "core:sample_start") - first
+        by_start[start] = Capture(start, number(entry, "core:frequency"), _time(entry.get("core:datetime")))
+    return tuple(by_start[start] for start in sorted(by_start))
+
+
+def capture_index(captures: Sequence[Capture], sample: int) -> int:
+    return bisect_right(captures, sample, key=lambda capture: capture.start) - 1
+
+
+def annotations_of(metadata: Metadata, length: int) -> tuple[Annotation, ...]:
+    """Those with a label, cut to a recording of `length` samples."""
+    first, captures = first_index(metadata), captures_of(metadata)
+    ends = [*(capture.start for capture in captures[1:]), length]
+    found = []
+    for entry in metadata["annotations"]:
+        label, start = entry.get("core:label"), whole(entry, "core:sample_start") - first
+        index = capture_index(captures, start)
+        count = min(whole(entry, "core:sample_count", ends[index] - start), length - start)
+        if label not in (None, "") and count > 0:
+            found.append(Annotation(start, count, *_edges(entry, captures[index]), str(label)))
+    return tuple(sorted(found, key=lambda annotation: annotation.start))
+
+
+def _edges(entry: Metadata, capture: Capture) -> tuple[float | None, float | None]:
+    lower, upper = number(entry, "core:freq_lower_edge"), number(entry, "core:freq_upper_edge")
+    if lower is None or upper is None:
+        return None, None
+    centre, middle = capture.center_frequency or 0.0, (lower + upper) / 2
+    if abs(middle) < abs(middle - centre) / 10:  # SigMF only recommends edges at RF, and some tools write baseband
+        centre = 0.0
+    return min(lower, upper) - centre, max(lower, upper) - centre
+
+
+def _time(text: object) -> float | None:
+    """The time only adorns the Results, so one that cannot be read is left out."""
+    try:
+        # Python 3.10 reads neither a Z nor nanoseconds.
+        stamp, _, rest = str(text).upper().replace("Z", "+00:00").partition(".")
+        zone = rest.lstrip("0123456789")
+        moment = datetime.fromisoformat(stamp + zone)
+        fraction = float(f"0.{rest.removesuffix(zone)}0")
+        return moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp() + fraction
+    except (ValueError, OverflowError):
+        return None
