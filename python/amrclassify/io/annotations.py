@@ -33,7 +33,7 @@ def annotation_of(result: Result) -> dict[str, Any]:
         "core:generator": GENERATOR,
     }
     if result.relative_frequency is not None and result.bandwidth is not None and result.sample_rate != 1:
-        middle = fields.get("center_frequency", 0) + result.relative_frequency
+        middle = fields.get("center_frequency", result.relative_frequency)
         annotation["core:freq_lower_edge"] = middle - result.bandwidth / 2
         annotation["core:freq_upper_edge"] = middle + result.bandwidth / 2
     return annotation | {f"amrclassify:{name}": fields[name] for name in _EXTENSION_FIELDS if name in fields}
@@ -76,12 +76,13 @@ def _placed(results: Iterable[Result], metadata: Metadata) -> Iterable[dict[str,
     for result in results:
         scale = rate / result.sample_rate if rate else 1
         in_hertz = {name: getattr(result, name) for name in ("relative_frequency", "bandwidth", "symbol_rate")}
+        centre = captures[capture_index(captures, result.start_offset)].center_frequency or 0
         placed = replace(
             result,
             start_offset=first + result.start_offset,
             end_offset=first + result.end_offset,
             sample_rate=rate or result.sample_rate,
-            center_frequency=captures[capture_index(captures, result.start_offset)].center_frequency,
+            center_frequency=centre + (result.relative_frequency or 0) * scale,
             **{name: value and value * scale for name, value in in_hertz.items()},
         )
         yield annotation_of(placed)
