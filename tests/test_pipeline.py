@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 import amrclassify
 from amrclassify import InputError, classify, make_pipeline
-from amrclassify.pipeline.pace import Pace
 from amrclassify.pipeline.signals import RESULT_INTERVAL
 from scenes import fsk, noise, ook, placed, psk, streamed, tone
 
@@ -95,9 +94,9 @@ def test_a_band_picks_the_weaker_signal(model):
 
 def test_blocks_that_are_left_out_keep_offsets_and_identity(model):
     pipeline, results = make_pipeline(model), []
-    for number, block in enumerate(pipeline.cutter.push(psk(655_360) + noise(655_360))):
+    for number, step in enumerate(pipeline.intake.push(psk(655_360) + noise(655_360))):
         if number not in (4, 5, 8):
-            results += pipeline.process(*block)
+            results += pipeline.process(step)
     *_, final = results + pipeline.finish()
     assert (final.signal_id, final.start_offset, final.end_offset) == (0, 0, 655_360)
 
@@ -153,21 +152,3 @@ def test_a_window_model_pools_64_windows_and_the_report_is_their_mean(window_mod
 def test_bad_input_names_its_cause(model, arguments, cause):
     with pytest.raises(InputError, match=cause):
         classify(**{"samples": noise(1000), "model": model, **arguments})
-
-
-@pytest.mark.parametrize(
-    ("waiting", "working", "live", "may_skip"),
-    [
-        (0.0039, 0.0002, True, True),
-        (0.00005, 0.0002, False, False),
-        (0.00005, 0.004, False, False),
-        (0.02, 0, True, False),
-    ],
-    ids=["radio", "recording", "recording and a slow model", "recording on a slow disk"],
-)
-def test_pace_tells_a_radio_from_a_recording(waiting, working, live, may_skip):
-    pace = Pace(1e6)
-    for now in np.arange(20) * (waiting + working):
-        pace.arrive(4096, now)
-        pace.go_idle(now + working)
-    assert (pace.is_live, pace.is_live and pace.keeps_time) == (live, may_skip)

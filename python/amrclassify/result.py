@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 NOISE = "noise"
+UNKNOWN = "unknown"  # a verdict, and no label of any model
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -11,7 +12,7 @@ class Result:
     """A field that the model does not estimate is None here, and is left out of messages and JSON."""
 
     label: str
-    confidence: float  # the label's probability
+    confidence: float  # the label's probability; for `unknown`, that of the likeliest candidate
     probabilities: dict[str, float]
     start_offset: int  # input samples; the end is exclusive
     end_offset: int
@@ -19,6 +20,9 @@ class Result:
     relative_frequency: float | None = None  # of the signal's centre, in the rate's units
     bandwidth: float | None = None
     snr_db: float | None = None  # within that bandwidth
+    symbol_rate: float | None = None  # in the rate's units, for a digital signal whose clock shows clearly
+    center_frequency: float | None = None  # the signal's own, in hertz: the radio's plus `relative_frequency`
+    rx_time: float | None = None  # seconds on the radio's clock, or since 1970 for a file, at `start_offset`
     frequency_offset: float | None = None  # of the carrier, which is more exact than the centre
     phase_offset: float | None = None  # radians at `start_offset`, modulo the constellation's symmetry
     energy: float  # the sum of the signal's squared magnitudes

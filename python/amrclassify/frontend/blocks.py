@@ -18,7 +18,8 @@ class BlockCutter:
 
     def __init__(self, size: int, first: int) -> None:
         self.size = size
-        self._offset = 0
+        self._first = first
+        self._origin = self._offset = 0
         self._samples = np.empty(first, np.complex64)
         self._filled = 0
 
@@ -27,21 +28,30 @@ class BlockCutter:
         """How many more samples complete the next block."""
         return len(self._samples) - self._filled
 
+    @property
+    def position(self) -> int:
+        """The next sample's offset."""
+        return self._offset + self._filled
+
     def push(self, samples: np.ndarray) -> Iterator[Block]:
         while len(samples):
             taken, samples = samples[: self.needed], samples[self.needed :]
             self._samples[self._filled : self._filled + len(taken)] = taken
             self._filled += len(taken)
             if not self.needed:
-                yield self.flush()
+                yield self._cut(min(self.size, self.position - self._origin))
 
-    def flush(self) -> Block:
-        """The block so far, however short."""
+    def restart(self) -> Block:
+        """The block so far, however short. Those after it grow from `first` again."""
+        self._origin = self.position
+        return self._cut(self._first)
+
+    def _cut(self, next_size: int) -> Block:
         block = Block(self._offset, self._samples[: self._filled])
         if self._filled:
             parts = block.samples.view(np.float32)
             if not -_LARGEST_PART < parts.min() <= parts.max() < _LARGEST_PART:
                 parts[~(np.abs(parts) < _LARGEST_PART)] = 0
-            self._offset += self._filled
-            self._samples, self._filled = np.empty(min(self.size, self._offset), np.complex64), 0
+        self._offset += self._filled
+        self._samples, self._filled = np.empty(next_size, np.complex64), 0
         return block

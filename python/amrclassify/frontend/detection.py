@@ -29,13 +29,12 @@ class Detection:
 class Detector:
     """Remembers the receiver's background and DC offset from one search to the next."""
 
-    def __init__(self, power_share: float, band: tuple[float, float] | None) -> None:
+    def __init__(self, power_share: float) -> None:
         self.dc = 0j  # the middle bin's value when no signal was on it
         self._power_share = power_share
-        self._watched = band or (-0.5, 0.5)
         self._background: np.ndarray | None = None
 
-    def search(self, spectra: np.ndarray, whole: slice, real: bool) -> list[Detection]:
+    def search(self, spectra: np.ndarray, whole: slice, real: bool, edges: tuple[float, float]) -> list[Detection]:
         """Detections in `(frames, bins)` spectra, which are changed. Only `whole` frames lie within the stream."""
         size = spectra.shape[1]
         middle = spectra[:, size // 2].copy()
@@ -48,7 +47,7 @@ class Detector:
             return []
         levels = self._levels(power[whole], first_bin)
         # The floor is measured on the whole band, since the watched part may hold nothing but signal.
-        lowest, highest = ((edge + 0.5) * size for edge in self._watched)
+        lowest, highest = ((edge + 0.5) * size for edge in edges)
         found = find_regions(levels)
         first_bin, end_bin = max(first_bin, round(lowest)), min(size, round(highest) + 1)
         watched = [replace(region, low=max(region.low, first_bin), high=min(region.high, end_bin)) for region in found]

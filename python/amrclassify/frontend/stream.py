@@ -12,6 +12,8 @@ from amrclassify.frontend.settings import FrontEndSettings
 from amrclassify.frontend.spectrogram import Spectrogram, density_per_bin_power
 from amrclassify.frontend.tracking import Piece, Tracker
 
+WHOLE_BAND = (-0.5, 0.5)
+
 
 @dataclass(frozen=True)
 class Segment:
@@ -36,20 +38,25 @@ def block_cutter(settings: FrontEndSettings) -> BlockCutter:
 
 
 class FrontEnd:
-    """Takes the blocks of `block_cutter`. `band` limits the search, as (lowest, highest) in cycles per sample."""
+    """Takes the blocks of `block_cutter`."""
 
-    def __init__(self, settings: FrontEndSettings, band: tuple[float, float] | None = None) -> None:
+    def __init__(self, settings: FrontEndSettings) -> None:
         self._settings = settings
         # A piece may be a search overdue, and is read with a margin.
         kept_frames = settings.longest_segment_frames + 2 * settings.block_frames
         self._spectrogram = Spectrogram(settings.fft_size, kept_frames)
-        self._detector = Detector(settings.power_share, band)
+        self._detector = Detector(settings.power_share)
         self._tracker = Tracker(settings)
         self._offsets: deque[tuple[int, int]] = deque(maxlen=kept_frames // settings.block_frames + 4)
         self._real = True
 
-    def process(self, offset: int, block: np.ndarray, last: bool = False) -> list[Segment | TrackEnd]:
-        """Only the `last` block may be short; it ends every track. Tracks run on across blocks that are left out."""
+    def process(
+        self, offset: int, block: np.ndarray, last: bool = False, watched: tuple[float, float] = WHOLE_BAND
+    ) -> list[Segment | TrackEnd]:
+        """Only the `last` block may be short; it ends every track. Tracks run on across blocks that are left out.
+
+        `watched` limits the search, as (lowest, highest) in cycles per sample.
+        """
         spectrogram = self._spectrogram
         self._offsets.append((spectrogram.samples, offset))
         if not spectrogram.samples + len(block):
@@ -64,7 +71,7 @@ class FrontEnd:
         whole = slice(int(first == 0), spectrogram.samples // spectrogram.hop - first)
         if whole.stop - whole.start < 2:
             whole = slice(None)
-        detections = self._detector.search(spectrogram.read(first, spectrogram.frames), whole, self._real)
+        detections = self._detector.search(spectrogram.read(first, spectrogram.frames), whole, self._real, watched)
         pieces = list(self._tracker.update(detections, first_new, spectrogram.frames))
         if last:
             pieces += self._tracker.finish()
@@ -96,5 +103,5 @@ def segments_of(samples: np.ndarray, settings: FrontEndSettings) -> list[Segment
     """Every segment of a whole recording."""
     cutter, front_end = block_cutter(settings), FrontEnd(settings)
     events = [event for block in cutter.push(samples) for event in front_end.process(*block)]
-    events += front_end.process(*cutter.flush(), last=True)
+    events += front_end.process(*cutter.restart(), last=True)
     return [event for event in events if isinstance(event, Segment)]

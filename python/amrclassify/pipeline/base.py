@@ -1,51 +1,74 @@
-"""What every pipeline does: take a stream in fixed blocks, and turn probabilities into Results."""
+"""What every pipeline does: take a stream in fixed steps, and turn probabilities into Results."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from amrclassify.frontend.blocks import BlockCutter
-from amrclassify.result import Result
+from amrclassify.pipeline.intake import Intake, Step
+from amrclassify.pipeline.verdicts import Judge
+from amrclassify.result import Report, Result
 
 if TYPE_CHECKING:
     from amrclassify.models.model import Model
 
+Band = tuple[float, float]  # offset from the centre and width, in the sample rate's units
+
 
 class Pipeline(ABC):
-    """Call `push` and then `finish`; or cut blocks with `cutter` on one thread, and `process` them on another."""
+    """Call `push` and then `finish`; or make steps with `intake` on one thread, and `process` them on another.
 
-    def __init__(self, model: "Model", sample_rate: float, cutter: BlockCutter) -> None:
+    Any thread may call the setters at any time.
+    """
+
+    def __init__(self, model: "Model", cutter: BlockCutter, default_threshold: float) -> None:
         self.model = model
-        self.sample_rate = sample_rate
-        self.cutter = cutter
+        self.intake = Intake(cutter)
+        self._judge = Judge(model.labels, default_threshold)
 
     def push(self, samples: np.ndarray) -> list[Result]:
-        return [result for block in self.cutter.push(samples) for result in self.process(*block)]
+        return [result for step in self.intake.push(samples) for result in self.process(step)]
 
     def finish(self) -> list[Result]:
         """End the stream. Every Result that is left is final."""
-        return self.process(*self.cutter.flush(), last=True)
+        return self.process(self.intake.finish())
+
+    def retune(
+        self, sample_rate: float | None = None, center_frequency: float | None = None, rx_time: float | None = None
+    ) -> list[Result]:
+        """End every signal, and start afresh at the next sample. Offsets and ids run on, and None keeps a value."""
+        steps = self.intake.retune(sample_rate, center_frequency, rx_time)
+        return [result for step in steps for result in self.process(step)]
+
+    def report(self, finals: list[Result]) -> Report:
+        """The finished stream as a whole, from its final Results."""
+        return Report(*self._overall(finals), sorted(finals, key=lambda result: result.start_offset))
+
+    def set_labels(self, labels: Iterable[str] | str | None) -> None:
+        """Restrict the candidates. A signal that is plainly none of them is `unknown`."""
+        self._judge.set_labels(labels)
+
+    def set_threshold(self, threshold: float | None) -> None:
+        """The confidence under which the label is `unknown`; None for the default."""
+        self._judge.set_threshold(threshold)
 
     @abstractmethod
-    def process(self, offset: int, samples: np.ndarray, last: bool = False) -> list[Result]:
-        """Take the block that starts at `offset`. Blocks may be left out, but come in order."""
+    def set_band(self, band: Band | None) -> None:
+        """Watch only this band, or all of the stream."""
+
+    @abstractmethod
+    def process(self, step: Step) -> list[Result]:
+        """Steps come in order. Any may be left out, except a `last` one."""
 
     @abstractmethod
     def strongest(self) -> Result | None:
-        """The latest Result of the strongest signal in the latest block."""
+        """The latest Result of the strongest signal in the latest step, which may have ended there."""
 
     @abstractmethod
-    def verdict(self, finals: list[Result]) -> tuple[str, float]:
-        """One label and its confidence for the finished stream, whose final Results are given."""
+    def _overall(self, finals: list[Result]) -> tuple[str, float]:
+        """One label, and its confidence."""
 
-    def _result(self, probabilities: np.ndarray, **fields: Any) -> Result:
-        best = int(probabilities.argmax())
-        return Result(
-            label=self.model.labels[best],
-            confidence=float(probabilities[best]),
-            probabilities=dict(zip(self.model.labels, probabilities.tolist(), strict=True)),
-            sample_rate=self.sample_rate,
-            model=self.model.name,
-            **fields,
-        )
+    def _result(self, probabilities: np.ndarray, held: str | None = None, **fields: Any) -> Result:
+        return Result(**self._judge.verdict(probabilities, held)._asdict(), model=self.model.name, **fields)

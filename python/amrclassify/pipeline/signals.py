@@ -6,14 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from amrclassify.errors import InputError
 from amrclassify.frontend.settings import FrontEndSettings
-from amrclassify.frontend.stream import FrontEnd, Segment, TrackEnd, block_cutter
-from amrclassify.pipeline.base import Pipeline
+from amrclassify.frontend.stream import WHOLE_BAND, FrontEnd, Segment, TrackEnd, block_cutter
+from amrclassify.pipeline.base import Band, Pipeline
+from amrclassify.pipeline.intake import Step, Tuning
 from amrclassify.result import NOISE, Result
 
 if TYPE_CHECKING:
     from amrclassify.models.model import Model
 
+DEFAULT_THRESHOLD = 0.4
 RESULT_INTERVAL = 131072  # samples
 _MEMORY = 1024  # windows; older evidence fades
 
@@ -32,6 +35,7 @@ _NO_CONSTELLATION = ("GMSK", "FSK2")
 @dataclass
 class _Signal:
     number: int
+    tuning: Tuning
     start: int
     end: int
     energy: float
@@ -54,27 +58,47 @@ class _Signal:
 
 
 class SignalPipeline(Pipeline):
-    def __init__(
-        self, model: "Model", settings: FrontEndSettings, sample_rate: float, band: tuple[float, float] | None
-    ) -> None:
-        super().__init__(model, sample_rate, block_cutter(settings))
-        self._front_end = FrontEnd(settings, band)
+    def __init__(self, model: "Model", settings: FrontEndSettings) -> None:
+        super().__init__(model, block_cutter(settings), DEFAULT_THRESHOLD)
+        self._settings = settings
+        self._front_end = FrontEnd(settings)
+        self._band: Band | None = None
         self._ids = count()
         self._signals: dict[int, _Signal] = {}  # by track
         self._ended: list[Result] = []  # in the latest block
         self._noise_total, self._noise_segments = 0.0, 0
 
-    def process(self, offset: int, samples: np.ndarray, last: bool = False) -> list[Result]:
+    def set_band(self, band: Band | None) -> None:
+        if band is not None:
+            rate = self.intake.tuning.sample_rate
+            if np.shape(band) != (2,) or np.asarray(band).dtype.kind not in "iuf":
+                raise InputError(f"the band is {band!r}: give it as (offset, width)")
+            if not (abs(band[0]) <= rate / 2 and band[1] > 0):
+                raise InputError(
+                    f"a band at {band[0]:g}, {band[1]:g} wide, is empty or outside +/-{rate / 2:g}: "
+                    "give the sample rate, and the offset and width in its units"
+                )
+        self._band = band
+
+    def process(self, step: Step) -> list[Result]:
+        offset, samples, last, tuning = step
+        front_end, band, watched = self._front_end, self._band, WHOLE_BAND
+        if band is not None:
+            offset_share, width = band[0] / tuning.sample_rate, band[1] / tuning.sample_rate
+            watched = max(offset_share - width / 2, -0.5), min(offset_share + width / 2, 0.5)
+        if last:
+            self._front_end = FrontEnd(self._settings)
         self._ended = []
-        for event in self._front_end.process(offset, samples, last):
+        for event in front_end.process(offset, samples, last, watched):
             if isinstance(event, TrackEnd):
                 self._close(event.track)
             else:
-                self._weigh(event)
+                self._weigh(event, tuning)
         results = list(self._ended)
         due = (offset + len(samples)) // RESULT_INTERVAL > offset // RESULT_INTERVAL
         for signal in self._signals.values():
-            if due or signal.reported is None or signal.reported.label != self._label(signal.probabilities):
+            held = signal.reported and signal.reported.label
+            if due or held != self._judge.verdict(signal.probabilities, held).label:
                 signal.reported = self._describe(signal, final=False)
                 results.append(signal.reported)
         return results
@@ -83,13 +107,13 @@ class SignalPipeline(Pipeline):
         present = [*self._ended, *(signal.reported for signal in self._signals.values() if signal.reported)]
         return max(present, key=lambda result: result.power, default=None)
 
-    def verdict(self, finals: list[Result]) -> tuple[str, float]:
+    def _overall(self, finals: list[Result]) -> tuple[str, float]:
         if not finals:
             return NOISE, self._noise_total / self._noise_segments if self._noise_segments else 1.0
         most_energy = max(finals, key=lambda result: result.energy)
         return most_energy.label, most_energy.confidence
 
-    def _weigh(self, segment: Segment) -> None:
+    def _weigh(self, segment: Segment, tuning: Tuning) -> None:
         conditioned = segment.conditioned
         windows = conditioned.bags.shape[0] * conditioned.bags.shape[1]
         statistics = self.model.embed(conditioned.bags).mean(0)
@@ -115,6 +139,7 @@ class SignalPipeline(Pipeline):
         if is_signal and conditioned.snr > _LEAST_SNR:
             self._signals[segment.track] = _Signal(
                 next(self._ids),
+                tuning,
                 segment.start,
                 segment.end,
                 segment.energy,
@@ -145,14 +170,19 @@ class SignalPipeline(Pipeline):
 
     def _describe(self, signal: _Signal, final: bool) -> Result:
         frequency, bandwidth, snr_db = signal.measures.tolist()
+        rate, tuned_to = signal.tuning.sample_rate, signal.tuning.center_frequency
         return self._result(
             signal.probabilities,
+            held=signal.reported.label if signal.reported and not final else None,
+            sample_rate=rate,
+            center_frequency=None if tuned_to is None else tuned_to + frequency * rate,
+            rx_time=signal.tuning.time_at(signal.start),
             start_offset=signal.start,
             end_offset=signal.end,
-            relative_frequency=frequency * self.sample_rate,
-            bandwidth=bandwidth * self.sample_rate,
+            relative_frequency=frequency * rate,
+            bandwidth=bandwidth * rate,
             snr_db=snr_db,
-            frequency_offset=signal.frequency_offset and signal.frequency_offset * self.sample_rate,
+            frequency_offset=signal.frequency_offset and signal.frequency_offset * rate,
             phase_offset=None if self._label(signal.probabilities) in _NO_CONSTELLATION else signal.phase_offset,
             energy=signal.energy,
             signal_id=signal.number,

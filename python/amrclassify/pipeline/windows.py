@@ -8,7 +8,8 @@ import numpy as np
 from amrclassify.errors import InputError
 from amrclassify.frontend.blocks import BlockCutter
 from amrclassify.frontend.settings import WINDOW
-from amrclassify.pipeline.base import Pipeline
+from amrclassify.pipeline.base import Band, Pipeline
+from amrclassify.pipeline.intake import Step
 from amrclassify.result import Result
 
 if TYPE_CHECKING:
@@ -21,15 +22,21 @@ _BLOCK = DEFAULT_POOL * WINDOW
 class WindowPipeline(Pipeline):
     """Nothing is tracked, so each pool is a signal of its own, and its Result is final."""
 
-    def __init__(self, model: "Model", sample_rate: float, pool: int) -> None:
-        super().__init__(model, sample_rate, BlockCutter(_BLOCK, _BLOCK))
+    def __init__(self, model: "Model", pool: int) -> None:
+        super().__init__(model, BlockCutter(_BLOCK, _BLOCK), default_threshold=0.0)
         self._pool = pool
         self._ids = count()
         self._start = self._end = 0  # of the unfinished pool
         self._sums: np.ndarray | float = 0.0  # its energy, then its statistics
         self._latest: Result | None = None
 
-    def process(self, offset: int, samples: np.ndarray, last: bool = False) -> list[Result]:
+    def set_band(self, band: Band | None) -> None:
+        if band is not None:
+            name = self.model.name
+            raise InputError(f"{name} takes the stream as it comes and cannot watch a band: use a field model")
+
+    def process(self, step: Step) -> list[Result]:
+        offset, samples, last, tuning = step
         pools = []
         if offset != self._end:
             pools += self._close()
@@ -53,7 +60,15 @@ class WindowPipeline(Pipeline):
         probabilities = self.model.decide(np.stack([sums[1:] * WINDOW / (end - start) for start, end, sums in pools]))
         results = [
             self._result(
-                row, start_offset=start, end_offset=end, energy=float(sums[0]), signal_id=next(self._ids), final=True
+                row,
+                start_offset=start,
+                end_offset=end,
+                sample_rate=tuning.sample_rate,
+                center_frequency=tuning.center_frequency,
+                rx_time=tuning.time_at(start),
+                energy=float(sums[0]),
+                signal_id=next(self._ids),
+                final=True,
             )
             for row, (start, end, sums) in zip(probabilities, pools, strict=True)
         ]
@@ -63,12 +78,12 @@ class WindowPipeline(Pipeline):
     def strongest(self) -> Result | None:
         return self._latest
 
-    def verdict(self, finals: list[Result]) -> tuple[str, float]:
+    def _overall(self, finals: list[Result]) -> tuple[str, float]:
         if not finals:
             raise InputError(f"{self.model.name} needs at least {WINDOW} samples: give a longer recording")
         lengths = [result.end_offset - result.start_offset for result in finals]
         mean = np.average([list(result.probabilities.values()) for result in finals], 0, lengths)
-        return self.model.labels[mean.argmax()], float(mean.max())
+        return self._judge.choose(mean)[:2]
 
     def _close(self) -> list[tuple[int, int, np.ndarray]]:
         pool = self._start, self._end, np.asarray(self._sums)

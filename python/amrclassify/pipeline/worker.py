@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from amrclassify.frontend.blocks import Block
 from amrclassify.pipeline.base import Pipeline
+from amrclassify.pipeline.intake import Step
 from amrclassify.result import Result
 
 _QUEUED_SAMPLES = 2**21
@@ -30,7 +30,7 @@ class Worker:
         self._pipeline = pipeline
         self._on_error = on_error
         self._failed = False
-        self._blocks: queue.Queue[tuple[Block, bool]] = queue.Queue(_QUEUED_SAMPLES // pipeline.cutter.size)
+        self._blocks: queue.Queue[Step] = queue.Queue(_QUEUED_SAMPLES // pipeline.intake.block_size)
         self._outcomes: deque[Outcome] = deque()
         self._thread = threading.Thread(target=self._run, name="amrclassify", daemon=True)
         self._thread.start()
@@ -38,14 +38,14 @@ class Worker:
     @property
     def needed(self) -> int:
         """How many more samples complete the next block."""
-        return self._pipeline.cutter.needed
+        return self._pipeline.intake.needed
 
     def offer(self, samples: np.ndarray, may_skip: bool) -> int:
         """Copy the samples in. A block that finds the queue full waits or is skipped; returns the samples skipped."""
         skipped = 0
-        for block in self._pipeline.cutter.push(samples):
+        for block in self._pipeline.intake.push(samples):
             try:
-                self._blocks.put((block, False), block=not may_skip)
+                self._blocks.put(block, block=not may_skip)
             except queue.Full:
                 skipped += len(block.samples)
         return skipped
@@ -60,7 +60,7 @@ class Worker:
 
     def finish(self) -> list[Result]:
         """End the stream and the thread, and return every Result that has not been collected."""
-        self._blocks.put((self._pipeline.cutter.flush(), True))
+        self._blocks.put(self._pipeline.intake.finish())
         self._thread.join()
         return [result for outcome in self.outcomes() for result in outcome.results]
 
@@ -69,9 +69,10 @@ class Worker:
         torch.set_num_threads(1)
         last = False
         while not last:
-            block, last = self._blocks.get()
+            step = self._blocks.get()
+            last = step.last
             try:
-                self._outcomes.append(Outcome(self._pipeline.process(*block, last), self._pipeline.strongest()))
+                self._outcomes.append(Outcome(self._pipeline.process(step), self._pipeline.strongest()))
             except Exception as error:  # if the thread died, the flowgraph would wait for it for ever
                 if not self._failed:
                     self._failed = True
