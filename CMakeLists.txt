@@ -11,11 +11,14 @@ if(NOT PYTHON_EXECUTABLE)
     set(PYTHON_EXECUTABLE "${found_python}" CACHE FILEPATH "The interpreter that imports GNU Radio" FORCE)
 endif()
 
+set(python_on_sources "${CMAKE_COMMAND}" -E env
+    "PYTHONPATH=${PROJECT_SOURCE_DIR}/python:${PROJECT_SOURCE_DIR}/training:$ENV{PYTHONPATH}" "${PYTHON_EXECUTABLE}" -B)
+
 function(ask_python question answer)
-    execute_process(COMMAND "${PYTHON_EXECUTABLE}" "${PROJECT_SOURCE_DIR}/cmake/environment.py" ${question} ${ARGN}
+    execute_process(COMMAND ${python_on_sources} "${PROJECT_SOURCE_DIR}/cmake/environment.py" ${question} ${ARGN}
                     OUTPUT_VARIABLE output OUTPUT_STRIP_TRAILING_WHITESPACE RESULT_VARIABLE failed)
     if(failed)
-        message(FATAL_ERROR "${PYTHON_EXECUTABLE} does not run: set -DPYTHON_EXECUTABLE to GNU Radio's interpreter")
+        message(FATAL_ERROR "${PYTHON_EXECUTABLE} is not Python 3.10 or later: set -DPYTHON_EXECUTABLE to GNU Radio's interpreter")
     endif()
     set(${answer} "${output}" PARENT_SCOPE)
 endfunction()
@@ -30,18 +33,29 @@ endif()
 get_filename_component(python_dir "${GR_PYTHON_DIR}" ABSOLUTE BASE_DIR "${CMAKE_INSTALL_PREFIX}")
 message(STATUS "Installing for ${PYTHON_EXECUTABLE} into ${python_dir}")
 
-ask_python(missing missing_packages)
-if(missing_packages)
-    message(WARNING "Python packages are missing. Install them with:\n"
-                    "  ${PYTHON_EXECUTABLE} -m pip install ${missing_packages}")
+ask_python(missing pip_command)
+if(pip_command)
+    message(WARNING "Python packages are missing or too old. Install them with:\n  ${pip_command}")
 endif()
 
 install(DIRECTORY python/amrclassify python/gnuradio training/amrtrain
         DESTINATION "${GR_PYTHON_DIR}" PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY grc/ DESTINATION share/gnuradio/grc/blocks)
+install(DIRECTORY examples/ DESTINATION share/gnuradio/examples/amrclassify PATTERN __pycache__ EXCLUDE)
 foreach(command amrclassify amrtrain)
     configure_file(cmake/launcher.in "${PROJECT_BINARY_DIR}/${command}" @ONLY)
     install(PROGRAMS "${PROJECT_BINARY_DIR}/${command}" DESTINATION bin)
+endforeach()
+
+# One test for each file that runs blocks.
+enable_testing()
+file(GLOB test_files CONFIGURE_DEPENDS tests/test_*.py)
+foreach(test_file IN LISTS test_files)
+    file(STRINGS "${test_file}" imports_blocks REGEX "^from gnuradio import .*amrclassify")
+    if(imports_blocks)
+        get_filename_component(test_name "${test_file}" NAME_WE)
+        add_test(NAME ${test_name} COMMAND ${python_on_sources} -m pytest -p no:cacheprovider "${test_file}")
+    endif()
 endforeach()
 
 add_custom_target(uninstall VERBATIM

@@ -1,11 +1,12 @@
 """Answers CMake's questions about the interpreter that runs it."""
 
-import re
 import site
 import sys
 import sysconfig
-from importlib import metadata
 from pathlib import Path
+
+from amrclassify.installation.interpreters import pip_install_beside_numpy
+from amrclassify.installation.requirements import unmet
 
 
 def prefix() -> str:
@@ -22,11 +23,8 @@ def packages(install_prefix: str) -> str:
 
 
 def missing() -> str:
-    """Arguments for pip, which hold NumPy at the version that GNU Radio runs on."""
-    project = (Path(__file__).parents[1] / "pyproject.toml").read_text(encoding="utf-8")
-    required = re.findall(r'"([\w-]+)', project.split("\ndependencies = [")[1].split("]")[0])
-    absent = [name for name in required if not list(metadata.distributions(name=name))]
-    return " ".join([*absent, f"numpy=={metadata.version('numpy')}"]) if absent else ""
+    """The command that installs the packages which are missing or too old, if any are."""
+    return pip_install_beside_numpy(*wanted) if (wanted := unmet()) else ""
 
 
 if __name__ == "__main__":

@@ -1,10 +1,23 @@
 """Name the modulation of radio signals. The GNU Radio blocks are in `gnuradio.amrclassify`."""
 
-from amrclassify.api import classify, cumulants, load
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from amrclassify.errors import AmrError, DeviceError, InputError, ModelError
-from amrclassify.io.recording import open_recording
-from amrclassify.pipeline import make_pipeline
-from amrclassify.result import Report, Result
+
+if TYPE_CHECKING:
+    from amrclassify.api import classify, cumulants, load
+    from amrclassify.io.recording import open_recording
+    from amrclassify.pipeline import make_pipeline
+    from amrclassify.result import Report, Result
+
+# Imported on first use, so that `amrclassify doctor` runs even without NumPy.
+_HOMES = {
+    **dict.fromkeys(["classify", "cumulants", "load"], "api"),
+    "open_recording": "io.recording",
+    "make_pipeline": "pipeline",
+    **dict.fromkeys(["Report", "Result"], "result"),
+}
 
 __all__ = [
     "AmrError",
@@ -19,3 +32,13 @@ __all__ = [
     "make_pipeline",
     "open_recording",
 ]
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]

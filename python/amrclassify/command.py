@@ -28,7 +28,8 @@ def run_command(program: str, summary: str, subcommands: Sequence[ModuleType], a
     parser = _Parser(prog=program, description=summary)
     choices = parser.add_subparsers(required=True, metavar="COMMAND")
     for module in subcommands:
-        subparser = choices.add_parser(module.__name__.split(".")[-1], help=module.__doc__, description=module.__doc__)
+        name = module.__name__.split(".")[-1].replace("_", "-")
+        subparser = choices.add_parser(name, help=module.__doc__, description=module.__doc__)
         subparser.set_defaults(run=module.run)
         module.configure(subparser)
     arguments = parser.parse_args(argv)
