@@ -2,6 +2,7 @@
 
 import gc
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ pytest.importorskip("gnuradio.gr")
 import pmt
 
 from demo import listen
-from gnuradio import amrclassify, blocks, gr
+from gnuradio import amrclassify, blocks, gr, pdu
 
 LENGTH = 400_001
 SAMPLES = placed(psk(150_000), 5000, LENGTH) + placed(fsk(150_001, frequency=-0.2), 250_000, LENGTH) + noise(LENGTH)
@@ -40,9 +41,10 @@ def test_samples_and_tags_pass_bit_for_bit(model):
 @pytest.mark.parametrize("most_items", [1000, 10**7])
 def test_tags_sit_where_each_label_became_known(model, most_items):
     _, tags = run(amrclassify.classifier(model, 1e6, live=False), most_items=most_items)
-    assert [(tag.offset, tag.value) for tag in tags if tag.key == "modulation"] == [(16383, "QPSK"), (262_143, "FSK2")]
+    expected = [(16383, "QPSK"), (196_607, "noise"), (262_143, "FSK2")]
+    assert [(tag.offset, tag.value) for tag in tags if tag.key == "modulation"] == expected
     results = [tag.value for tag in tags if tag.key == "modulation_result"]
-    assert [result["start_offset"] for result in results] == pytest.approx([5000, 250_000], abs=600)
+    assert [result["start_offset"] for result in results] == pytest.approx([5000, 155_000, 250_000], abs=600)
 
 
 @pytest.mark.parametrize("name", shipped_models())
@@ -77,29 +79,62 @@ def test_a_block_that_only_the_flowgraph_holds_survives(model):
 
 
 @pytest.mark.parametrize("live", [True, "auto"])
-def test_behind_a_live_source_a_stuck_model_never_holds_up_the_stream(live):
-    model, released = core.load(device="cpu"), threading.Event()
+def test_behind_a_live_source_a_stuck_model_never_holds_up_the_stream(live, capfd):
+    model, released = core.load("conv-rml", "cpu"), threading.Event()
     block = amrclassify.classifier(model, 2e6, live=live)
-    embed, quiet = model.embed, np.zeros(200_000, np.complex64)
-    model.embed = lambda bags: released.wait() and embed(bags)
-    samples = np.concatenate([quiet, np.tile(SAMPLES, 7)])
-    flowgraph, sink = gr.top_block(), blocks.null_sink(gr.sizeof_gr_complex)
-    flowgraph.connect(blocks.vector_source_c(samples), blocks.throttle(gr.sizeof_gr_complex, 2e6), block, sink)
+    embed, model.embed = model.embed, lambda bags: released.wait() and embed(bags)
+    flowgraph, sink = gr.top_block(), blocks.vector_sink_c()
+    head = blocks.head(gr.sizeof_gr_complex, 2_400_000)
+    flowgraph.connect(blocks.vector_source_c(SAMPLES, True), head, blocks.throttle(8, 2e6), block, sink)
     flowgraph.start()
-    while not block.skipped_samples():
+    while sink.nitems_read(0) < 2_000_000:
         released.wait(0.05)
     released.set()
     flowgraph.wait()
-    assert 0 < block.skipped_samples() < len(samples) - 2**21
+    assert sink.nitems_read(0) == 2_400_000
+    assert 800_000 < block.skipped_samples() < 2_400_000
+    log = capfd.readouterr().out
+    assert log.count("cannot keep up") == 1 and f"{block.skipped_samples():,} of 2,400,000 samples" in log
 
 
-def test_a_model_that_raises_is_logged_once_and_the_stream_goes_on(monkeypatch):
-    model, errors = core.load(device="cpu"), []
+@pytest.mark.parametrize("most_items", [1000, 10**7])
+def test_behind_a_recording_a_slow_model_skips_nothing(most_items):
+    model = core.load("conv-rml", "cpu")
+    expected = run(amrclassify.classifier(model, 1e6, live=False))[1]
+    embed, model.embed = model.embed, lambda bags: time.sleep(0.02) or embed(bags)
+    block = amrclassify.classifier(model, 1e6)
+    assert [tag.value for tag in run(block, most_items=most_items)[1]] == [tag.value for tag in expected]
+    assert block.skipped_samples() == 0
+
+
+def test_buffers_are_large_in_every_run_and_the_tail_still_passes(model):
+    block, backlogs = amrclassify.classifier(model), []
+    work, block.work = block.work, lambda *items: backlogs.append(block.backlog) or work(*items)
+    for _ in range(2):
+        assert len(run(block)[0]) == LENGTH
+        assert max(backlogs) >= 2**16
+        backlogs.clear()
+
+
+def test_a_few_samples_pass_without_waiting_for_more(model):
+    flowgraph, sink = gr.top_block(), blocks.vector_sink_c()
+    source = pdu.pdu_to_tagged_stream(gr.types.complex_t)
+    flowgraph.connect(source, amrclassify.classifier(model, 20e6), sink)
+    flowgraph.start()
+    source.to_basic_block()._post(pmt.intern("pdus"), pmt.cons(pmt.PMT_NIL, pmt.make_c32vector(3, 1j)))
+    while len(sink.data()) < 3:
+        time.sleep(0.01)
+    flowgraph.stop()
+    flowgraph.wait()
+    assert sink.data() == [1j] * 3
+
+
+def test_a_model_that_raises_is_logged_once_and_the_stream_goes_on(capfd):
+    model = core.load(device="cpu")
     block = amrclassify.classifier(model)
-    monkeypatch.setattr(block, "_log_failure", lambda error: errors.append(type(block)._log_failure(block, error)))
-    monkeypatch.setattr(model, "embed", lambda bags: 1 / 0)
+    model.embed = lambda bags: 1 / 0
     assert len(run(block)[0]) == LENGTH
-    assert len(errors) == 1
+    assert capfd.readouterr().out.count("ZeroDivisionError") == 1
 
 
 @pytest.mark.parametrize("arguments", [{"model": "nonesuch"}, {"sample_rate": -1}, {"live": "yes"}, {"band": (9, 1)}])

@@ -1,37 +1,62 @@
 """Telling a live source from a recording by the pace of its samples."""
 
 _MEMORY_SECONDS = 2.0  # of stream time
-_LIVE_SHARE = 0.4
-_SCHEDULING_JITTER = 0.005  # seconds
+_FULL = 0.75  # of the buffer: sources write in lumps, so one may be held up before it is quite full
+_BECOMES_LIVE, _STAYS_LIVE = 0.7, 0.4  # the source's own time, over the time that its samples span
+_SCHEDULING_JITTER = 0.005, 0.03  # seconds, at least and at most
+_LONGEST_START = 0.1  # seconds; more than that before the first sample is set-up, not pace
 _CLOCK_TOLERANCE = 0.2
+_PROOF_SECONDS = 1.0
 
 
 class Pace:
-    """A recording has samples ready at once. A radio keeps its consumer waiting for much of the time that they span."""
+    """Times a source only while it has room to write, so that a slow consumer cannot hide its pace.
 
-    def __init__(self, sample_rate: float) -> None:
-        self._sample_rate = sample_rate
-        self._arrived_at: float | None = None
-        self._idle_since = 0.0
-        self._waited = self._elapsed = self._spanned = 0.0
+    A recording fills its consumer's buffer of `capacity` samples at once. A radio takes as long as the samples span.
+    """
 
-    def arrive(self, samples: int, now: float) -> None:
-        seconds = samples / self._sample_rate
-        if self._arrived_at is not None:
-            fading = _MEMORY_SECONDS / (_MEMORY_SECONDS + seconds)
-            self._waited = self._waited * fading + now - self._idle_since
-            self._elapsed = self._elapsed * fading + now - self._arrived_at
-            self._spanned = self._spanned * fading + seconds
-        self._arrived_at = now
+    def __init__(self, sample_rate: float, capacity: int, now: float) -> None:
+        self.sample_rate = sample_rate
+        self.is_live = False
+        self._capacity = capacity
+        self._proven = False
+        self._own = self._elapsed = self._spanned = 0.0
+        self.resume(now)
 
-    def go_idle(self, now: float) -> None:
-        self._idle_since = now
+    def resume(self, now: float) -> None:
+        """The stream starts, or goes on after a pause."""
+        self._looked_at: float | None = None
+        self._left_at, self._left, self._taken = now, 0, 0
 
-    @property
-    def is_live(self) -> bool:
-        return self._waited > max(_LIVE_SHARE * self._spanned, _SCHEDULING_JITTER)
+    def look(self, now: float, backlog: int) -> None:
+        """The consumer finds `backlog` samples in the buffer."""
+        if self._looked_at is None:
+            own, elapsed = min(now - self._left_at, _LONGEST_START), 0.0
+        else:
+            own = elapsed = now - self._looked_at
+            if backlog + self._taken >= _FULL * self._capacity:
+                own = 0.0 if self._left else now - self._left_at
+        spanned = (backlog - self._left) / self.sample_rate
+        fading = _MEMORY_SECONDS / (_MEMORY_SECONDS + spanned)
+        self._own = self._own * fading + own
+        self._elapsed = self._elapsed * fading + elapsed
+        self._spanned = self._spanned * fading + spanned
+        self._looked_at, self._left = now, backlog
+        self._judge()
+
+    def take(self, now: float, count: int) -> None:
+        """The consumer takes `count` of them, and turns away."""
+        self._left_at, self._left, self._taken = now, self._left - count, count
 
     @property
     def keeps_time(self) -> bool:
         """A recording on a slow disk keeps its consumer waiting too, but only a radio holds to the sample rate."""
-        return abs(self._elapsed - self._spanned) < _CLOCK_TOLERANCE * self._spanned
+        return self._proven or (self.is_live and abs(self._elapsed - self._spanned) < _CLOCK_TOLERANCE * self._spanned)
+
+    def _judge(self) -> None:
+        # A radio that has proved itself stays one through stalls and overflows, until it outruns the clock.
+        self._proven = self.keeps_time and _PROOF_SECONDS < self._spanned < 2 * self._elapsed
+        least, most = _SCHEDULING_JITTER
+        jitter = min(max(least, self._capacity / self.sample_rate / 2), most)
+        share = _STAYS_LIVE if self.is_live else _BECOMES_LIVE
+        self.is_live = self._proven or self._own > max(share * self._spanned, jitter)

@@ -1,57 +1,84 @@
-"""A pipeline on a thread of its own, behind a bounded queue."""
+"""A pipeline on a thread of its own, behind a queue that can shed what it has no time for."""
 
-import queue
 import threading
+import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-import numpy as np
-import torch
-
+from amrclassify.models.threads import use_one_core
 from amrclassify.pipeline.base import Pipeline
 from amrclassify.pipeline.intake import Step
 from amrclassify.result import Result
 
+LONGEST_LAG = 0.5  # seconds that a step of a live stream may wait
 _QUEUED_SAMPLES = 2**21
 
 
 class Outcome(NamedTuple):
-    """What one block gave."""
+    """What one step gave."""
 
-    results: list[Result]
-    strongest: Result | None
+    known_at: int
+    results: list[Result] | None  # None if the pipeline raised
+
+
+class _Job(NamedTuple):
+    step: Step
+    queued_at: float
+
+    @property
+    def known_at(self) -> int:
+        """The step's last sample. That a step is the last before a retune shows only at the sample after it."""
+        return self.step.offset + len(self.step.samples) - (not self.step.last)
 
 
 class Worker:
-    """One stream. The pipeline's first exception goes to `on_error`; a block that raises is left out."""
+    """One stream. Each of the pipeline's exceptions goes to `on_error`, and its step is left out."""
 
     def __init__(self, pipeline: Pipeline, on_error: Callable[[Exception], None]) -> None:
         self._pipeline = pipeline
         self._on_error = on_error
-        self._failed = False
-        self._blocks: queue.Queue[Step] = queue.Queue(_QUEUED_SAMPLES // pipeline.intake.block_size)
+        self._most_jobs = max(_QUEUED_SAMPLES // pipeline.intake.block_size, 2)
+        self._jobs: deque[_Job] = deque()  # the first is under way
         self._outcomes: deque[Outcome] = deque()
+        self._changed = threading.Condition()
+        self._awaited = 0  # a waiter wakes once only this many jobs are left
+        self._closed = False
         self._thread = threading.Thread(target=self._run, name="amrclassify", daemon=True)
         self._thread.start()
 
     @property
-    def needed(self) -> int:
-        """How many more samples complete the next block."""
-        return self._pipeline.intake.needed
+    def is_full(self) -> bool:
+        return len(self._jobs) > self._most_jobs
 
-    def offer(self, samples: np.ndarray, may_skip: bool) -> int:
-        """Copy the samples in. A block that finds the queue full waits or is skipped; returns the samples skipped."""
-        skipped = 0
-        for block in self._pipeline.intake.push(samples):
-            try:
-                self._blocks.put(block, block=not may_skip)
-            except queue.Full:
-                skipped += len(block.samples)
-        return skipped
+    def submit(self, steps: Iterable[Step]) -> None:
+        """Never waits: the caller holds back its source, or sheds, while the queue `is_full`."""
+        for step in steps:
+            with self._changed:
+                self._jobs.append(_Job(step, time.monotonic()))
+                self._changed.notify_all()
 
-    def wait(self) -> None:
-        self._blocks.join()
+    def shed(self, longest_lag: float = LONGEST_LAG) -> int:
+        """If the queue is full or stale, empty it, so that the next Results are fresh. Returns the samples skipped."""
+        with self._changed:
+            if len(self._jobs) < 2 or not (self.is_full or time.monotonic() - self._jobs[1].queued_at >= longest_lag):
+                return 0
+            under_way, *waiting = self._jobs
+            # The first retune must still end the signals from before it. After that there are none to end.
+            kept = [job._replace(queued_at=time.monotonic()) for job in waiting if job.step.last][:1]
+            self._jobs = deque([under_way, *kept])
+            return sum(len(job.step.samples) for job in waiting) - sum(len(job.step.samples) for job in kept)
+
+    def wait(self, seconds: float, spare: int = 0) -> None:
+        """Until a step is done and at most `spare` are left, which keep the thread busy meanwhile."""
+        with self._changed:
+            self._awaited = max(min(spare, len(self._jobs) - 1), 0)
+            self._changed.wait_for(lambda: len(self._jobs) <= self._awaited, seconds)
+
+    def next_known_at(self) -> int | None:
+        """That of the first step that is not done."""
+        with self._changed:
+            return self._jobs[0].known_at if self._jobs else None
 
     def outcomes(self) -> Iterator[Outcome]:
         """Those that are ready, each once."""
@@ -60,22 +87,28 @@ class Worker:
 
     def finish(self) -> list[Result]:
         """End the stream and the thread, and return every Result that has not been collected."""
-        self._blocks.put(self._pipeline.intake.finish())
+        self.submit([self._pipeline.intake.finish()])
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
         self._thread.join()
-        return [result for outcome in self.outcomes() for result in outcome.results]
+        return [result for outcome in self.outcomes() for result in outcome.results or ()]
 
     def _run(self) -> None:
-        # The batches are too small to gain from more threads, and the rest of the flowgraph needs the cores.
-        torch.set_num_threads(1)
-        last = False
-        while not last:
-            step = self._blocks.get()
-            last = step.last
+        use_one_core()
+        while job := self._next_job():
             try:
-                self._outcomes.append(Outcome(self._pipeline.process(step), self._pipeline.strongest()))
+                results = self._pipeline.process(job.step)
             except Exception as error:  # if the thread died, the flowgraph would wait for it for ever
-                if not self._failed:
-                    self._failed = True
-                    self._on_error(error)
-            finally:
-                self._blocks.task_done()
+                results = None
+                self._on_error(error)
+            with self._changed:
+                self._outcomes.append(Outcome(job.known_at, results))
+                self._jobs.popleft()
+                if len(self._jobs) <= self._awaited:
+                    self._changed.notify_all()
+
+    def _next_job(self) -> _Job | None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._jobs or self._closed)
+            return self._jobs[0] if self._jobs else None
