@@ -20,3 +20,8 @@ class DeviceError(AmrError, ValueError):
 def brief(cause: object) -> str:
     """Another library's message, or a file's value, cut to fit in one of ours."""
     return " ".join(str(cause).split())[:120]
+
+
+def naming(source: object, error: Exception) -> str:
+    """The error's message, led by the file that it is about."""
+    return str(error) if str(error).startswith(str(source)) else f"{source}: {error}"

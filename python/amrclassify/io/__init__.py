@@ -1,1 +1,1 @@
-"""Recordings in."""
+"""Recordings in; annotations, pictures and logs out."""

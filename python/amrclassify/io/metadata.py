@@ -6,11 +6,13 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timezone
+from pathlib import Path
 from typing import Any
 
 from amrclassify.errors import InputError, brief
 
 Metadata = dict[str, Any]
+_LARGEST_METADATA = 2**28  # bytes
 _LARGEST_INDEX = 2**63 - 1
 
 
@@ -32,12 +34,22 @@ class Annotation:
     label: str
 
 
+def read_metadata(path: Path) -> Metadata:
+    check_metadata_size(path.stat().st_size, path)
+    return parse_metadata(path.read_bytes(), path)
+
+
+def check_metadata_size(size: int, source: object) -> None:
+    if size > _LARGEST_METADATA:
+        raise InputError(f"{source} has over {_LARGEST_METADATA >> 20} MiB of metadata: split the recording")
+
+
 def parse_metadata(text: bytes, source: object) -> Metadata:
     """Checks the layout, and leaves each value to whoever needs it. `source` names the file in errors."""
     try:
         metadata = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{source} is not readable SigMF ({brief(error)}): mend its JSON") from error
+        raise InputError(f"{source} is not readable SigMF ({brief(error)}): mend its JSON, and save it as UTF-8") from error
     if not isinstance(metadata, dict) or not isinstance(metadata.get("global"), dict):
         raise InputError(f"{source} is not readable SigMF (it has no `global` object): add one, with core:datatype")
     for section in ("captures", "annotations"):

@@ -1,115 +1,128 @@
-"""Recordings as streams of complex64 chunks, so that a file of any length takes the same memory."""
+"""Opening a recording: which format a file has, and what its name adds."""
 
 import os
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from amrclassify.errors import InputError
-from amrclassify.io.metadata import Annotation, Capture, annotations_of, captures_of
+from amrclassify.errors import InputError, brief, naming
+from amrclassify.io.archive import Archive
+from amrclassify.io.base import Recording, Storage, stored_recording
+from amrclassify.io.encoding import Encoding, chosen_channel, encoding_of
+from amrclassify.io.metadata import Capture
+from amrclassify.io.names import hints_in
+from amrclassify.io.sigmf_files import ARCHIVES, DATA, META, beside, open_sigmf
+from amrclassify.io.wav import open_wav
 
-_CHUNK = 2**18  # samples
+RAW_FORMATS = {
+    name: encoding_of(name.replace("s", "i"))
+    for name in ("cf32", "cf64", "cs32", "cs16", "cu16", "cs8", "cu8", "rf32", "rs16")
+}
+# URH's names count the bits of I and Q together.
+_SPELLINGS = {
+    "cf32": ("fc32", "32fc", "cfile", "complex"),
+    "cf64": ("fc64",),
+    "cs16": ("sc16", "ci16", "complex32s"),
+    "cu16": ("complex32u",),
+    "cs8": ("sc8", "ci8", "complex16s"),
+    "cu8": ("complex16u",),
+    "wav": ("wave", "rf64", "w64"),
+    "sigmf": (META[1:], DATA[1:]),
+}
 
 
-@dataclass(frozen=True)
-class Recording:
-    length: int
-    sample_rate: float | None
-    read: Callable[[int, int], np.ndarray]  # first sample and count, to complex samples or real audio
-    captures: tuple[Capture, ...] = (Capture(),)  # in order, and the first at sample 0
-    annotations: tuple[Annotation, ...] = ()  # those of a SigMF file that have a label
+def open_recording(path: str | os.PathLike[str], format: str | None = None, channel: int | None = None) -> Recording:
+    """Open a file by its extension, or as `format`, one of `FORMATS`. Integer samples are scaled to about +/-1.
 
-    def chunks(self) -> Iterator[np.ndarray]:
-        for first in range(0, self.length, _CHUNK):
-            yield self.read(first, min(_CHUNK, self.length - first)).astype(np.complex64, copy=False)
-
-
-def open_recording(path: str | os.PathLike[str], format: str | None = None) -> Recording:
-    """Open a file by its extension, or as `format`, one of `FORMATS`. Integer samples are scaled to about +/-1."""
-    path = Path(path)
-    if not path.is_file():
-        cause = "is not a file" if path.exists() else "does not exist"
-        raise InputError(f"{path} {cause}: give the path of a recording")
-    format = (format or _EXTENSIONS.get(path.suffix.lower(), path.suffix[1:])).lower()
-    if format not in FORMATS:
-        raise InputError(f"{path} has no known format: name it with --format ({', '.join(FORMATS)})")
+    A file of several channels needs `channel`, counted from 0. A SigMF recording may be given without its extension.
+    """
+    given = Path(path)
     try:
-        with path.open("rb") as stream:
-            recording = FORMATS[format](path) if stream.read(1) else None
+        path = given if given.is_file() else beside(given, [given.name + suffix for suffix in (META, *ARCHIVES)])
+        if path is None:
+            cause = "is not a file" if given.exists() else "does not exist"
+            raise InputError(f"{given} {cause}: give the path of a recording")
+        format = _format_of(path, format)
+        recording = FORMATS[format](path, channel) if path.stat().st_size else None
+    except InputError as error:
+        raise InputError(naming(given, error)) from error
     except OSError as error:
-        raise InputError(f"{path} cannot be read ({error.strerror or error}): check its permissions") from error
+        raise InputError(f"{given} cannot be read ({error.strerror or error}): check the file") from error
     if recording is None or not recording.length:
-        raise InputError(f"{path} is empty: give a recording that holds samples")
-    return recording
+        raise InputError(f"{given} is empty: give a recording that holds samples")
+    return recording if format == "sigmf" else _with_hints(recording, path.name, is_raw=format != "wav")
 
 
-def _open_raw(part: str, zero: float, full_scale: float, path: Path) -> Recording:
-    sample_bytes = 2 * np.dtype(part).itemsize
-
-    def read(first: int, count: int) -> np.ndarray:
-        parts = np.fromfile(path, part, 2 * count, offset=first * sample_bytes).astype(np.float32, copy=False)
-        return (parts if full_scale == 1 else (parts - zero) / full_scale).view(np.complex64)
-
-    return Recording(path.stat().st_size // sample_bytes, None, read)
+def format_name(spelling: str) -> str:
+    """Our name for what another program calls a format. One that is not known comes back in lower case."""
+    spelling = spelling.lower().removeprefix(".")
+    return next((name for name, others in _SPELLINGS.items() if spelling in others), spelling)
 
 
-def _open_npy(path: Path) -> Recording:
-    try:
-        array = np.lib.format.open_memmap(path, "r")
-    except ValueError as error:
-        raise InputError(f"{path} is not a whole .npy array ({error}): save it again with numpy.save") from error
-    if array.dtype.kind != "c" or array.squeeze().ndim > 1:
-        raise InputError(f"{path} holds {array.dtype} of shape {array.shape}: save a 1-D complex array")
-    dtype, start = array.dtype, array.offset
-    return Recording(
-        array.size, None, lambda first, count: np.fromfile(path, dtype, count, offset=start + first * dtype.itemsize)
+def _format_of(path: Path, stated: str | None) -> str:
+    if stated and format_name(stated) not in FORMATS:
+        raise InputError(f"there is no format {stated!r}: choose from {', '.join(FORMATS)}")
+    if (name := format_name(stated or path.suffix)) in FORMATS:
+        return name
+    if path.name.lower().endswith(ARCHIVES):
+        return "sigmf"
+    if name == "sigmf-collection":
+        raise InputError(f"{path} only lists recordings: give their {META} files")
+    if name == "raw" and (hinted := hints_in(path.name, is_raw=True).format):
+        return hinted
+    raise InputError(
+        f"{path} does not say what its samples are: give --format "
+        "(cu8 from rtl_sdr, cs8 from hackrf_transfer, cf32 from GNU Radio; --help lists all)"
     )
 
 
-def _open_wav(path: Path) -> Recording:
-    import soundfile  # here, because machines that only train may lack it
+def _with_hints(recording: Recording, name: str, is_raw: bool) -> Recording:
+    """What a header states wins over the name, unless the frequency is too high for the header's 32 bits."""
+    hints, (stated,) = hints_in(name, is_raw), recording.captures
+    frequency = stated.center_frequency or hints.center_frequency
+    if (hints.center_frequency or 0) >= 2**32:
+        frequency = hints.center_frequency
+    capture = Capture(0, frequency, stated.time or hints.time)
+    return replace(recording, sample_rate=recording.sample_rate or hints.sample_rate, captures=(capture,))
 
-    def read(first: int, count: int) -> np.ndarray:
-        frames = soundfile.read(path, count, first, dtype="float32", always_2d=True)[0]
-        # Some recorders save mono audio as two equal channels, which no I/Q recording has.
-        return frames[:, 0] if np.array_equal(frames[:, 0], frames[:, -1]) else frames.view(np.complex64)[:, 0]
 
+def _open_raw(encoding: Encoding, path: Path, channel: int | None) -> Recording:
+    chosen_channel(channel, 1)
+    return stored_recording(Storage(path, encoding, path.stat().st_size))
+
+
+def _open_coco(path: Path, channel: int | None) -> Recording:
+    """URH's compressed format: a tar of one cf32 file."""
+    chosen_channel(channel, 1)
+    archive = Archive(path)
+    if len(archive.sizes) != 1:
+        raise InputError(f"{path} holds {len(archive.sizes)} files: unpack it, and give the recording")
+    ((name, size),) = archive.sizes.items()
+    return replace(stored_recording(Storage(path, RAW_FORMATS["cf32"], size), archive.reader(name)), storage=None)
+
+
+def _open_npy(path: Path, channel: int | None) -> Recording:
+    chosen_channel(channel, 1)
     try:
-        header = soundfile.info(path)
-    except soundfile.SoundFileError as error:
-        raise InputError(f"{path} has no readable WAV header: if it is raw, name it with --format") from error
-    if header.channels > 2:
-        raise InputError(f"{path} has {header.channels} channels: save I/Q as stereo, or receiver audio as mono")
-    return Recording(header.frames, float(header.samplerate), read)
+        array = np.lib.format.open_memmap(path, "r")
+    except OSError:
+        raise
+    except Exception as error:  # NumPy parses the header as Python, which fails in many ways
+        raise InputError(f"{path} is not a whole .npy array ({brief(error)}): save it again with numpy.save") from error
+    if array.dtype.kind != "c" or array.squeeze().ndim > 1:
+        raise InputError(f"{path} holds {array.dtype} of shape {array.shape}: save a 1-D complex array")
+    encoding = Encoding("f", array.itemsize // 2, byte_order=array.dtype.str[0])
+    size = path.stat().st_size
+    return stored_recording(Storage(path, encoding, size, ((0, array.offset),), size - array.offset - array.nbytes))
 
 
-def _open_sigmf(path: Path) -> Recording:
-    from sigmf import SigMFFile, error, sigmffile  # here, as above
-
-    try:
-        stored = sigmffile.fromfile(str(path), skip_checksum=True)
-    except (error.SigMFError, ValueError, KeyError, TypeError, AttributeError) as cause:
-        reason = " ".join(str(cause).split())
-        raise InputError(f"{path} is not readable SigMF ({reason}): check its .sigmf-meta and .sigmf-data") from cause
-    if not isinstance(stored, SigMFFile) or stored.get_global_field("core:num_channels", 1) != 1:
-        raise InputError(f"{path} holds several channels: save the one that you want as a recording of its own")
-    if stored.data_file is None and stored.data_buffer is None:
-        raise InputError(f"{path} has no samples: put its .sigmf-data file beside it")
-    metadata, length = stored.ordered_metadata(), stored.sample_count
-    rate = stored.get_global_field("core:sample_rate")
-    return Recording(length, rate, stored.read_samples, captures_of(metadata), annotations_of(metadata, length))
-
-
-FORMATS: dict[str, Callable[[Path], Recording]] = {
-    "cf32": partial(_open_raw, "<f4", 0, 1),
-    "cs16": partial(_open_raw, "<i2", 0, 32768),
-    "cs8": partial(_open_raw, "i1", 0, 128),
-    "cu8": partial(_open_raw, "u1", 127.5, 128),
-    "wav": _open_wav,
+FORMATS: dict[str, Callable[[Path, int | None], Recording]] = {
+    **{name: partial(_open_raw, encoding) for name, encoding in RAW_FORMATS.items()},
+    "wav": open_wav,
     "npy": _open_npy,
-    "sigmf": _open_sigmf,
+    "sigmf": open_sigmf,
+    "coco": _open_coco,
 }
-_EXTENSIONS = {".sigmf-meta": "sigmf", ".sigmf-data": "sigmf", ".cfile": "cf32", ".fc32": "cf32"}

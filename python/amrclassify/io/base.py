@@ -1,0 +1,81 @@
+"""A recording as a stream of complex64 chunks, so that a file of any length takes the same memory."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from pathlib import Path
+
+import numpy as np
+
+from amrclassify.errors import InputError
+from amrclassify.io.encoding import Encoding
+from amrclassify.io.metadata import Annotation, Capture
+
+_CHUNK = 2**17  # samples
+_MOST_BYTES = 2**24  # at a time, however many channels there are
+
+ReadBytes = Callable[[int, int], np.ndarray]  # first byte and count
+
+
+@dataclass(frozen=True)
+class Storage:
+    """Where the samples lie in a file."""
+
+    path: Path
+    encoding: Encoding
+    size: int  # bytes
+    headers: tuple[tuple[int, int], ...] = ((0, 0),)  # a sample, and the bytes to skip before it; the first at sample 0
+    trailing_bytes: int = 0
+
+
+@dataclass(frozen=True)
+class Recording:
+    length: int
+    sample_rate: float | None
+    read: Callable[[int, int], np.ndarray]  # first sample and count, to complex samples or real audio
+    captures: tuple[Capture, ...] = (Capture(),)  # in order, and the first at sample 0
+    annotations: tuple[Annotation, ...] = ()  # those of a SigMF file that have a label
+    storage: Storage | None = None  # None where the samples are compressed
+    meta_path: Path | None = None  # the SigMF metadata or archive that it was opened from
+
+    def chunks(self, start: int = 0, end: int | None = None) -> Iterator[np.ndarray]:
+        end = self.length if end is None else end
+        for first in range(start, end, _CHUNK):
+            yield self.read(first, min(_CHUNK, end - first)).astype(np.complex64, copy=False)
+
+    def tuned(self, sample_rate: float | None = None, center_frequency: float | None = None) -> "Recording":
+        """The same, with these in place of what the file says. None keeps the file's own."""
+        rate, captures = sample_rate or self.sample_rate, self.captures
+        if center_frequency is not None:
+            if not rate:
+                raise InputError("a centre frequency is of no use without a sample rate: give the rate too")
+            if len({capture.center_frequency for capture in captures} - {None}) > 1:
+                raise InputError("it was recorded at several frequencies: leave the centre frequency out")
+            captures = tuple(replace(capture, center_frequency=center_frequency) for capture in captures)
+        return replace(self, sample_rate=rate, captures=captures)
+
+
+def stored_recording(storage: Storage, read_bytes: ReadBytes | None = None) -> Recording:
+    """The samples alone. `read_bytes` stands in for the file when that is inside an archive."""
+    sample_bytes = storage.encoding.sample_bytes
+    starts = [start for start, _ in storage.headers]
+    skipped = list(accumulate(count for _, count in storage.headers))
+    # A capture that was cut off may lack its later headers.
+    reached = [(storage.size - storage.trailing_bytes - total) // sample_bytes for total in skipped]
+    length = max(0, *(min(end, limit) for end, limit in zip(reached, [*starts[1:], reached[-1]], strict=True)))
+
+    def read_file(first: int, count: int) -> np.ndarray:
+        return np.fromfile(storage.path, np.uint8, count, offset=first)
+
+    def read(first: int, count: int) -> np.ndarray:
+        pieces, end = [], min(first + count, length)
+        while first < end:
+            index = bisect_right(starts, first) - 1
+            stop = min(end, first + _MOST_BYTES // sample_bytes, *starts[index + 1 : index + 2])
+            data = (read_bytes or read_file)(skipped[index] + first * sample_bytes, (stop - first) * sample_bytes)
+            pieces.append(storage.encoding.decode(data))
+            first = stop
+        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces or [np.empty(0, np.float32)])
+
+    return Recording(length, None, read, storage=storage)
