@@ -1,14 +1,17 @@
 """The Python interface."""
 
 import os
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from amrclassify.errors import InputError
+from amrclassify.io.base import Recording
+from amrclassify.io.playback import report_on_recording
 from amrclassify.models.catalogue import locate
-from amrclassify.pipeline import DEFAULT_POOL, Band, make_pipeline, report_on
+from amrclassify.pipeline import DEFAULT_POOL, Band, make_pipeline
 from amrclassify.result import Report
 
 if TYPE_CHECKING:
@@ -27,20 +30,30 @@ def load(name_or_path: "str | os.PathLike[str] | Model" = "default", device: str
 
 
 def classify(
-    samples: ArrayLike,
+    samples: ArrayLike | Recording,
     sample_rate: float | None = None,
     model: "str | os.PathLike[str] | Model" = "default",
     device: str = "auto",
     band: Band | None = None,
     pool: int = DEFAULT_POOL,
+    *,
+    labels: Iterable[str] | str | None = None,
+    threshold: float | None = None,
+    center_frequency: float | None = None,
+    progress: Callable[[float], None] = lambda share: None,
 ) -> Report:
-    """Name the signals in a 1-D array, at any gain: complex I/Q, or real audio from a receiver.
+    """Name the signals in a 1-D array at any gain (complex I/Q, or real audio from a receiver), or in a Recording.
 
     `band` is the `(offset, width)` to watch, in the units of `sample_rate`, or in cycles per sample without one.
-    `pool` is the number of windows per Result of a `*-rml` model.
+    `pool` is the number of windows per Result of a `*-rml` model. `labels` restricts the candidates, and under
+    `threshold` the label is `unknown`. `center_frequency` is the radio's. `progress` hears the share that is done.
     """
-    samples = _one_signal(samples, "classify")
-    return report_on(make_pipeline(load(model, device), sample_rate, band, pool), [samples])
+    if not isinstance(samples, Recording):
+        array = _one_signal(samples, "classify")
+        samples = Recording(len(array), None, lambda first, count: array[first : first + count])
+    recording = samples.tuned(sample_rate, center_frequency)
+    pipeline = make_pipeline(load(model, device), recording.sample_rate, band, pool, labels=labels, threshold=threshold)
+    return report_on_recording(pipeline, recording, progress)
 
 
 def cumulants(samples: ArrayLike, order: int = 9) -> dict[tuple[int, int], complex]:

@@ -25,3 +25,8 @@ def brief(cause: object) -> str:
 def naming(source: object, error: Exception) -> str:
     """The error's message, led by the file that it is about."""
     return str(error) if str(error).startswith(str(source)) else f"{source}: {error}"
+
+
+def printable(text: str) -> str:
+    """With control characters spelled out, so that a file's name or a label cannot steer a terminal."""
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)

@@ -2,22 +2,25 @@
 
 from collections.abc import Iterable, Sequence
 
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
+from amrclassify.errors import printable
 from amrclassify.result import Report, Result
 
 _SIGNALS_SHOWN = 8  # of each report
 _UNLIMITED_WIDTH = 10_000
+_COLUMNS = ("file", "label", "conf.", "time", "frequency", "offset", "width", "symbols", "SNR")
+_WHEN_KNOWN = ("frequency", "symbols")
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from rich.console import Console  # here, because JSON output has no need of it
+    from rich.table import Table
+    from rich.text import Text
+
     table = Table(box=None, pad_edge=False)
     for name in header:
         table.add_column(name, overflow="fold")
     for row in rows:
-        table.add_row(*map(Text, row))  # as Text, brackets in a file's name are not taken for markup
+        table.add_row(*(Text(printable(cell)) for cell in row))  # as Text, brackets are not taken for markup
     console = Console()
     if not console.is_terminal:
         console.width = _UNLIMITED_WIDTH
@@ -26,32 +29,45 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 def print_reports(reports: Iterable[tuple[str, Report]]) -> None:
     """Each report's verdict, above its signals with the most energy."""
-    rows = []
+    rows: list[dict[str, str]] = []
     for name, report in reports:
         ranked = sorted(report.signals, key=lambda signal: -signal.energy)
-        lines = [[signal.label, f"{signal.confidence:.2f}", *_place(signal)] for signal in ranked[:_SIGNALS_SHOWN]]
-        verdict = [report.label, f"{report.confidence:.2f}"]
-        if not lines or lines[0][:2] != verdict:
+        lines = [_cells(signal) for signal in ranked[:_SIGNALS_SHOWN]]
+        verdict = {"label": report.label, "conf.": f"{report.confidence:.2f}"}
+        if not lines or not verdict.items() <= lines[0].items():
             lines.insert(0, verdict)
         if len(ranked) > _SIGNALS_SHOWN:
-            lines.append([f"{len(ranked) - _SIGNALS_SHOWN} more"])
-        rows += [[name if number == 0 else "", *line] for number, line in enumerate(lines)]
-    print_table(["file", "label", "conf.", "time", "offset", "width", "SNR"], rows)
+            lines.append({"label": f"{len(ranked) - _SIGNALS_SHOWN} more"})
+        rows += [lines[0] | {"file": name}, *lines[1:]]
+    header = [name for name in _COLUMNS if name not in _WHEN_KNOWN or any(name in row for row in rows)]
+    print_table(header, ([row.get(name, "") for name in header] for row in rows))
 
 
-def _place(signal: Result) -> list[str]:
+def one_line(signal: Result) -> str:
+    """A Result on its own, for output that cannot wait for the rest of a table."""
+    cells = _cells(signal)
+    lead = f"{cells.pop('time'):>19}  #{signal.signal_id:<4} {cells.pop('label'):<9} {cells.pop('conf.')}"
+    return printable("  ".join([lead, *(f"{name} {cell}" for name, cell in cells.items()), *["ended"] * signal.final]))
+
+
+def _cells(signal: Result) -> dict[str, str]:
+    """What is known, by column."""
     rate = signal.sample_rate
-    span = f"{signal.start_offset}-{signal.end_offset}"
+    cells = {"label": signal.label, "conf.": f"{signal.confidence:.2f}"}
+    cells["time"] = f"{signal.start_offset}-{signal.end_offset}"
     if rate != 1:
-        span = f"{signal.start_offset / rate:.3f}-{signal.end_offset / rate:.3f} s"
-    if signal.relative_frequency is None or signal.bandwidth is None:
-        return [span]
-    frequencies = [
-        _hertz(value) if rate != 1 else f"{value:.4f}" for value in (signal.relative_frequency, signal.bandwidth)
-    ]
-    return [span, *frequencies, f"{signal.snr_db:.0f} dB"]
+        cells["time"] = f"{signal.start_offset / rate:.3f}-{signal.end_offset / rate:.3f} s"
+    if signal.center_frequency is not None:
+        cells["frequency"] = f"{signal.center_frequency / 1e6:.4f} MHz"
+    in_hertz = {"offset": signal.relative_frequency, "width": signal.bandwidth, "symbols": signal.symbol_rate}
+    for name, value in in_hertz.items():
+        if value is not None:
+            cells[name] = _prefixed(value, "Bd" if name == "symbols" else "Hz") if rate != 1 else f"{value:.4f}"
+    if signal.snr_db is not None:
+        cells["SNR"] = f"{signal.snr_db:.0f} dB"
+    return cells
 
 
-def _hertz(value: float) -> str:
+def _prefixed(value: float, unit: str) -> str:
     scale, prefix = (1e6, "M") if abs(value) >= 1e6 else (1e3, "k") if abs(value) >= 1e3 else (1, "")
-    return f"{round(value) / scale:.4g} {prefix}Hz"
+    return f"{round(value, 1) / scale + 0:.4g} {prefix}{unit}"

@@ -1,46 +1,132 @@
 """Name the signals in recordings."""
 
 import argparse
+import importlib.util
 import json
+import math
 import sys
+from dataclasses import fields
+from functools import partial
+from pathlib import Path
 
-from amrclassify.api import load
+from amrclassify.cli.jobs import in_order
+from amrclassify.cli.sources import Task, is_pipe
 from amrclassify.command import FAILED
-from amrclassify.errors import InputError
-from amrclassify.io.recording import FORMATS, open_recording
-from amrclassify.pipeline import DEFAULT_POOL, make_pipeline, report_on
+from amrclassify.errors import InputError, naming, printable
+from amrclassify.io.names import parse_quantity
+from amrclassify.io.recording import FORMATS, format_name
+from amrclassify.io.sidecar import annotate_recording
+from amrclassify.models.catalogue import locate
+from amrclassify.models.spec import read_spec
+from amrclassify.pipeline import DEFAULT_POOL
+from amrclassify.pipeline.verdicts import Judge
 from amrclassify.tables import print_reports
+
+_PICTURES = (".png", ".svg", ".pdf", ".jpg")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE")
-    parser.add_argument("--model", default="default", metavar="M", help="a name from `amrclassify models`, or a file")
-    parser.add_argument("--format", choices=FORMATS, type=str.lower, help="default: from the extension")
-    parser.add_argument("--rate", type=float, metavar="R", help="samples per second, in place of the file's own")
-    parser.add_argument("--device", default="auto", metavar="D", help="auto, cpu, cuda or cuda:N")
-    parser.add_argument(
-        "--band", nargs=2, type=float, metavar=("OFFSET", "WIDTH"), help="watch only this band, in the rate's units"
-    )
-    parser.add_argument("--pool", type=int, default=DEFAULT_POOL, metavar="N", help="*-rml models: windows per Result")
-    parser.add_argument("--json", action="store_true", help="print one JSON object per file")
+    parser.add_argument("files", nargs="*", metavar="FILE", help="a recording, or - for standard input")
+    add = parser.add_argument_group("what the file does not say").add_argument
+    add("--format", choices=FORMATS, type=format_name, metavar="F", help=f"one of {', '.join(FORMATS)}")
+    add("--rate", type=_quantity, metavar="R", help="samples per second, such as 2.4M or 2.4e6")
+    add("--frequency", type=_quantity, metavar="HZ", help="the radio's centre frequency, such as 433.92M")
+    add("--channel", type=int, metavar="N", help="which of several channels, from 0")
+    add = parser.add_argument_group("what to look for").add_argument
+    add("--model", default="default", metavar="M", help="a name from `amrclassify models`, or a file")
+    add("--band", nargs=2, type=_quantity, metavar=("OFFSET", "WIDTH"), help="only this band, in the rate's units")
+    add("--labels", metavar="A,B", help="only these candidates")
+    add("--threshold", type=float, metavar="P", help="the confidence under which the label is `unknown`")
+    add("--pool", type=_count, default=DEFAULT_POOL, metavar="N", help="*-rml models: windows per Result")
+    add = parser.add_argument_group("output").add_argument
+    add("--json", action="store_true", help="print one JSON object per file")
+    add("--annotate", action="store_true", help="write the signals as SigMF annotations")
+    add("--plot", nargs="?", const="", metavar="PATH", help="draw the spectrogram: to FILE.png, a picture or a folder")
+    add = parser.add_argument_group("speed").add_argument
+    add("--jobs", type=_count, default=1, metavar="N", help="processes to share the files among")
+    add("--device", default="auto", metavar="D", help="auto, cpu, cuda or cuda:N")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    model = load(arguments.model, arguments.device)
-    reports, status = [], 0
-    for name in arguments.files:
-        try:
-            recording = open_recording(name, arguments.format)
-            pipeline = make_pipeline(model, arguments.rate or recording.sample_rate, arguments.band, arguments.pool)
-            report = report_on(pipeline, recording.chunks())
-        except (InputError, OSError) as error:
-            print(f"amrclassify: {error}" if name in str(error) else f"amrclassify: {name}: {error}", file=sys.stderr)
-            status = FAILED
-            continue
-        if arguments.json:
-            print(json.dumps({"file": name, **report.to_dict()}), flush=True)
-        else:
-            reports.append((name, report))
-    if reports:
-        print_reports(reports)
+    if not arguments.files and arguments.plot:  # in `classify --plot FILE`, the option took the file
+        arguments.files, arguments.plot = [arguments.plot], ""
+    _check(arguments)
+    task = Task(**{field.name: getattr(arguments, field.name) for field in fields(Task)})
+    names, pictures = arguments.files, _pictures(arguments.files, arguments.plot)
+    jobs = [partial(task, name, pictures.get(name)) for name in names]
+    processes = 1 if any(map(is_pipe, names)) else arguments.jobs
+    reports, written, status = [], [], 0
+    try:
+        for outcome, name in zip(in_order(jobs, processes), names, strict=True):
+            errors = [outcome.error] if outcome.error else []
+            if report := outcome.report:
+                outputs = {"plot": str(pictures[name])} if pictures and not errors else {}
+                if arguments.annotate:  # here, so that no two processes write one file
+                    try:
+                        path = annotate_recording(task.open(name), report.signals, task.band, task.channel)
+                        outputs["annotations"] = str(path)
+                    except (InputError, OSError) as error:
+                        errors.append(naming(Path(name), error))
+                if arguments.json:
+                    print(json.dumps({"file": name, **report.to_dict(), **outputs}), flush=True)
+                else:
+                    reports.append((name, report))
+                    written += outputs.values()
+            for message in errors:
+                print(printable(f"amrclassify: {message}"), file=sys.stderr)
+                status = FAILED
+    finally:  # after Ctrl-C too, so that what is done is not lost
+        if reports:
+            print_reports(reports)
+        for output in written:
+            print(printable(f"wrote {output}"))
     return status
+
+
+def _check(arguments: argparse.Namespace) -> None:
+    """What is wrong for every file is said once, and before torch is imported."""
+    if not arguments.files:
+        raise InputError("there is nothing to classify: give a recording, or - for standard input")
+    if (arguments.annotate or arguments.plot is not None) and any(map(is_pipe, arguments.files)):
+        raise InputError("--annotate and --plot need a file, not a pipe: save the samples first")
+    if (arguments.rate or 0) < 0:
+        raise InputError(f"the sample rate is {arguments.rate:g}: give a positive number, or leave it out")
+    judge = Judge(read_spec(locate(arguments.model)).labels, 0)
+    judge.set_labels(arguments.labels)
+    judge.set_threshold(arguments.threshold)
+
+
+def _pictures(names: list[str], wanted: str | None) -> dict[str, Path]:
+    """Where each file's picture goes."""
+    if wanted is None:
+        return {}
+    if not importlib.util.find_spec("matplotlib"):
+        import numpy
+
+        cure = f"{sys.executable} -m pip install matplotlib numpy=={numpy.__version__}"
+        raise InputError(f"--plot needs matplotlib: run `{cure}`, which keeps the NumPy that GNU Radio needs")
+    target = Path(wanted)
+    if target.suffix.lower() in _PICTURES:
+        pictures = dict.fromkeys(names, target)
+    elif target.is_dir() or not (target.suffix or target.exists()):
+        pictures = {name: (target if wanted else Path(name).parent) / f"{Path(name).name}.png" for name in names}
+    else:
+        raise InputError(f"--plot takes a folder or a picture ({', '.join(_PICTURES)}), not {wanted}: put --plot last")
+    if len(set(pictures.values())) < len(pictures):
+        raise InputError("two recordings would share one picture: give --plot without a path, to draw beside each")
+    return pictures
+
+
+def _quantity(text: str) -> float:
+    try:
+        if math.isfinite(value := parse_quantity(text)):
+            return value
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number: write it as 2400000, 2.4e6 or 2.4M")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a count: give a whole number from 1 up")
+    return int(text)

@@ -10,7 +10,7 @@ from typing import Any
 
 from amrclassify.atomic import replacing
 from amrclassify.errors import InputError, brief
-from amrclassify.io.metadata import Metadata, capture_index, captures_of, first_index, number, parse_metadata, whole
+from amrclassify.io.metadata import Metadata, capture_index, captures_of, first_index, number, read_metadata, whole
 from amrclassify.result import Result
 
 SIGMF_VERSION = "1.2.0"
@@ -19,7 +19,8 @@ EXTENSION = {"name": "amrclassify", "version": "1.0.0", "optional": True}  # an 
 
 # The Result's fields that core SigMF has no key for. The label is repeated, which shows whether a user corrected it.
 _EXTENSION_FIELDS = ("label", "confidence", "relative_frequency", "bandwidth", "snr_db", "symbol_rate", "model")
-_PLACE = ("core:sample_start", "core:sample_count", "core:freq_lower_edge", "core:freq_upper_edge")
+_CHANNEL = "amrclassify:channel"
+_PLACE = ("core:sample_start", "core:sample_count", "core:freq_lower_edge", "core:freq_upper_edge", _CHANNEL)
 _OUR_KEYS = {*_PLACE, "core:label", "core:generator", *(f"amrclassify:{name}" for name in _EXTENSION_FIELDS)}
 
 
@@ -39,34 +40,34 @@ def annotation_of(result: Result) -> dict[str, Any]:
     return annotation | {f"amrclassify:{name}": fields[name] for name in _EXTENSION_FIELDS if name in fields}
 
 
-def annotate(
-    meta_path: str | os.PathLike[str],
-    results: Iterable[Result],
-    *,
-    band: tuple[float, float] | None = None,
-    if_missing: Metadata | None = None,
-) -> None:
+def annotate(meta_path: str | os.PathLike[str], results: Iterable[Result]) -> None:
     """Add one annotation per Result to a .sigmf-meta file, whole or not at all.
 
-    All that was there stays, except our own earlier annotations that nobody has edited; with a `band`, as
-    `(offset, width)`, only those within it go. `if_missing` is the metadata to start from when there is no file.
+    All that was there stays, except our own earlier annotations that nobody has edited.
     """
     path = Path(meta_path)
-    is_new = if_missing is not None and not path.exists()
-    metadata = parse_metadata(json.dumps(if_missing).encode() if is_new else path.read_bytes(), path)
-    kept = [entry for entry in metadata["annotations"] if not (_is_untouched(entry) and _is_within(entry, band))]
-    edited = {_place(entry) for entry in kept if entry.get("core:generator") == GENERATOR}
-    added = [entry for entry in _placed(results, metadata) if _place(entry) not in edited]
-    metadata["annotations"] = kept + added
-    for section in ("captures", "annotations"):
-        metadata[section].sort(key=lambda entry: whole(entry, "core:sample_start"))
-    metadata["global"].setdefault("core:version", SIGMF_VERSION)
-    extensions = metadata["global"].setdefault("core:extensions", [])
-    if isinstance(extensions, list) and EXTENSION not in extensions:
-        extensions.append(EXTENSION)
-    _validate(metadata, path)
+    content = annotated(read_metadata(path), results)
     with replacing(path) as stream:
-        stream.write(json.dumps(metadata, indent=4, ensure_ascii=False).encode(errors="backslashreplace") + b"\n")
+        stream.write(content)
+
+
+def annotated(
+    metadata: Metadata, results: Iterable[Result], band: tuple[float, float] | None = None, channel: int | None = None
+) -> bytes:
+    """The valid content of a .sigmf-meta file. Our earlier annotations of another `band` or `channel` stay too."""
+    scope = {} if channel is None else {_CHANNEL: channel}
+    kept = [entry for entry in metadata["annotations"] if not (_is_untouched(entry) and _is_in(entry, band, channel))]
+    taken = {_place(entry) for entry in kept if entry.get("core:generator") == GENERATOR}
+    added = [entry | scope for entry in _placed(results, metadata) if _place(entry | scope) not in taken]
+    fields = {"core:version": SIGMF_VERSION} | metadata["global"]
+    extensions = fields.get("core:extensions") or []
+    if isinstance(extensions, list) and EXTENSION not in extensions:
+        fields["core:extensions"] = [*extensions, EXTENSION]
+    metadata = metadata | {"global": metadata["global"] | fields, "annotations": kept + added}
+    for section in ("captures", "annotations"):
+        metadata[section] = sorted(metadata[section], key=lambda entry: whole(entry, "core:sample_start"))
+    _validate(metadata)
+    return json.dumps(metadata, indent=4, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
 
 
 def _placed(results: Iterable[Result], metadata: Metadata) -> Iterable[dict[str, Any]]:
@@ -97,11 +98,12 @@ def _is_untouched(entry: Metadata) -> bool:
     return is_ours and entry.get("core:label") == entry.get("amrclassify:label")
 
 
-def _is_within(entry: Metadata, band: tuple[float, float] | None) -> bool:
-    return band is None or abs((number(entry, "amrclassify:relative_frequency") or 0) - band[0]) <= band[1] / 2
+def _is_in(entry: Metadata, band: tuple[float, float] | None, channel: int | None) -> bool:
+    offset = number(entry, "amrclassify:relative_frequency") or 0
+    return entry.get(_CHANNEL) == channel and (band is None or abs(offset - band[0]) <= band[1] / 2)
 
 
-def _validate(metadata: Metadata, path: Path) -> None:
+def _validate(metadata: Metadata) -> None:
     from jsonschema import ValidationError  # both are slow to import
     from sigmf.validate import validate
 
@@ -111,4 +113,4 @@ def _validate(metadata: Metadata, path: Path) -> None:
             validate(metadata)
     except ValidationError as error:
         where = "/".join(map(str, error.absolute_path))
-        raise InputError(f"{path} is not valid SigMF ({where}: {brief(error.message)}): mend it first") from error
+        raise InputError(f"its metadata is not valid SigMF ({where}: {brief(error.message)}): mend it first") from error

@@ -42,7 +42,9 @@ class Recording:
     def chunks(self, start: int = 0, end: int | None = None) -> Iterator[np.ndarray]:
         end = self.length if end is None else end
         for first in range(start, end, _CHUNK):
-            yield self.read(first, min(_CHUNK, end - first)).astype(np.complex64, copy=False)
+            with np.errstate(over="ignore"):  # what is too large becomes infinite, which the pipeline takes as zero
+                chunk = self.read(first, min(_CHUNK, end - first)).astype(np.complex64, copy=False)
+            yield chunk
 
     def tuned(self, sample_rate: float | None = None, center_frequency: float | None = None) -> "Recording":
         """The same, with these in place of what the file says. None keeps the file's own."""

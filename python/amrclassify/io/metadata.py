@@ -49,7 +49,7 @@ def parse_metadata(text: bytes, source: object) -> Metadata:
     try:
         metadata = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{source} is not readable SigMF ({brief(error)}): mend its JSON, and save it as UTF-8") from error
+        raise InputError(f"{source} is not readable SigMF ({brief(error)}): mend it, as JSON in UTF-8") from error
     if not isinstance(metadata, dict) or not isinstance(metadata.get("global"), dict):
         raise InputError(f"{source} is not readable SigMF (it has no `global` object): add one, with core:datatype")
     for section in ("captures", "annotations"):

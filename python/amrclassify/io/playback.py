@@ -15,9 +15,7 @@ _LONGEST_JITTER = 0.1  # seconds by which a capture's time may be off before tha
 _PIPE_BYTES = 2**20
 
 
-def report_on_recording(
-    pipeline: Pipeline, recording: Recording, progress: Callable[[float], None] = lambda share: None
-) -> Report:
+def report_on_recording(pipeline: Pipeline, recording: Recording, progress: Callable[[float], None]) -> Report:
     """Run a new pipeline, made for the recording's rate, over all of it. `progress` hears the share that is done."""
     finals: list[Result] = []
     ends = [*(capture.start for capture in recording.captures[1:]), recording.length]

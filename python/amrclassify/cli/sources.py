@@ -1,0 +1,132 @@
+"""What `classify` does with one file or pipe."""
+
+import json
+import sys
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from amrclassify.api import classify, load
+from amrclassify.errors import InputError, naming
+from amrclassify.io.base import Recording
+from amrclassify.io.playback import piped_chunks
+from amrclassify.io.recording import RAW_FORMATS, format_name, open_recording
+from amrclassify.pipeline import Band, make_pipeline
+from amrclassify.result import Report, Result
+from amrclassify.tables import one_line
+
+if TYPE_CHECKING:
+    from amrclassify.models.model import Model
+
+STANDARD_INPUT = "-"
+_SIGNALS_REMEMBERED = 10_000  # of a pipe, which may run for weeks
+
+
+@dataclass(frozen=True)
+class Outcome:
+    report: Report | None = None
+    error: str | None = None  # there can be both, when only the picture failed
+
+
+def is_pipe(name: str) -> bool:
+    return name == STANDARD_INPUT or Path(name).is_fifo()
+
+
+@dataclass(frozen=True)
+class Task:
+    """The command's options. Calling it classifies one source, in whichever process."""
+
+    model: str
+    device: str
+    format: str | None
+    channel: int | None
+    rate: float | None
+    frequency: float | None
+    band: Band | None
+    pool: int
+    labels: str | None
+    threshold: float | None
+    json: bool
+
+    def __call__(self, name: str, picture: Path | None, progress: Callable[[float], None]) -> Outcome:
+        report = None
+        try:
+            if is_pipe(name):
+                return Outcome(self._follow(name))
+            recording = self.open(name)
+            steps = 2 if picture else 1  # drawing reads the samples again
+            report = classify(
+                recording,
+                model=_model(self.model, self.device),
+                band=self.band,
+                pool=self.pool,
+                labels=self.labels,
+                threshold=self.threshold,
+                progress=lambda share: progress(share / steps),
+            )
+            if picture:
+                from amrclassify.io.plot import write_plot  # matplotlib is optional, and slow to import
+
+                write_plot(picture, recording, report, Path(name).name)
+            return Outcome(report)
+        except BrokenPipeError:
+            raise
+        except (InputError, OSError) as error:
+            return Outcome(report, naming(Path(name), error))
+
+    def open(self, name: str) -> Recording:
+        return open_recording(name, self.format, self.channel).tuned(self.rate, self.frequency)
+
+    def _follow(self, name: str) -> Report:
+        """Print each Result as it comes. A line of text is printed only for news: a signal's start, change or end."""
+        encoding = RAW_FORMATS.get(self.format or format_name(Path(name).suffix))
+        if encoding is None:
+            raise InputError(f"a pipe carries raw samples: give --format ({', '.join(RAW_FORMATS)})")
+        if self.frequency is not None and not self.rate:
+            raise InputError("a centre frequency is of no use without a sample rate: give the rate too")
+        finals: deque[Result] = deque(maxlen=_SIGNALS_REMEMBERED)
+        shown: dict[int, str] = {}
+
+        def show(results: list[Result]) -> None:
+            for result in results:
+                if self.json:
+                    so_far = Report(result.label, result.confidence, [result])
+                    print(json.dumps({"file": name, **so_far.to_dict(), "partial": True}), flush=True)
+                elif result.final or shown.get(result.signal_id) != result.label:
+                    print(one_line(result), flush=True)
+                shown[result.signal_id] = result.label
+                if result.final:
+                    finals.append(result)
+                    del shown[result.signal_id]
+
+        with sys.stdin.buffer if name == STANDARD_INPUT else Path(name).open("rb") as stream:
+            if stream.isatty():
+                raise InputError("nothing is piped in: try `rtl_sdr - | amrclassify classify - --format cu8`")
+            pipeline = make_pipeline(
+                _model(self.model, self.device),
+                self.rate,
+                self.band,
+                self.pool,
+                labels=self.labels,
+                threshold=self.threshold,
+                center_frequency=self.frequency,
+            )
+            samples = 0
+            for chunk in piped_chunks(stream, encoding):  # type: ignore[arg-type]
+                samples += len(chunk)
+                show(pipeline.push(chunk))
+        if not samples:
+            raise InputError("the pipe closed without a sample: check the program that feeds it")
+        show(pipeline.finish())
+        return pipeline.report(list(finals))
+
+
+@cache
+def _model(name: str, device: str) -> "Model":
+    import torch
+
+    torch.set_num_threads(1)  # the batches are too small to share out; --jobs is what uses more cores
+    return load(name, device)

@@ -1,0 +1,125 @@
+"""A recording's spectrogram, with each signal boxed and labelled."""
+
+from pathlib import Path
+
+import numpy as np
+import scipy.fft
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from amrclassify.atomic import replacing
+from amrclassify.errors import printable
+from amrclassify.io.base import Recording
+from amrclassify.result import Report, Result
+
+_COLUMNS = 1200
+_FRAMES_AT_A_TIME = 256
+_MOST_BOXES = 1000  # the signals with the most energy
+_MOST_LABELS = 100
+_COLOURS = ("#ffd23f", "#3ee6c1", "#ff8fa3", "#7cc6ff", "#b5f44a", "#ffa552", "#d9a7ff", "#ffffff")
+
+
+def write_plot(path: Path, recording: Recording, report: Report, title: str) -> None:
+    """The suffix of `path` chooses the format."""
+    with rc_context({"text.usetex": False}), replacing(path) as stream:
+        plot_report(recording, report, title).savefig(stream, format=path.suffix[1:].lower())
+
+
+def spectrogram(recording: Recording) -> tuple[np.ndarray, bool]:
+    """dB by frequency and time, in a size that is bounded, and whether the samples are real.
+
+    A column holds the peak of its frames, so that a short burst still shows in a long recording.
+    """
+    size = 2 ** int(np.clip(round(np.log2(recording.length) / 2) + 1, 5, 10))
+    hop = int(np.clip(recording.length // _COLUMNS, 1, size // 2))
+    frames = max(1, (recording.length - size) // hop + 1)
+    peaks = np.zeros((min(frames, _COLUMNS), size), np.float32)
+    taper, is_real = np.hanning(size).astype(np.float32) / np.float32(size), True
+    for first in range(0, frames, _FRAMES_AT_A_TIME):
+        count = min(_FRAMES_AT_A_TIME, frames - first)
+        span = (count - 1) * hop + size
+        samples = np.nan_to_num(recording.read(first * hop, span), nan=0, posinf=0, neginf=0)
+        samples = np.pad(samples, (0, span - len(samples)))
+        is_real = is_real and not samples.imag.any()
+        magnitudes = np.abs(scipy.fft.fft(np.lib.stride_tricks.sliding_window_view(samples, size)[::hop] * taper))
+        columns, starts = np.unique((first + np.arange(count)) * len(peaks) // frames, return_index=True)
+        for column, frames_in_it in zip(columns, np.split(magnitudes, starts[1:]), strict=True):
+            np.fmax(peaks[column], frames_in_it.max(0), out=peaks[column])
+    return 20 * np.log10(np.fft.fftshift(peaks, 1).T.clip(1e-30, 1e30)), is_real
+
+
+def plot_report(recording: Recording, report: Report, title: str) -> Figure:
+    levels, is_real = spectrogram(recording)
+    rate = recording.sample_rate or 1.0
+    centre, scale, frequency_name = _frequency_axis(recording)
+    figure = Figure(figsize=(13, 7), dpi=120, layout="constrained")
+    axes = figure.subplots()
+    lowest, highest, half_bin = (centre - rate / 2) / scale, (centre + rate / 2) / scale, rate / scale / len(levels) / 2
+    top = float(levels.max())
+    floor = max(float(np.percentile(levels, 20)), top - 90)
+    extent = (0, recording.length / rate, lowest - half_bin, highest - half_bin)
+    image = axes.imshow(levels, "gray", aspect="auto", vmin=floor, vmax=max(top, floor + 20), origin="lower")
+    image.set_extent(extent)
+    axes.set(xlabel="time (s)" if recording.sample_rate else "sample", ylabel=frequency_name)
+    axes.set_ylim(centre / scale if is_real else lowest, highest)
+    axes.ticklabel_format(axis="y", useOffset=False, style="plain")
+    axes.set_title(printable(f"{title}: {report.label} {report.confidence:.2f}"), parse_math=False)
+    figure.colorbar(image, label="dB", pad=0.01, aspect=40)
+    figure.draw_without_rendering()  # settles the layout, so that labels can be kept apart
+    figure.set_layout_engine("none")
+    _mark(axes, sorted(report.signals, key=lambda signal: -signal.energy)[:_MOST_BOXES], centre, scale)
+    return figure
+
+
+def _frequency_axis(recording: Recording) -> tuple[float, float, str]:
+    """The frequency of the band's middle, the hertz per unit, and the axis's name."""
+    if not recording.sample_rate:
+        return 0, 1, "cycles per sample"
+    centres = {capture.center_frequency for capture in recording.captures}
+    centre = (centres.pop() if len(centres) == 1 else 0) or 0
+    scale, unit = (1e6, "MHz") if abs(centre) + recording.sample_rate / 2 >= 1e6 else (1e3, "kHz")
+    return centre, scale, f"{'frequency' if centre else 'offset from the centre'} ({unit})"
+
+
+def _mark(axes: Axes, signals: list[Result], centre: float, scale: float) -> None:
+    """A label that would cover a stronger signal's is left out; the box's colour still tells it, by the legend."""
+    keys: dict[str, Rectangle] = {}
+    colours = list(dict.fromkeys(signal.label for signal in signals))
+    covered = []
+    for rank, signal in enumerate(signals):
+        colour = _COLOURS[colours.index(signal.label) % len(_COLOURS)]
+        start, end = signal.start_offset / signal.sample_rate, signal.end_offset / signal.sample_rate
+        # A narrow signal would vanish under its own box.
+        height = max(signal.bandwidth or 0.98 * signal.sample_rate, signal.sample_rate / 100) / scale
+        bottom = (centre + (signal.relative_frequency or 0)) / scale - height / 2
+        box = Rectangle((start, bottom), end - start, height, fill=False, edgecolor=colour, linewidth=1.2)
+        axes.add_artist(box)
+        keys.setdefault(printable(signal.label), box)
+        if rank >= _MOST_LABELS:
+            continue
+        is_near_top = bottom + height > np.interp(0.96, (0, 1), axes.get_ylim())
+        is_near_end = start > 0.9 * axes.get_xlim()[1]
+        text = axes.annotate(
+            printable(f"{signal.label} {signal.confidence:.2f}"),
+            (end if is_near_end else start, min(bottom + height, axes.get_ylim()[1])),
+            (-2 if is_near_end else 2, -4 if is_near_top else 3),
+            textcoords="offset points",
+            horizontalalignment="right" if is_near_end else "left",
+            verticalalignment="top" if is_near_top else "bottom",
+            fontsize=9,
+            color="black",
+            bbox={"facecolor": colour, "edgecolor": "none", "pad": 1.5},
+            parse_math=False,
+            annotation_clip=False,
+        )
+        area = text.get_window_extent().padded(2)
+        if area.count_overlaps(covered):
+            text.remove()
+        else:
+            covered.append(area)
+    if len(covered) < len(signals):
+        legend = axes.legend(keys.values(), [f" {name}" for name in keys], loc="lower right", facecolor="0.15")
+        for entry in legend.get_texts():
+            entry.set(color="white", parse_math=False)
