@@ -4,7 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from amrclassify.features.planes import squared_magnitude
+from amrclassify.features.line_kernels import line_shares
+from amrclassify.features.planes import for_kernels, squared_magnitude
 
 LINE_STATISTICS = 22
 _SHORTEST_REPEAT = 24  # samples; closer ones are correlated by the pulse shape alone
@@ -16,12 +17,21 @@ def line_statistics(samples: Tensor) -> Tensor:
     The M-th power of M-PSK holds a carrier line, and its staggered and rotating relatives hold two. The envelope of
     a linear mode, and the squared frequency of FSK, hold a line at the symbol rate. OFDM repeats its prefix.
     """
+    if (array := for_kernels(samples)) is None:
+        shares = plain_line_shares(samples)
+    else:
+        shares = torch.empty(len(array), LINE_STATISTICS, dtype=torch.float32)
+        line_shares(array, _SHORTEST_REPEAT, shares.numpy())
+    return (shares + 1e-5).log() / 2 + 2
+
+
+def plain_line_shares(samples: Tensor) -> Tensor:
     length = samples.shape[1]
     power = squared_magnitude(samples)
     second = samples * samples
     fourth = second * second
     eighth = fourth * fourth * (power + 1e-3).pow(-3)
-    line_shares = _shares(torch.fft.fft(torch.stack([samples, second, fourth, eighth], 1)))
+    power_shares = _shares(torch.fft.fft(torch.stack([samples, second, fourth, eighth], 1)))
 
     frequency = (samples * samples.roll(1, 1).conj()).imag / (power + 0.25)
     frequency = frequency - frequency.mean(1, keepdim=True)
@@ -31,13 +41,13 @@ def line_statistics(samples: Tensor) -> Tensor:
 
     lagged = torch.fft.ifft(squared_magnitude(torch.fft.fft(samples, 2 * length)))[:, _SHORTEST_REPEAT:length]
     shares = [
-        _strongest_lines(line_shares).flatten(1),
+        _strongest_lines(power_shares).flatten(1),
         _strongest_lines(rhythm_shares[..., slow:]).flatten(1),
         rhythm_shares[..., :slow].sum(2),
         squared_magnitude(lagged).amax(1, keepdim=True) / length**2,
         torch.full_like(power[:, :1], 1 / length),
     ]
-    return (torch.cat(shares, 1) + 1e-5).log() / 2 + 2
+    return torch.cat(shares, 1)
 
 
 def _shares(spectra: Tensor) -> Tensor:

@@ -1,7 +1,10 @@
 """Per-sample inputs of the encoders, as pairs of real planes."""
 
+import numpy as np
 import torch
 from torch import Tensor
+
+from amrclassify.features.plane_kernels import fill_field_planes, scale_to_unit_power
 
 PAIRS = {"iq": 1, "field": 6}
 
@@ -10,8 +13,22 @@ def squared_magnitude(values: Tensor) -> Tensor:
     return values.real.square() + values.imag.square()
 
 
+def for_kernels(samples: Tensor) -> np.ndarray | None:
+    """The samples as a dense array, if a kernel can stand in for the plain torch code, which is its reference."""
+    suits = samples.is_cpu and samples.dtype == torch.complex64 and samples.numel() and not samples.requires_grad
+    return np.ascontiguousarray(samples.numpy(force=True)) if suits else None
+
+
 def unit_power(bags: Tensor) -> Tensor:
     """Scale each complex bag of `(bags, windows, samples)` to unit power. Silence stays zero."""
+    if (array := for_kernels(bags)) is None:
+        return plain_unit_power(bags)
+    scaled = np.empty_like(array)
+    scale_to_unit_power(*(each.reshape(len(array), -1).view(np.float32) for each in (array, scaled)))
+    return torch.from_numpy(scaled)
+
+
+def plain_unit_power(bags: Tensor) -> Tensor:
     parts = torch.view_as_real(bags)
     # Dividing by the peak first keeps the squares inside float32's range at any gain.
     parts = parts / parts.abs().amax((1, 2, 3), keepdim=True).clamp_min(torch.finfo(parts.dtype).tiny)
@@ -27,6 +44,14 @@ def planes(windows: Tensor, kind: str) -> Tensor:
     """
     if kind == "iq":
         return torch.view_as_real(windows)[:, None]
+    if (array := for_kernels(windows)) is None:
+        return plain_field_planes(windows)
+    output = np.empty((len(array), PAIRS[kind], array.shape[1], 2), np.float32)
+    fill_field_planes(array.view(np.float32), output.reshape(len(array), PAIRS[kind], -1))
+    return torch.from_numpy(output)
+
+
+def plain_field_planes(windows: Tensor) -> Tensor:
     magnitude = squared_magnitude(windows).sqrt()
     phasor = windows * (magnitude + 1e-6).reciprocal()
     step = windows * _delayed(phasor, 1).conj()

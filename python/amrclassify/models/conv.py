@@ -1,6 +1,7 @@
 """A compact convolutional encoder, there for speed."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from torch import Tensor, nn
 
@@ -25,3 +26,16 @@ class Conv(nn.Module):
         # Two-dimensional layers of height one, because only they have a channels-last path on the CPU.
         channels_last = planes.transpose(1, 2).flatten(2).contiguous()[:, None].permute(0, 3, 1, 2)
         return self.layers(channels_last).mean((2, 3))
+
+    def fused(self, bfloat16: bool) -> nn.Module:
+        """The frozen encoder as one kernel for the CPU."""
+        from amrclassify.models.fused import FusedConvolutions, Stage
+
+        layers: Any = self.layers
+        stages = [
+            Stage(layer.weight[:, :, 0].mT, layer.bias, layer.stride[1], layer.padding[1], activation)
+            for layer, activation in zip(layers[::2], layers[1::2], strict=True)
+        ]
+        return (
+            nn.Sequential(FusedConvolutions(stages, averaged=True, bfloat16=bfloat16), nn.Flatten()) if stages else self
+        )

@@ -34,6 +34,12 @@ class Kgnn(nn.Module):
     def forward(self, planes: Tensor) -> Tensor:
         return self.blocks(self.nodes(planes)).mean(1)
 
+    def fused(self, bfloat16: bool) -> nn.Module:
+        """The frozen encoder as kernels for the CPU, if they take its sizes."""
+        from amrclassify.models.fused_kgnn import FusedKgnn
+
+        return FusedKgnn(self.patch_embedding, self.blocks) if FusedKgnn.suits(self.blocks) else self
+
 
 class GraphBlock(nn.Module):
     """Equations 3 to 7: the graph, GraphSAGE between two pointwise layers, and the FFN, each with a residual."""

@@ -23,6 +23,8 @@ class Model:
         self.labels = list(spec.labels)
         self.device = device
         self.network = network.freeze().to(device)
+        if device.type == "cpu" and (fuse := getattr(network.encoder, "fused", None)):
+            network.encoder = fuse(bfloat16=_tolerates_bfloat16(spec))
 
     def predict(self, windows: ArrayLike) -> np.ndarray:
         """Complex `(n, 128)` at any scale to probabilities `(n, len(labels))`, each window alone and unconditioned."""
@@ -43,6 +45,8 @@ class Model:
         """Complex `(bags, windows, 128)` to `(bags, statistics)`. A bag's windows are consecutive and share a gain."""
         batch = _CPU_BATCH if self.device.type == "cpu" else _GPU_BATCH
         resident = torch.from_numpy(np.require(bags, np.complex64, ["C", "W"])).to(self.device)
+        if bags.shape[0] * bags.shape[1] <= batch:
+            return self.network.embed(resident).cpu().numpy()
         parts = resident.split(max(1, batch // bags.shape[1]))
         return torch.cat([self.network.embed(part) for part in parts]).cpu().numpy()
 
@@ -51,6 +55,12 @@ class Model:
         """Means of `embed`'s rows, `(n, statistics)`, to probabilities `(n, len(labels))`."""
         logits = self.network.head.decide(torch.as_tensor(statistics, dtype=torch.float32, device=self.device))
         return (logits / self.spec.temperature).softmax(1).cpu().numpy()
+
+
+def _tolerates_bfloat16(spec: ModelSpec) -> bool:
+    """It must have been trained so. A field model stays exact, since its thresholds open and close signals."""
+    recipe = spec.training.get("recipe")
+    return spec.front_end is None and isinstance(recipe, dict) and recipe.get("bfloat16") is True
 
 
 def choose_device(name: str) -> torch.device:

@@ -50,6 +50,16 @@ def softplus(x: Lanes) -> Lanes:
 
 
 @inlined
+def gelu(x: Lanes) -> Lanes:
+    """max(x, 0) - |x| Q(|x|), with a polynomial fitted to the logarithm of the normal distribution's tail Q."""
+    a = maximum(x, 0.0 - x)
+    tail = -1.00003762 + a * (
+        -1.15078785 + a * (-0.459992446 + a * (-0.051827378 + a * (0.007084556 - a * 4.733092e-4)))
+    )
+    return maximum(0.0, x) - a * exp2(tail)
+
+
+@inlined
 def accumulate(array: np.ndarray, index: tuple[int, ...], value: Lanes) -> None:
     store(array, index, load(array, index) + value)
 

@@ -16,7 +16,7 @@ from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 16
 
-_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _WORDS = ir.VectorType(ir.IntType(32), LANES)
 _HALF_WORDS = ir.VectorType(ir.IntType(16), LANES)
 
@@ -31,19 +31,22 @@ _lanes = _LanesType("Lanes")
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _FLOATS)
+        super().__init__(manager, numba_type, FLOATS)
 
 
 def _words(value: int) -> ir.Constant:
     return ir.Constant(_WORDS, [value] * LANES)
 
 
+def emit_spread(builder: Any, scalar: Any) -> Any:
+    first = builder.insert_element(ir.Constant(FLOATS, ir.Undefined), scalar, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _words(0))
+
+
 def _as_lanes(context: Any, builder: Any, value: Any, numba_type: Any) -> Any:
     if numba_type == _lanes:
         return value
-    scalar = context.cast(builder, value, numba_type, types.float32)
-    first = builder.insert_element(ir.Constant(_FLOATS, ir.Undefined), scalar, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, _words(0))
+    return emit_spread(builder, context.cast(builder, value, numba_type, types.float32))
 
 
 def _elementwise(emit: Callable[[Any, Any, Any], Any]) -> Any:
@@ -71,21 +74,44 @@ _define_arithmetic("fsub", operator.sub)
 _define_arithmetic("fmul", operator.mul)
 _define_arithmetic("fdiv", operator.truediv)
 
+
+def emit_maximum(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
+def emit_minimum(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+
+
 # Both pass on a NaN in their second argument.
-maximum = _elementwise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-minimum = _elementwise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
-is_above = _elementwise(lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(">", a, b), _FLOATS))
+maximum = _elementwise(emit_maximum)
+minimum = _elementwise(emit_minimum)
+is_above = _elementwise(lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(">", a, b), FLOATS))
 
 
 def _emit_scaling(builder: Any, value: Any, rounded: Any) -> Any:
     exponent = builder.shl(builder.bitcast(rounded, _WORDS), _words(23))
-    return builder.fmul(value, builder.bitcast(exponent, _FLOATS), flags=["contract"])
+    return builder.fmul(value, builder.bitcast(exponent, FLOATS), flags=["contract"])
 
 
 # Adding this rounds a float to an integer k, and leaves k's biased exponent in the low bits.
 ROUNDER = 1.5 * 2**23 + 127
 # times_power_of_two(value, k + ROUNDER) is value * 2**k.
 times_power_of_two = _elementwise(_emit_scaling)
+
+
+def _emit_bfloat16(builder: Any, value: Any) -> Any:
+    """Rounded, in the low half of each word."""
+    return builder.lshr(builder.add(builder.bitcast(value, _WORDS), _words(0x8000)), _words(16))
+
+
+def _emit_pair(builder: Any, low: Any, high: Any) -> Any:
+    pair = builder.or_(_emit_bfloat16(builder, low), builder.shl(_emit_bfloat16(builder, high), _words(16)))
+    return builder.bitcast(pair, FLOATS)
+
+
+# Two bfloat16 values in the bits of each lane.
+bfloat16_pair = _elementwise(_emit_pair)
 
 
 @intrinsic
@@ -99,7 +125,7 @@ def total(typing: Any, value: Any) -> Any:
     """The sum of the lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), _FLOATS])
+        kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), FLOATS])
         reduce = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fadd.v{LANES}f32")
         return builder.call(reduce, [ir.FloatType()(-0.0), values[0]], fastmath=["reassoc"])
 
@@ -124,9 +150,9 @@ def load(typing: Any, array: Any, index: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         if array.dtype == types.float32:
-            return builder.load(_address(context, builder, signature, values, _FLOATS), align=4)
+            return builder.load(_address(context, builder, signature, values, FLOATS), align=4)
         bits = builder.load(_address(context, builder, signature, values, _HALF_WORDS), align=2)
-        return builder.bitcast(builder.shl(builder.zext(bits, _WORDS), _words(16)), _FLOATS)
+        return builder.bitcast(builder.shl(builder.zext(bits, _WORDS), _words(16)), FLOATS)
 
     return (_lanes(array, index), generate) if _is_addressable(array, index) else None
 
@@ -137,10 +163,9 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         if array.dtype == types.float32:
-            builder.store(values[2], _address(context, builder, signature, values, _FLOATS), align=4)
+            builder.store(values[2], _address(context, builder, signature, values, FLOATS), align=4)
         else:
-            rounded = builder.add(builder.bitcast(values[2], _WORDS), _words(0x8000))
-            bits = builder.trunc(builder.lshr(rounded, _words(16)), _HALF_WORDS)
+            bits = builder.trunc(_emit_bfloat16(builder, values[2]), _HALF_WORDS)
             builder.store(bits, _address(context, builder, signature, values, _HALF_WORDS), align=2)
 
     return (types.void(array, index, _lanes), generate) if _is_addressable(array, index) else None

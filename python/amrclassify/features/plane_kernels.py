@@ -1,0 +1,54 @@
+"""`planes.py` on a CPU, where torch would pass over the samples once for each operation. Complex values are pairs."""
+
+import numba
+import numpy as np
+from numpy import float32, ndarray
+
+# The compiler may reorder sums, and so vectorise them.
+loop = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+_LONGEST_LAG = 3
+
+
+@loop
+def scale_to_unit_power(parts: ndarray, output: ndarray) -> None:
+    """Both are `(bags, 2 * samples)`. In float64, no gain that float32 can hold overflows."""
+    for bag in range(len(parts)):
+        energy = 0.0
+        for index in range(parts.shape[1]):
+            energy += np.float64(parts[bag, index]) ** 2
+        gain = np.sqrt(parts.shape[1] / (2 * energy)) if energy else 0.0
+        for index in range(parts.shape[1]):
+            output[bag, index] = parts[bag, index] * gain
+
+
+@loop
+def fill_field_planes(parts: ndarray, output: ndarray) -> None:
+    """`(n, 2 * samples)` to `(n, 6, 2 * samples)`."""
+    length = parts.shape[1] // 2
+    magnitudes = np.empty(length, float32)
+    cosines, sines = np.zeros(_LONGEST_LAG + length, float32), np.zeros(_LONGEST_LAG + length, float32)
+    for window in range(len(parts)):
+        source = parts[window]
+        for t in range(length):
+            i, q = source[2 * t], source[2 * t + 1]
+            magnitudes[t] = np.sqrt(i * i + q * q)
+            inverse = float32(1) / (magnitudes[t] + float32(1e-6))
+            cosines[t + _LONGEST_LAG], sines[t + _LONGEST_LAG] = i * inverse, q * inverse
+        same, polar, step = output[window, 0], output[window, 1], output[window, 2]
+        leap, doubled, quadrupled = output[window, 3], output[window, 4], output[window, 5]
+        for t in range(2 * length):
+            same[t] = source[t]
+        for t in range(length):
+            i, q, c, s = source[2 * t], source[2 * t + 1], cosines[t + _LONGEST_LAG - 1], sines[t + _LONGEST_LAG - 1]
+            step[2 * t], step[2 * t + 1] = i * c + q * s, q * c - i * s
+        for t in range(length):
+            polar[2 * t] = float32(2) * (magnitudes[t] - float32(1))
+            polar[2 * t + 1] = float32(2) * step[2 * t + 1] / (magnitudes[t] + float32(0.25))
+        for t in range(length):
+            i, q, c, s = source[2 * t], source[2 * t + 1], cosines[t], sines[t]
+            leap[2 * t], leap[2 * t + 1] = i * c + q * s, q * c - i * s
+        for t in range(length):
+            i, q, c, s = source[2 * t], source[2 * t + 1], cosines[t + _LONGEST_LAG], sines[t + _LONGEST_LAG]
+            i, q, c, s = i * c - q * s, i * s + q * c, c * c - s * s, float32(2) * c * s
+            doubled[2 * t], doubled[2 * t + 1] = i, q
+            quadrupled[2 * t], quadrupled[2 * t + 1] = i * c - q * s, i * s + q * c
