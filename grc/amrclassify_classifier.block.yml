@@ -14,7 +14,6 @@ parameters:
     default: default
     options: [default, conv-field, kgnn-field, conv-rml, kgnn-rml, ahfn-rml, cumulant, file]
     option_labels: [Default, conv-field, kgnn-field, conv-rml, kgnn-rml, ahfn-rml, cumulant, From a file]
-    hide: part
 -   id: model_file
     label: Model File
     dtype: file_open
@@ -25,6 +24,18 @@ parameters:
     dtype: int
     default: '64'
     hide: ${ 'all' if model != 'file' and not model.endswith('-rml') else 'part' }
+-   id: labels
+    label: Candidate Labels
+    category: Advanced
+    dtype: string
+    default: ''
+    hide: ${ 'none' if labels else 'part' }
+-   id: threshold
+    label: Unknown Below
+    category: Advanced
+    dtype: raw
+    default: None
+    hide: ${ 'part' if threshold is None else 'none' }
 -   id: band_offset
     label: Band Offset (Hz)
     category: Advanced
@@ -65,10 +76,14 @@ outputs:
 -   domain: message
     id: result
     optional: true
+-   domain: message
+    id: freq
+    optional: true
 
 asserts:
 - ${ sample_rate >= 0 }
 - ${ pool >= 1 }
+- ${ threshold is None or 0 <= threshold <= 1 }
 - ${ band_width >= 0 }
 - ${ not band_width or abs(band_offset) <= (sample_rate or 1) / 2 }
 - ${ not band_width or not model.endswith('-rml') }
@@ -83,22 +98,32 @@ templates:
             device='${device}',
             band=(${band_offset}, ${band_width}) if ${band_width} else None,
             live=${live},
-            pool=${pool})
+            pool=${pool},
+            labels=${labels},
+            threshold=${threshold})
+    callbacks:
+    - set_sample_rate(${sample_rate})
+    - set_band((${band_offset}, ${band_width}) if ${band_width} else None)
+    - set_labels(${labels})
+    - set_threshold(${threshold})
 
 documentation: |-
-    Finds the signals in a stream and names their modulation. It needs no symbol rate, offset or gain.
+    Finds the signals in a stream and names their modulation. It needs no symbol rate, offset or gain. The sample rate, band, candidates and threshold can change while it runs.
 
     Input:
         Complex samples. For receiver audio, use Float to Complex with nothing on its second input.
 
     Output:
-        out: the same samples and tags. The tags "modulation" and "modulation_result" mark where the strongest signal's label became known or changed.
+        out: the same samples and tags. The tags "modulation" and "modulation_result" mark where the strongest signal's label became known or changed. A Modulation Router follows them.
         result: a dict per Result, with label, confidence, probabilities, start_offset, end_offset, relative_frequency, bandwidth, snr_db, signal_id and final.
+        freq: the strongest signal's offset, for the freq port of a Frequency Xlating FIR Filter.
 
     Parameters:
         Sample Rate: gives Results their units, and tells a radio from a recording. 0 if unknown.
         Model: the *-field models are for real signals. The *-rml models expect signals like RML2016's: centred, at 8 samples per symbol. The cumulant model knows ten digital modes, and adds frequency_offset and phase_offset.
         Windows per Result: how many 128-sample windows a *-rml model pools.
+        Candidate Labels: those that can occur, such as FM, AM-DSB, FSK2. Leave it empty for all.
+        Unknown Below: the confidence, from 0 to 1, under which the label is "unknown". None takes the default.
         Band Offset, Band Width: the part of the spectrum to watch. A width of 0 watches all of it.
         Source: behind a live radio the block never holds up the stream, and skips what the model cannot keep up with. Behind a recording it skips nothing.
         Device: Automatic takes a GPU if there is one.

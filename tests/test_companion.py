@@ -1,5 +1,8 @@
 """The blocks as Companion sees them, and the example flowgraphs."""
 
+import csv
+import inspect
+import json
 import os
 import shutil
 import subprocess
@@ -8,44 +11,143 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.signal
+import sigmf
+import soundfile
 import yaml
 
 from amrclassify.models.catalogue import shipped_models
-from scenes import noise, psk
+from scenes import fsk, noise, placed, psk
 
 pytest.importorskip("gnuradio.gr")
+from gnuradio import amrclassify
+
 ROOT = Path(__file__).parents[1]
-BLOCK = "amrclassify_classifier.block.yml"
+BLOCKS = {path.name.split(".")[0]: yaml.safe_load(path.read_text()) for path in (ROOT / "grc").glob("*.block.yml")}
+AWKWARD = "it's \"x\"'); 1/0 #\\"
 
 
-def run(*command, folder=None, **environment):
+def run(folder, *arguments):
+    environment = {"GRC_BLOCKS_PATH": str(ROOT / "grc"), "HOME": str(folder), "QT_QPA_PLATFORM": "offscreen"}
     finished = subprocess.run(
-        command, cwd=folder, env=os.environ | environment, capture_output=True, text=True, timeout=240
+        [sys.executable, *arguments], cwd=folder, env=os.environ | environment, capture_output=True, timeout=240
     )
-    assert finished.returncode == 0, finished.stdout + finished.stderr
-    return finished.stdout
+    assert finished.returncode == 0, (finished.stdout + finished.stderr).decode()
+    return finished.stdout.decode()
 
 
-def test_companion_offers_every_shipped_model():
-    parameters = yaml.safe_load((ROOT / "grc" / BLOCK).read_text())["parameters"]
-    (offered,) = (parameter["options"] for parameter in parameters if parameter["id"] == "model")
-    assert set(offered) == {"default", "file", *shipped_models()}
+def variant(folder, example, name, states=(), **parameters):
+    """A copy of an example, with some blocks' states and parameters changed."""
+    flowgraph = yaml.safe_load((ROOT / "examples" / f"{example}.grc").read_text())
+    flowgraph["options"]["parameters"]["id"] = name
+    for block in flowgraph["blocks"]:
+        block["parameters"].update(parameters.get(block["name"], {}))
+        block["states"]["state"] = dict(states).get(block["name"], block["states"]["state"])
+    (path := folder / f"{name}.grc").write_text(yaml.safe_dump(flowgraph))
+    return path
 
 
-def run_example(name, folder, *arguments):
-    if not (grcc := shutil.which("grcc")):
-        pytest.skip("needs Companion")
-    example = ROOT / "examples" / f"{name}.grc"
-    run(sys.executable, grcc, "-o", folder, example, GRC_BLOCKS_PATH=str(ROOT / "grc"), HOME=str(folder))
-    return run(sys.executable, f"{name}.py", *arguments, folder=folder)
+@pytest.fixture(scope="module")
+def grcc():
+    return shutil.which("grcc") or pytest.skip("needs Companion")
 
 
-def test_the_example_that_names_a_recording(tmp_path):
-    (psk(200_000) + noise(200_000)).tofile(tmp_path / "a.cf32")
-    assert "(label . QPSK)" in run_example("classify_recording", tmp_path, "--path", "a.cf32")
+@pytest.fixture(scope="module")
+def compiled(grcc, tmp_path_factory):
+    """A folder with every example as Python, and a recording."""
+    folder = tmp_path_factory.mktemp("examples")
+    from_file = {"radio": "disabled", "recording": "enabled", "throttle": "enabled", "log": "enabled"}
+    flowgraphs = [
+        *(ROOT / "examples").glob("*.grc"),
+        variant(folder, "receiver", "file_receiver", from_file, display={"title": AWKWARD}, log={"path": AWKWARD}),
+    ]
+    run(folder, grcc, "-o", folder, *flowgraphs)
+    assert {path.stem for path in folder.glob("*.py")} == {path.stem for path in flowgraphs}
+    signals = placed(psk(150_000), 5000, 400_000) + placed(fsk(150_000, frequency=-0.2), 200_000, 400_000) / 2
+    (signals + placed(psk(10_000, 2, frequency=0.3), 390_000, 400_000) + noise(400_000)).tofile(folder / "capture.cf32")
+    return folder
 
 
-def test_the_example_of_the_feature_blocks(tmp_path):
-    assert "edge_index" in run_example("features", tmp_path)
-    vectors = np.fromfile(tmp_path / "cumulants.cf32", np.complex64).reshape(4, 28)
+@pytest.fixture(scope="module")
+def printed(compiled):
+    return run(compiled, ROOT / "tests" / "run_examples.py")
+
+
+@pytest.fixture(scope="module")
+def shown(printed):
+    return json.loads(printed.splitlines()[-1])
+
+
+@pytest.mark.parametrize("block", ["amrclassify_classifier", "amrclassify_pdu_classifier"])
+def test_companion_offers_every_shipped_model(block):
+    (offered,) = (parameter for parameter in BLOCKS[block]["parameters"] if parameter["id"] == "model")
+    assert set(offered["options"]) == {"default", "file", *shipped_models()}
+    assert len(offered["option_labels"]) == len(offered["options"])
+
+
+def test_companion_lists_every_block_with_help_asserts_and_real_callbacks():
+    classes = {name: kind for name, kind in vars(amrclassify).items() if inspect.isclass(kind)}
+    assert {f"amrclassify_{name}" for name in classes} == set(BLOCKS)
+    for name, kind in classes.items():
+        block = BLOCKS[f"amrclassify_{name}"]
+        assert block["category"] == "[AMR Classify]" and block["asserts"] and "Input:" in block["documentation"]
+        assert all(hasattr(kind, call.split("(")[0]) for call in block["templates"].get("callbacks", []))
+
+
+def test_companion_refuses_bad_values(grcc, tmp_path):
+    bad = {"classifier": {"threshold": "2"}, "router": {"look_back": "-1"}}
+    command = [sys.executable, grcc, "-o", tmp_path, variant(tmp_path, "demodulate", "bad", **bad)]
+    environment = os.environ | {"GRC_BLOCKS_PATH": str(ROOT / "grc"), "HOME": str(tmp_path)}
+    said = subprocess.run(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=120)
+    assert said.stdout.count(b"Assertion") >= 2 and not (tmp_path / "bad.py").exists()
+
+
+def test_the_example_that_names_a_recording(printed):
+    assert "(label . QPSK)" in printed
+
+
+def test_the_example_that_annotates_a_recording(compiled, printed):
+    recording = sigmf.sigmffile.fromfile(str(compiled / "capture.sigmf-meta"))
+    recording.validate()
+    found = recording.get_annotations()
+    assert [entry["core:label"] for entry in found] == ["QPSK", "FSK2", "BPSK"]
+    extents = [(entry["core:sample_start"], entry["core:sample_count"]) for entry in found]
+    np.testing.assert_allclose(extents, [(5000, 150_000), (200_000, 150_000), (390_000, 10_000)], atol=1200)
+    assert found[1]["core:freq_lower_edge"] < -400e3 < found[1]["core:freq_upper_edge"]
+
+
+def test_the_example_that_picks_demodulators(compiled, printed):
+    for name, (lowest, highest) in {"am": (150, 1350), "fm": (1350, 2850)}.items():
+        audio, rate = soundfile.read(compiled / f"{name}.wav")
+        frequencies, power = scipy.signal.welch(audio, rate)
+        assert len(audio) / rate == pytest.approx(2, abs=0.05)
+        assert power[(lowest < frequencies) & (frequencies < highest)].sum() > 0.9 * power.sum()
+    sentence = np.unpackbits(np.frombuffer(b"The quick brown fox jumps over the lazy dog. ", np.uint8))
+    assert (compiled / "fsk.bits").read_bytes().count(sentence.tobytes()) >= 51  # of 53
+
+
+def test_the_example_of_bursts(compiled, printed):
+    rows = csv.DictReader((compiled / "bursts.csv").read_text().splitlines())
+    assert [row["label"] for row in rows] == ["QPSK", "FSK2", "OOK"] * 2
+
+
+def test_the_example_of_the_feature_blocks(compiled, printed):
+    assert "edge_index" in printed
+    vectors = np.fromfile(compiled / "cumulants.cf32", np.complex64).reshape(4, 28)
     np.testing.assert_allclose(vectors[:, 6], -2, atol=0.05)
+
+
+def test_the_playground_follows_its_controls(shown):
+    first, second = shown["playground"]
+    assert (first["label"], second["label"]) == ("QPSK", "FSK2")
+    assert [first["relative_frequency"], second["relative_frequency"]] == pytest.approx([30e3, -60e3], abs=2e3)
+    assert [first["snr_db"], second["snr_db"]] == pytest.approx([20, 14], abs=3)
+
+
+def test_the_receiver_with_a_file_for_a_radio_and_text_that_stays_text(compiled, shown):
+    assert {"QPSK", "FSK2"} <= set(shown["receiver"]["labels"])
+    assert shown["receiver"]["title"] == AWKWARD and '"QPSK"' in (compiled / AWKWARD).read_text()
+
+
+def test_the_papers_models_name_bpsk_and_stand_where_their_hints_say(shown):
+    assert shown["papers"] == [["ahfn-rml", 0], ["kgnn-rml", 1], ["cumulant", 2]]

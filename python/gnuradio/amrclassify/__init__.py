@@ -4,5 +4,19 @@ from amrclassify import classify, load
 from gnuradio.amrclassify.classifier import classifier
 from gnuradio.amrclassify.cumulant_features import cumulant_features
 from gnuradio.amrclassify.graph_features import graph_features
+from gnuradio.amrclassify.pdu_classifier import pdu_classifier
+from gnuradio.amrclassify.qt_display import qt_display
+from gnuradio.amrclassify.result_sink import result_sink
+from gnuradio.amrclassify.router import router
 
-__all__ = ["classifier", "classify", "cumulant_features", "graph_features", "load"]
+__all__ = [
+    "classifier",
+    "classify",
+    "cumulant_features",
+    "graph_features",
+    "load",
+    "pdu_classifier",
+    "qt_display",
+    "result_sink",
+    "router",
+]
