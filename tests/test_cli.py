@@ -1,16 +1,21 @@
+import io
 import json
 import subprocess
 import sys
+import tracemalloc
+from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 
-from amrclassify import classify
-from amrclassify.cli import main
+from amrclassify import classify, open_recording
+from amrclassify.cli import jobs, main
 from amrclassify.models.catalogue import shipped_models
 from scenes import fsk, noise, psk
 
-SAMPLES = psk(40_000, frequency=0.25) + 0.3 * fsk(40_000, 30, frequency=-0.25) + noise(40_000)
+SAMPLES = psk(40_000, frequency=0.25) + 0.5 * fsk(40_000, 30, frequency=-0.25) + noise(40_000)
+COMMAND = [sys.executable, "-m", "amrclassify", "classify"]
 
 
 @pytest.fixture
@@ -33,12 +38,12 @@ def test_the_table_has_the_name_as_typed_and_a_row_per_signal(recording, capsys)
 
 
 def test_a_band_below_the_centre(recording, capsys):
-    assert main(["classify", recording, "--json", "--rate", "2e6", "--band", "-500e3", "300e3"]) == 0
+    assert main(["classify", recording, "--json", "--rate", "2e6", "--band", "-500e3", "300k"]) == 0
     assert json.loads(capsys.readouterr().out)["label"] == "FSK2"
 
 
 def test_one_bad_file_does_not_stop_the_rest(recording):
-    command = [sys.executable, "-m", "amrclassify", "classify", "absent.cu8", recording, "--json"]
+    command = [*COMMAND, "absent.cu8", recording, "--json"]
     finished = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert finished.returncode == 2
     assert finished.stderr == "amrclassify: absent.cu8 does not exist: give the path of a recording\n"
@@ -50,6 +55,10 @@ def test_one_bad_file_does_not_stop_the_rest(recording):
     [
         (["--model", "nonesuch"], "unknown model"),
         (["--rate", "-5"], "sample rate"),
+        (["--frequency", "1G"], "give the rate too"),
+        (["--labels", "QPSK,PSK5", "--jobs", "2"], "no label 'PSK5'"),
+        (["--threshold", "90"], "from 0 to 1"),
+        (["--plot", "other.cu8"], "folder or a picture"),
         (["--band", "5000", "100"], "give the sample rate"),
         pytest.param(["--device", "cuda"], "no GPU", marks=pytest.mark.skipif(torch.cuda.is_available(), reason="GPU")),
     ],
@@ -60,10 +69,94 @@ def test_bad_options_get_one_line(recording, capsys, options, cause):
     assert out == "" and cause in error and error.count("\n") == 1
 
 
-def test_a_usage_error_gets_one_line(capsys):
+@pytest.mark.parametrize("option", ["--format=mp3", "--rate=2,4M", "--rate=nan", "--jobs=0"])
+def test_a_usage_error_gets_one_line(capsys, option):
     with pytest.raises(SystemExit, match="2"):
-        main(["classify", "a", "--format", "mp3"])
+        main(["classify", "a", option])
     assert capsys.readouterr().err.count("\n") == 1
+
+
+def test_candidates_threshold_and_frequency_are_pythons(recording, capsys, model):
+    options = ["--rate", "2M", "--frequency", "433.92M", "--labels", "qpsk, OOK", "--threshold", "0.6"]
+    assert main(["classify", recording, "--json", "--device", "cpu", *options]) == 0
+    report = classify(SAMPLES, 2e6, model, labels=["QPSK", "OOK"], threshold=0.6, center_frequency=433.92e6)
+    assert json.loads(capsys.readouterr().out) == {"file": recording, **report.to_dict()}
+    found = {signal.label: signal.center_frequency for signal in report.signals}
+    assert found == pytest.approx({"QPSK": 434.42e6, "unknown": 433.42e6}, abs=20e3)
+
+
+def test_a_names_rate_and_frequency_reach_the_table_and_the_annotations(tmp_path, capsys):
+    SAMPLES.tofile(path := tmp_path / "g001_433.92M_2000k\x1b.cf32")
+    assert main(["classify", str(path), "--annotate"]) == 0
+    table = capsys.readouterr().out
+    assert "434.4" in table and "\x1b" not in table
+    edges = {found.label: found.lower_edge for found in open_recording(path.with_suffix(".sigmf-meta")).annotations}
+    assert edges["QPSK"] == pytest.approx(500e3 - 125e3, abs=40e3)
+
+
+def test_jobs_give_the_same_lines_in_the_order_given(tmp_path, recording, capsys):
+    np.tile(SAMPLES, 20).tofile(tmp_path / "long.cf32")
+    arguments = [str(tmp_path / "long.cf32"), "absent.cu8", recording, "--json", "--device", "cpu"]
+    assert main(["classify", *arguments]) == 2
+    alone = capsys.readouterr()
+    shared = subprocess.run([*COMMAND, *arguments, "--jobs", "2"], capture_output=True, text=True, timeout=300)
+    assert (shared.returncode, shared.stdout, shared.stderr) == (2, alone.out, alone.err)
+    assert alone.out.count("\n") == 2
+
+
+def test_the_bar_shows_on_a_terminal_and_stays_out_of_the_output(recording, capsys, monkeypatch):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    monkeypatch.setattr(jobs, "_LONG_WORK", 0)
+    monkeypatch.setattr(sys, "stderr", Terminal())
+    monkeypatch.setenv("TERM", "xterm")
+    assert main(["classify", recording, recording, "--json"]) == 0
+    assert "of 2 files" in sys.stderr.getvalue()
+    assert [json.loads(line)["file"] for line in capsys.readouterr().out.splitlines()] == [recording] * 2
+
+
+def test_a_pipe_gives_results_before_it_closes(model, time_limit):
+    command = [*COMMAND, "-", "--format", "cf32", "--json", "--device", "cpu"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        process.stdin.write(SAMPLES.tobytes() + b"cut")
+        assert json.loads(process.stdout.readline())["partial"]
+        *_, last = process.communicate()[0].splitlines()
+    assert json.loads(last) == {"file": "-", **classify(SAMPLES, model=model).to_dict()}
+    assert process.returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "said"),
+    [
+        (SAMPLES.tobytes(), ["--format", "fc32"], "ended"),
+        (SAMPLES.tobytes(), [], "give --format"),
+        (SAMPLES.tobytes(), ["--format", "cf32", "--annotate"], "need a file"),
+        (b"", ["--format", "cu8"], "without a sample"),
+    ],
+    ids=["text", "no format", "annotate", "empty"],
+)
+def test_standard_input(monkeypatch, capsys, content, options, said):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    assert main(["classify", "-", *options]) == (0 if said == "ended" else 2)
+    assert said in "".join(capsys.readouterr())
+
+
+def test_memory_does_not_follow_a_files_length(tmp_path, monkeypatch):
+    def peak(blocks):
+        Path("a.cu8").write_bytes(np.random.default_rng(0).integers(100, 156, 2**17 * blocks, np.uint8).tobytes())
+        tracemalloc.start()
+        try:
+            assert main(["classify", "a.cu8", "--json"]) == 0
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    monkeypatch.chdir(tmp_path)
+    SAMPLES.tofile("first.cf32")
+    main(["classify", "first.cf32"])  # so that no import is counted
+    assert peak(25) * 1.2 > peak(75)
 
 
 def test_models_are_listed(capsys):

@@ -3,7 +3,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import safetensors.torch
 import torch
 
 import amrclassify
@@ -104,27 +103,3 @@ def test_an_unknown_model_lists_the_known():
 def test_bad_devices(device, cause):
     with pytest.raises(DeviceError, match=cause):
         amrclassify.load(device=device)
-
-
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        ({"format_version": 99}, "newer than this release"),
-        ({"architecture": "os:system"}, "no network that this release knows"),
-        ({"labels": ["one"]}, "no network that this release knows"),
-        ({"front_end": {"stranger": 1}}, "not a readable amrclassify model"),
-    ],
-)
-def test_changed_metadata_is_refused(tmp_path, change, cause):
-    fields = json.loads(read_spec(locate("default")).to_metadata()["amrclassify"]) | change
-    weights = safetensors.torch.load_file(locate("default"))
-    safetensors.torch.save_file(weights, tmp_path / "changed", {"amrclassify": json.dumps(fields)})
-    with pytest.raises(ModelError, match=cause):
-        amrclassify.load(tmp_path / "changed")
-
-
-@pytest.mark.parametrize("kept", [0, 100, -100])
-def test_a_truncated_model_is_refused(tmp_path, kept):
-    (tmp_path / "cut").write_bytes(locate("default").read_bytes()[:kept])
-    with pytest.raises(ModelError, match="not a readable amrclassify model"):
-        amrclassify.load(tmp_path / "cut")

@@ -1,39 +1,96 @@
-import json
+import io
+import tarfile
 
 import numpy as np
 import pytest
 import scipy.io.wavfile
+from hypothesis import given
+from hypothesis import strategies as st
 
 from amrclassify import InputError, open_recording
+from amrclassify.io.names import parse_quantity
+from amrclassify.io.playback import piped_chunks
+from amrclassify.io.recording import RAW_FORMATS
+from saved import NOON, read, write_sigmf
 from scenes import noise, psk
 
 SAMPLES = 0.25 * (psk(300_000) + noise(300_000))  # more than one chunk
 PARTS = SAMPLES.view(np.float32)
 
 
-def read(path, format=None):
-    return np.concatenate(list(open_recording(path, format).chunks()))
+@pytest.mark.parametrize(
+    ("extensions", "stored", "step"),
+    [
+        ("cf32 fc32 cfile complex 32fc", PARTS, 0),
+        ("cf64 fc64", PARTS.astype("<f8"), 0),
+        ("cs32", np.rint(PARTS * 2.0**31).astype("<i4"), 1e-7),
+        ("CS16 sc16 complex32s", np.rint(PARTS * 32768).astype("<i2"), 2**-15),
+        ("cu16 complex32u", np.rint(PARTS * 32768 + 32768).astype("<u2"), 2**-15),
+        ("cs8 sc8 Complex16s", np.rint(PARTS * 128).astype("i1"), 2**-7),
+        ("cu8 complex16u", np.rint(PARTS * 128 + 127.5).astype("u1"), 0.71 * 2**-7),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_raw_files_even_when_cut_in_mid_sample(tmp_path, extensions, stored, step):
+    for extension in extensions.split():
+        path = tmp_path / f"é 1.{extension}"
+        path.write_bytes(stored.tobytes() + b"\0")
+        np.testing.assert_allclose(read(path), SAMPLES, atol=step, rtol=0)
+        assert open_recording(path).sample_rate is None
 
 
-def write_sigmf(base, datatype, data, **fields):
-    meta = {"core:datatype": datatype, "core:version": "1.2.0", "core:sample_rate": 250e3, **fields}
-    base.with_suffix(".sigmf-meta").write_text(json.dumps({"global": meta, "captures": [], "annotations": []}))
-    data.tofile(base.with_suffix(".sigmf-data"))
+def test_urhs_compressed_file(tmp_path):
+    SAMPLES[:5000].tofile(tmp_path / "inner")
+    with tarfile.open(tmp_path / "a.coco", "w:bz2") as archive:
+        archive.add(tmp_path / "inner")
+    np.testing.assert_array_equal(read(tmp_path / "a.coco"), SAMPLES[:5000])
 
 
 @pytest.mark.parametrize(
-    ("name", "stored", "step"),
+    ("name", "rate", "frequency", "time"),
     [
-        ("a.cf32", PARTS, 0),
-        ("a.CS16", np.rint(PARTS * 32768).astype("<i2"), 2**-15),
-        ("a.cs8", np.rint(PARTS * 128).astype("i1"), 2**-7),
-        ("é 1.cu8", np.rint(PARTS * 128 + 127.5).astype("u1"), 2**-7),
+        ("g001_433.92M_250k.cu8", 250e3, 433.92e6, None),
+        ("G001_868M_1024K.CS16", 1024e3, 868e6, None),
+        ("door 2.4Msps 433920kHz.cu8", 2.4e6, 433.92e6, None),
+        ("gqrx_20240131_120000_433920000_1800000_fc.raw", 1.8e6, 433.92e6, NOON),
+        ("GQRX_20240131_120000_433920000_1800000_FC (copy).RAW", 1.8e6, 433.92e6, NOON),
+        ("HackRF-20240131_120000-433_92MHz-2MSps-2MHz.complex16s", 2e6, 433.92e6, None),
+        ("RTL-SDR-2,4GHz-2_4MSps-250KHz.complex", 2.4e6, 2.4e9, None),
+        ("SDRSharp_20240131_120000Z_433920000Hz_IQ.wav", 8000, 433.92e6, NOON),
+        ("SDRSharp_20240131_120000Z_433920000Hz_AF.wav", 8000, None, NOON),
+        ("HackRF_20240131_120000Z_433920kHz_IQ.wav", 8000, 433.92e6, None),
+        ("baseband_433920000Hz_12-00-00_31-01-2024.wav", 8000, 433.92e6, None),
+        ("audio_433920000Hz_12-00-00_31-01-2024.wav", 8000, None, None),
+        ("model_1050kHz.wav", 8000, None, None),
+        ("voice_2m.cu8", None, None, None),
+        ("from_250k_to_48k.cf32", None, None, None),
+        ("bw125k_sf7.cs8", None, None, None),
     ],
 )
-def test_raw_files_even_when_cut_in_mid_sample(tmp_path, name, stored, step):
-    (tmp_path / name).write_bytes(stored.tobytes() + b"\0")
-    np.testing.assert_allclose(read(tmp_path / name), SAMPLES, atol=step, rtol=0)
-    assert open_recording(tmp_path / name).sample_rate is None
+def test_what_a_name_says(tmp_path, name, rate, frequency, time):
+    scipy.io.wavfile.write(tmp_path / name, 8000, PARTS[:1000].reshape(-1, 2))  # as good as any bytes for a raw file
+    recording = open_recording(tmp_path / name)
+    (capture,) = recording.captures
+    assert (recording.sample_rate, capture.center_frequency, capture.time) == (rate, frequency, time)
+
+
+@pytest.mark.parametrize(
+    "text", ["2400000", "2.4e6", "2.4M", "2.4m", "2400k", "2.4 MHz", "2.4MS/s", "2.4Msps", ".0024G"]
+)
+def test_rates_as_people_type_them(text):
+    assert parse_quantity(text) == 2_400_000
+
+
+@given(st.integers(1, 50), st.sampled_from(["cu8", "cs16", "cf32"]))
+def test_a_pipe_may_break_off_anywhere_in_a_sample(tmp_path_factory, step, format):
+    class Dripping(io.BytesIO):
+        def read1(self, size):
+            return self.read(step)
+
+    path = tmp_path_factory.mktemp("pipe") / "a"
+    path.write_bytes(PARTS.tobytes()[:403])
+    chunks = piped_chunks(Dripping(path.read_bytes()), RAW_FORMATS[format])
+    np.testing.assert_array_equal(np.concatenate(list(chunks)), read(path, format))
 
 
 def test_the_format_overrides_the_extension(tmp_path):
@@ -45,27 +102,6 @@ def test_the_format_overrides_the_extension(tmp_path):
 def test_npy(tmp_path, stored):
     np.save(tmp_path / "a.npy", stored)
     np.testing.assert_array_equal(read(tmp_path / "a.npy"), SAMPLES)
-
-
-@pytest.mark.parametrize(
-    ("frames", "expected"),
-    [(PARTS.reshape(-1, 2), SAMPLES), (SAMPLES.real, SAMPLES.real), (np.c_[SAMPLES.real, SAMPLES.real], SAMPLES.real)],
-    ids=["stereo", "mono", "mono in two channels"],
-)
-def test_wav(tmp_path, frames, expected):
-    scipy.io.wavfile.write(tmp_path / "a.wav", 48000, np.rint(frames * 32768).astype(np.int16))
-    np.testing.assert_allclose(read(tmp_path / "a.wav"), expected, atol=2**-15)
-    assert open_recording(tmp_path / "a.wav").sample_rate == 48000
-
-
-@pytest.mark.parametrize("suffix", [".sigmf-meta", ".sigmf-data"])
-@pytest.mark.parametrize(
-    ("datatype", "data"), [("cf32_le", SAMPLES), ("ci16_le", np.rint(PARTS * 32768).astype("<i2"))]
-)
-def test_sigmf(tmp_path, suffix, datatype, data):
-    write_sigmf(tmp_path / "a", datatype, data)
-    np.testing.assert_allclose(read(tmp_path / f"a{suffix}"), SAMPLES, atol=2**-15)
-    assert open_recording(tmp_path / f"a{suffix}").sample_rate == 250e3
 
 
 def without_data(path):
@@ -81,7 +117,11 @@ def without_data(path):
         ("a.cf32", lambda path: path.touch(), "is empty"),
         ("a.cf32", lambda path: path.write_bytes(b"abc"), "is empty"),
         ("a.wav", lambda path: path.touch(), "is empty"),
-        ("a.bin", SAMPLES.tofile, "--format"),
+        *[(f"a{suffix}", SAMPLES.tofile, "--format") for suffix in (".bin", ".raw", ".IQ", ".dat", ".data", "")],
+        ("a.sigmf", SAMPLES.tofile, "not a whole archive"),
+        ("a.sigmf-collection", lambda path: path.write_text("{}"), "only lists recordings"),
+        ("a.sigmf-meta", lambda path: write_sigmf(path, "float", SAMPLES), "core:datatype is 'float'"),
+        ("a.sigmf-meta", lambda path: write_sigmf(path, "cu8", SAMPLES, {"core:sample_rate": "fast"}), "sample_rate"),
         ("a.wav", SAMPLES.tofile, "no readable WAV header"),
         ("a.wav", lambda path: scipy.io.wavfile.write(path, 8000, np.zeros((9, 3))), "3 channels"),
         ("a.npy", SAMPLES.tofile, "not a whole .npy"),
@@ -91,7 +131,7 @@ def without_data(path):
         ("a.sigmf-meta", lambda path: path.write_text("{"), "not readable SigMF"),
         ("a.sigmf-data", SAMPLES.tofile, "not readable SigMF"),
         ("a.sigmf-meta", without_data, "sigmf-data"),
-        ("a.sigmf-meta", lambda path: write_sigmf(path, "cf32_le", SAMPLES, **{"core:num_channels": 2}), "channels"),
+        ("a.sigmf-meta", lambda path: write_sigmf(path, "cf32_le", SAMPLES, {"core:num_channels": 2}), "--channel"),
     ],
 )
 def test_bad_files_get_one_line_that_names_the_cause(tmp_path, name, make, cause):

@@ -1,28 +1,34 @@
 """DeepSig's RML2016 layout: a pickle of `{(label, snr): float32 (n, 2, 128)}`."""
 
+import mmap
 import pickle
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from amrclassify.errors import InputError
+from amrclassify.errors import InputError, brief
 from amrclassify.frontend.settings import WINDOW
+from amrclassify.models.limits import LONGEST_LABEL
 
 SUFFIXES = (".pkl", ".pickle", ".dat")
+_MOST_SHARING = 16  # a pickle can name one array any number of times
 
 
 def read_pickle(path: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Windows, labels and SNRs, from a file of Python 2 or 3."""
     with path.open("rb") as stream:
         try:
-            stored = _ArrayUnpickler(stream, encoding="latin1").load()
+            # A map gives only the bytes that it has, where a file would first reserve as many as were asked for.
+            with mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+                stored = _ArrayUnpickler(mapped, encoding="latin1").load()
+            if sum(planes.array.nbytes for planes in stored.values()) > _MOST_SHARING * path.stat().st_size:
+                raise ValueError("it repeats its arrays to many times its own size")
             keyed = {(_text(label), float(snr)): _windows(planes.array) for (label, snr), planes in stored.items()}
             keys = sorted(keyed)
             windows = np.concatenate([keyed[key] for key in keys])
         except Exception as error:  # a damaged pickle can raise almost anything
-            cause = " ".join(str(error).split())[:120]
-            raise InputError(f"{path} is not an RML2016 pickle ({cause}): give DeepSig's file, unpacked") from error
+            raise InputError(f"{path} is not an RML2016 pickle ({brief(error)}): give DeepSig's, unpacked") from error
     labels, snrs = (np.repeat(column, [len(keyed[key]) for key in keys]) for column in zip(*keys, strict=True))
     return windows, labels, snrs
 
@@ -38,13 +44,16 @@ def write_pickle(stream: BinaryIO, windows: np.ndarray, label: np.ndarray, snr: 
 
 
 def _text(label: str | bytes) -> str:
+    if not isinstance(label, str | bytes | int) or len(str(label)) > LONGEST_LABEL:
+        raise ValueError("a label is too long, or not text")
     return label.decode() if isinstance(label, bytes) else str(label)
 
 
 def _windows(planes: np.ndarray) -> np.ndarray:
     if planes.shape[1:] != (2, WINDOW):
         raise ValueError(f"an array has shape {planes.shape}, not (n, 2, {WINDOW})")
-    return np.ascontiguousarray(planes.transpose(0, 2, 1), np.float32).view(np.complex64)[..., 0]
+    with np.errstate(over="ignore"):
+        return np.ascontiguousarray(planes.transpose(0, 2, 1), np.float32).view(np.complex64)[..., 0]
 
 
 class _StoredDtype:
@@ -79,8 +88,14 @@ class _StoredArray:
         return stored
 
 
-class _ArrayUnpickler(pickle.Unpickler):
-    """Calls nothing that a file names: each of NumPy's few constructors is replaced by a stand-in."""
+class _ArrayUnpickler(pickle._Unpickler):
+    """Calls nothing that a file names: each of NumPy's few constructors is replaced by a stand-in.
+
+    It builds on the unpickler in Python, because ten bytes can make the one in C fill gigabytes. So would a bytearray.
+    """
+
+    _usual = pickle._Unpickler.dispatch
+    dispatch = _usual | {pickle.BYTEARRAY8[0]: _usual[pickle.BINBYTES8[0]]}  # type: ignore[assignment]
 
     def find_class(self, module: str, name: str) -> Any:
         stand_ins = {

@@ -1,7 +1,7 @@
 """A labelled set of windows, and its file."""
 
 import json
-import zipfile
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from amrclassify.atomic import replacing
-from amrclassify.errors import InputError
+from amrclassify.errors import InputError, brief
 from amrclassify.frontend.settings import WINDOW
 from amrtrain import deepsig
 
@@ -38,7 +38,7 @@ class Examples:
         """As an .npz, or in DeepSig's layout if the name ends as its files do."""
         origin = json.dumps({"format_version": FORMAT_VERSION, **self.origin})
         with replacing(path) as stream:
-            if path.suffix not in deepsig.SUFFIXES:
+            if path.suffix.lower() not in deepsig.SUFFIXES:
                 arrays = {name: getattr(self, name) for name in ("windows", "label", "snr", "signal")}
                 np.savez(stream, **arrays, origin=origin)
             elif np.array_equal(self.snr, np.rint(self.snr)) and self.transmissions()[1].max() == 1:
@@ -49,7 +49,7 @@ class Examples:
 
 def load_examples(path: Path) -> Examples:
     """Read DeepSig's pickle, or an .npz with `windows`, `label` and `snr`. Without `signal`, windows stand alone."""
-    if path.suffix in deepsig.SUFFIXES:
+    if path.suffix.lower() in deepsig.SUFFIXES:
         stored: dict[str, Any] = dict(zip(("windows", "label", "snr"), deepsig.read_pickle(path), strict=True))
     else:
         stored = _read_npz(path)
@@ -57,24 +57,32 @@ def load_examples(path: Path) -> Examples:
     signal = stored.get("signal", np.arange(label.size))
     if not label.size or windows.shape != (label.size, WINDOW) or not np.iscomplexobj(windows):
         raise InputError(f"{path} needs one complex window of {WINDOW} samples per label, not {windows.shape}")
-    if {label.shape, snr.shape, signal.shape} != {(len(windows),)} or not {snr.dtype.kind, signal.dtype.kind} <= {
-        *"iuf"
-    }:
+    is_numeric = {snr.dtype.kind, signal.dtype.kind} <= {*"iuf"}
+    if {label.shape, snr.shape, signal.shape} != {(len(windows),)} or not is_numeric or label.dtype.kind not in "USiu":
         raise InputError(f"{path} has arrays that do not match: give one label, numeric snr and signal per window")
-    if not np.isfinite(windows).all():
+    with np.errstate(over="ignore"):
+        windows = windows.astype(np.complex64, copy=False)
+    if not np.isfinite(windows).all() or np.isnan(snr).any() or not np.isfinite(signal).all():
         raise InputError(f"{path} holds NaN or infinity: drop those windows")
+    label = np.char.decode(label, errors="replace") if label.dtype.kind == "S" else label.astype(str, copy=False)
     origin = stored.get("origin") or {"file": path.name}
-    return Examples(windows.astype(np.complex64, copy=False), label.astype(str, copy=False), snr, signal, origin)
+    return Examples(windows, label, snr, signal, origin)
 
 
 def _read_npz(path: Path) -> dict[str, Any]:
     try:
-        with np.load(path) as stored:
-            contents = {name: stored[name] for name in {"windows", "label", "snr"} | ({"signal"} & set(stored))}
+        with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as stored:  # it never unpickles
+            memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+            if sum(member.file_size for member in stored.zip.infolist()) > memory:
+                raise MemoryError("it unpacks to more than this machine's memory")
+            contents = {
+                name: np.asarray(stored[name]) for name in {"windows", "label", "snr"} | ({"signal"} & set(stored))
+            }
             origin = json.loads(str(stored["origin"])) if "origin" in stored else {}
         is_newer = origin.pop("format_version", 1) > FORMAT_VERSION
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path} is not a readable data set ({error}): make one with `amrtrain generate`") from error
+    except Exception as error:  # a damaged archive can raise almost anything
+        cause = brief(error)
+        raise InputError(f"{path} is not a readable data set ({cause}): make one with `amrtrain generate`") from error
     if is_newer:
         raise InputError(f"{path} has a data set format newer than this release: upgrade gr-amrclassify")
     return contents | {"origin": origin}

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
 from pathlib import Path
 from types import UnionType
 from typing import Any, get_args, get_origin
 
-import yaml
-
-from amrclassify.errors import InputError
+from amrclassify.errors import InputError, brief
+from amrtrain.recipe_file import read_keys
 
 _SHIPPED = Path(__file__).parent / "recipes"
 _MAY_BE_ZERO = {"seed", "weight_decay", "lowest_learning_rate"}
@@ -28,6 +28,7 @@ class Recipe:
     per_key: int = 100  # the size of each fresh set
     fresh_every: int = 200  # steps between fresh sets
     validation_per_key: int = 20
+    calibrate: bool = False  # fit the model's temperature to the validation set
     augment: bool = False  # random phase, mirrored spectrum and a small frequency offset
     teacher: str | None = None  # a model whose probabilities are mixed into the targets
     teacher_share: float = 0.8
@@ -95,7 +96,13 @@ def read_recipe(name_or_path: str, changes: Mapping[str, Any] | None = None) -> 
     if not path.is_file():
         raise InputError(f"unknown recipe {name_or_path!r}: choose {', '.join(shipped_recipes())}, or a YAML file")
     try:
-        return Recipe(**{**yaml.safe_load(path.read_bytes()), **(changes or {})})
-    except (yaml.YAMLError, TypeError) as error:
-        cause = " ".join(str(error).split())
-        raise InputError(f"{path} is not a recipe ({cause}): start from a copy of one in {_SHIPPED}") from error
+        keys = read_keys(path) | dict(changes or {})
+        known = [key.name for key in fields(Recipe)]
+        for stranger in keys.keys() - known:
+            likely = "".join(f", perhaps `{key}`" for key in get_close_matches(str(stranger).lower(), known, 1))
+            raise ValueError(f"unknown key `{stranger}`{likely}")
+        for missing in {"architecture", "corpus"} - keys.keys():
+            raise ValueError(f"it lacks `{missing}`")
+    except ValueError as error:
+        raise InputError(f"{path} is not a recipe ({brief(error)}): start from a copy of one in {_SHIPPED}") from error
+    return Recipe(**keys)

@@ -7,8 +7,9 @@ from typing import Any
 
 from safetensors import SafetensorError, safe_open
 
-from amrclassify.errors import ModelError
+from amrclassify.errors import ModelError, brief
 from amrclassify.frontend.settings import FrontEndSettings
+from amrclassify.models import limits
 
 FORMAT_VERSION = 1
 _METADATA_KEY = "amrclassify"
@@ -35,12 +36,25 @@ def read_spec(path: Path) -> ModelSpec:
         with safe_open(path, "numpy") as stored:
             fields = json.loads((stored.metadata() or {})[_METADATA_KEY])
         version = fields.pop("format_version")
-        if version > FORMAT_VERSION:
-            raise ModelError(f"{path} has model format {version}, newer than this release: upgrade gr-amrclassify")
-        front_end = fields.pop("front_end")
-        labels = tuple(fields.pop("labels"))
-        return ModelSpec(labels=labels, front_end=front_end and FrontEndSettings(**front_end), **fields)
-    except (OSError, SafetensorError, json.JSONDecodeError, KeyError, TypeError, AttributeError) as error:
+        if version <= FORMAT_VERSION:
+            return _checked(**fields)
+    except (OSError, SafetensorError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else brief(error)
         raise ModelError(
-            f"{path} is not a readable amrclassify model ({error}): give a file that `amrtrain train` wrote"
+            f"{path} is not a readable amrclassify model ({cause}): give a file that this release's amrtrain wrote"
         ) from error
+    raise ModelError(f"{path} has model format {brief(version)}, newer than this release: upgrade gr-amrclassify")
+
+
+def _checked(labels: list[str], front_end: dict[str, Any] | None, **fields: Any) -> ModelSpec:
+    limits.check_labels(labels)
+    settings = None if front_end is None else FrontEndSettings(**front_end)
+    spec = ModelSpec(labels=tuple(labels), front_end=settings, **fields)
+    for name, kind in {"architecture": str, "inputs": str, "head": str, "description": str, "training": dict}.items():
+        if not isinstance(getattr(spec, name), kind):
+            raise ValueError(f"its {name} is not of type {kind.__name__}")
+    limits.check_temperature(spec.temperature)
+    limits.check_settings(spec.settings)
+    if settings:
+        limits.check_front_end(settings)
+    return spec
