@@ -54,9 +54,13 @@ def test_messages_and_last_results_are_the_pipelines(name):
     assert expected[-1].final
 
 
-@pytest.mark.parametrize("length", [0, 1, 127, 129])
-def test_tiny_streams_pass(model, length):
-    assert len(run(amrclassify.classifier(model), SAMPLES[:length])[0]) == length
+@pytest.mark.parametrize("pool", [1, 16, 100])
+def test_joining_steps_changes_no_result_and_no_tag(pool):
+    model = core.load("conv-rml", "cpu")
+    runs = [run(amrclassify.classifier(model, pool=pool), most_items=most)[1] for most in (4000, 10**7)]
+    first, second = ([(tag.offset, tag.value) for tag in tags if tag.key == "modulation_result"] for tags in runs)
+    expected = [result.to_dict() for result in streamed(core.make_pipeline(model, pool=pool), [SAMPLES])]
+    assert first == second and len(first) > 2 and all(result in expected for _, result in first)
 
 
 def test_a_restart_begins_afresh(model):

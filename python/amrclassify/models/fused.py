@@ -48,6 +48,7 @@ class FusedConvolutions(nn.Module):
     def forward(self, planes: Tensor) -> Tensor:
         if planes.shape[1:] != self._shape:
             raise InputError(f"the network got planes of shape {tuple(planes.shape)}; each must be {self._shape}")
-        output = np.empty((len(planes), self._channels, 1 if self._averaged else self._layers[-1].length), np.float32)
-        convolve(planes.contiguous().numpy(), self._layers, self._paired, self._averaged, output)
-        return torch.from_numpy(output)
+        # Torch's memory is always aligned alike, on which the rounding of the products that follow may depend.
+        output = planes.new_empty(len(planes), self._channels, 1 if self._averaged else self._layers[-1].length)
+        convolve(planes.contiguous().numpy(), self._layers, self._paired, self._averaged, output.numpy())
+        return output

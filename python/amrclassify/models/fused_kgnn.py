@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -29,10 +28,10 @@ class FusedKgnn(nn.Module):
         )
 
     def forward(self, planes: Tensor) -> Tensor:
-        nodes = self.patch_embedding(planes).unflatten(1, (-1, 2)).flatten(2).numpy()
-        output = np.empty(nodes.shape[:2], np.float32)
-        mean_after_blocks(nodes, self._blocks, output)
-        return torch.from_numpy(output)
+        nodes = self.patch_embedding(planes).unflatten(1, (-1, 2)).flatten(2)
+        output = nodes.new_empty(nodes.shape[:2])
+        mean_after_blocks(nodes.numpy(), self._blocks, output.numpy())
+        return output
 
 
 def _along_time(layer: Any, activation: nn.Module | None) -> Stage:

@@ -10,7 +10,7 @@ from amrclassify.models.network import Network
 from amrclassify.models.spec import ModelSpec
 
 # Windows per call of the network. A CPU is fastest while the activations stay in its cache.
-_CPU_BATCH = 128
+_CPU_BATCH = 64
 _GPU_BATCH = 4096
 
 

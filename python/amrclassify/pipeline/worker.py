@@ -4,7 +4,10 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
+
+import numpy as np
 
 from amrclassify.models.threads import use_one_core
 from amrclassify.pipeline.base import Pipeline
@@ -13,6 +16,7 @@ from amrclassify.result import Result
 
 LONGEST_LAG = 0.5  # seconds that a step of a live stream may wait
 _QUEUED_SAMPLES = 2**21
+_MOST_JOINED, _LONGEST_BATCH = 16, 0.05  # steps, and seconds of work
 
 
 class Outcome(NamedTuple):
@@ -27,19 +31,32 @@ class _Job(NamedTuple):
     queued_at: float
 
     @property
+    def end(self) -> int:
+        return self.step.offset + len(self.step.samples)
+
+    @property
     def known_at(self) -> int:
         """The step's last sample. That a step is the last before a retune shows only at the sample after it."""
-        return self.step.offset + len(self.step.samples) - (not self.step.last)
+        return self.end - (not self.step.last)
+
+    def continues(self, job: "_Job") -> bool:
+        is_whole = not (job.step.last or self.step.last)
+        return is_whole and job.end == self.step.offset and job.step.tuning is self.step.tuning
 
 
 class Worker:
-    """One stream. Each of the pipeline's exceptions goes to `on_error`, and its step is left out."""
+    """One stream. Each of the pipeline's exceptions goes to `on_error`, and its step is left out.
 
-    def __init__(self, pipeline: Pipeline, on_error: Callable[[Exception], None]) -> None:
+    `joins` says that the pipeline gives the same Results for several steps as one, which saves time if they are short.
+    """
+
+    def __init__(self, pipeline: Pipeline, on_error: Callable[[Exception], None], joins: bool = False) -> None:
         self._pipeline = pipeline
         self._on_error = on_error
-        self._most_jobs = max(_QUEUED_SAMPLES // pipeline.intake.block_size, 2)
-        self._jobs: deque[_Job] = deque()  # the first is under way
+        self._most_joined = _MOST_JOINED if joins else 1
+        self._most_waiting = max(_QUEUED_SAMPLES // pipeline.intake.block_size, 2)
+        self._waiting: deque[_Job] = deque()
+        self._under_way: list[_Job] = []
         self._outcomes: deque[Outcome] = deque()
         self._changed = threading.Condition()
         self._awaited = 0  # a waiter wakes once only this many jobs are left
@@ -49,36 +66,35 @@ class Worker:
 
     @property
     def is_full(self) -> bool:
-        return len(self._jobs) > self._most_jobs
+        return len(self._waiting) >= self._most_waiting
 
     def submit(self, steps: Iterable[Step]) -> None:
         """Never waits: the caller holds back its source, or sheds, while the queue `is_full`."""
-        for step in steps:
+        if jobs := [_Job(step, time.monotonic()) for step in steps]:
             with self._changed:
-                self._jobs.append(_Job(step, time.monotonic()))
+                self._waiting += jobs
                 self._changed.notify_all()
 
     def shed(self, longest_lag: float = LONGEST_LAG) -> int:
         """If the queue is full or stale, empty it, so that the next Results are fresh. Returns the samples skipped."""
         with self._changed:
-            if len(self._jobs) < 2 or not (self.is_full or time.monotonic() - self._jobs[1].queued_at >= longest_lag):
+            waiting, now = self._waiting, time.monotonic()
+            if not (self.is_full or (waiting and now - waiting[0].queued_at >= longest_lag)):
                 return 0
-            under_way, *waiting = self._jobs
             # The first retune must still end the signals from before it. After that there are none to end.
-            kept = [job._replace(queued_at=time.monotonic()) for job in waiting if job.step.last][:1]
-            self._jobs = deque([under_way, *kept])
-            return sum(len(job.step.samples) for job in waiting) - sum(len(job.step.samples) for job in kept)
+            self._waiting = deque([_Job(job.step, now) for job in waiting if job.step.last][:1])
+            return sum(len(job.step.samples) for job in waiting) - sum(len(job.step.samples) for job in self._waiting)
 
-    def wait(self, seconds: float, spare: int = 0) -> None:
-        """Until a step is done and at most `spare` are left, which keep the thread busy meanwhile."""
+    def wait(self, seconds: float, share: float = 1.0) -> None:
+        """Until this share of the unfinished steps is done. The rest keep the thread busy meanwhile."""
         with self._changed:
-            self._awaited = max(min(spare, len(self._jobs) - 1), 0)
-            self._changed.wait_for(lambda: len(self._jobs) <= self._awaited, seconds)
+            self._awaited = int(self._unfinished() * (1 - share))
+            self._changed.wait_for(lambda: self._unfinished() <= self._awaited, seconds)
 
     def next_known_at(self) -> int | None:
         """That of the first step that is not done."""
         with self._changed:
-            return self._jobs[0].known_at if self._jobs else None
+            return next((job.known_at for job in chain(self._under_way, self._waiting)), None)
 
     def outcomes(self) -> Iterator[Outcome]:
         """Those that are ready, each once."""
@@ -94,21 +110,40 @@ class Worker:
         self._thread.join()
         return [result for outcome in self.outcomes() for result in outcome.results or ()]
 
+    def _unfinished(self) -> int:
+        return len(self._under_way) + len(self._waiting)
+
     def _run(self) -> None:
         use_one_core()
-        while job := self._next_job():
-            try:
-                results = self._pipeline.process(job.step)
-            except Exception as error:  # if the thread died, the flowgraph would wait for it for ever
-                results = None
-                self._on_error(error)
+        seconds_per_job = _LONGEST_BATCH
+        while jobs := self._take(min(self._most_joined, int(_LONGEST_BATCH / seconds_per_job))):
+            started = time.perf_counter()
+            outcomes = self._process(jobs)
+            seconds_per_job = (time.perf_counter() - started) / len(jobs)
             with self._changed:
-                self._outcomes.append(Outcome(job.known_at, results))
-                self._jobs.popleft()
-                if len(self._jobs) <= self._awaited:
+                self._outcomes += outcomes
+                self._under_way = []
+                if self._unfinished() <= self._awaited:
                     self._changed.notify_all()
 
-    def _next_job(self) -> _Job | None:
+    def _take(self, most: int) -> list[_Job]:
         with self._changed:
-            self._changed.wait_for(lambda: self._jobs or self._closed)
-            return self._jobs[0] if self._jobs else None
+            self._changed.wait_for(lambda: self._waiting or self._closed)
+            jobs = self._under_way
+            while self._waiting and (not jobs or (len(jobs) < most and self._waiting[0].continues(jobs[-1]))):
+                jobs.append(self._waiting.popleft())
+            return jobs
+
+    def _process(self, jobs: list[_Job]) -> list[Outcome]:
+        step = jobs[0].step
+        try:
+            if len(jobs) == 1:
+                return [Outcome(jobs[0].known_at, self._pipeline.process(step))]
+            results = self._pipeline.process(step._replace(samples=np.concatenate([job.step.samples for job in jobs])))
+        except Exception as error:  # if the thread died, the flowgraph would wait for it for ever
+            self._on_error(error)
+            return [Outcome(jobs[-1].known_at, None)]
+        return [
+            Outcome(job.known_at, [result for result in results if job.step.offset < result.end_offset <= job.end])
+            for job in jobs
+        ]

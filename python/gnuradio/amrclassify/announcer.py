@@ -29,9 +29,10 @@ class Announcer:
         if outcome.results is None:
             self._strongest.forget()
             return
-        for result in outcome.results:
-            self._block.message_port_pub(RESULT_PORT, to_pmt(result))
-        changes = list(self._strongest.changes(outcome.results, outcome.known_at))
+        if not pmt.is_null(self._block.message_subscribers(RESULT_PORT)):
+            for result in outcome.results:
+                self._block.message_port_pub(RESULT_PORT, to_pmt(result))
+        changes = self._strongest.changes(outcome.results, outcome.known_at)
         self._changes += ((outcome.known_at, change) for change in changes)
         if (frequency := self._strongest.new_frequency()) is not None:
             self._block.message_port_pub(FREQ_PORT, pmt.cons(FREQ_PORT, pmt.from_double(frequency)))

@@ -24,9 +24,7 @@ if TYPE_CHECKING:
     from amrclassify.models.model import Model
 
 _UNKNOWN_RATE = 1.0
-_RECORDING_CHUNK = 2**17  # two steps, so that one is cut while the other is classified
-_CHUNK_SECONDS = 0.025  # of a source that may be live: enough to judge its pace before it has filled the buffer
-_LONGEST_WAIT = 0.01  # seconds in one call of `work`
+_PACED_WAIT, _LONGEST_WAIT = 0.01, 0.1  # seconds in one call of `work`; the first lets it watch the source
 
 
 class classifier(LargeBufferBlock):
@@ -121,9 +119,13 @@ class classifier(LargeBufferBlock):
         return self._skipped_samples
 
     def start(self) -> bool:
+        model = self._pipeline.model
+        tracked = model.spec.front_end is not None
+        # The CPU's batches and such pools never straddle two steps, so joining steps changes no bit of a Result.
+        joins = not tracked and model.device.type == "cpu" and DEFAULT_POOL % self._pool == 0
         with self._lock:
-            self._worker = Worker(self._pipeline, self._log_failure)
-        self._announcer = Announcer(self, tracked=self._pipeline.model.spec.front_end is not None)
+            self._worker = Worker(self._pipeline, self._log_failure, joins)
+        self._announcer = Announcer(self, tracked)
         self._fed = self._passed = 0  # the worker may be given samples before they go out
         self._skipped_before = self._skipped_samples
         self._pace.resume(time.perf_counter())
@@ -152,7 +154,7 @@ class classifier(LargeBufferBlock):
             self._shed(worker)
         elif worker.is_full or not (self._goes_by_pace() and self._pace.is_live):
             # Holding back the sample that a step's tags belong on puts them there, however the stream is chunked.
-            worker.wait(_LONGEST_WAIT, spare=1)
+            worker.wait(_PACED_WAIT if self._goes_by_pace() else _LONGEST_WAIT, share=0.5)
             if (held := worker.next_known_at()) is not None:
                 end = max(start, min(held, end))
         for outcome in worker.outcomes():
@@ -212,7 +214,11 @@ class classifier(LargeBufferBlock):
 
 
 def _chunk_for(sample_rate: float, live: bool | str) -> int:
-    """A buffer of much more than it needs would delay a slow stream that is paced from downstream."""
-    if not live or sample_rate == _UNKNOWN_RATE:
-        return _RECORDING_CHUNK
-    return 2 ** min(max(math.ceil(math.log2(sample_rate * _CHUNK_SECONDS)), 12), 20)
+    """Large chunks are quicker, but delay a stream whose source fills them whole, or that is paced from downstream.
+
+    A source that may be live gets just enough for its pace to show before the buffer is full.
+    """
+    if sample_rate == _UNKNOWN_RATE:
+        return 2**16 if live is True else 2**18
+    seconds, most = (0.025, 20) if live else (0.25, 18)
+    return 2 ** min(max(math.ceil(math.log2(sample_rate * seconds)), 12), most)
