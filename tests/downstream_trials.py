@@ -135,7 +135,7 @@ def the_router_keeps_its_look_back_at_a_lock():
     flowgraph.lock()
     flowgraph.unlock()
     flowgraph.wait()
-    assert length - 3 * 8192 <= len(sink.data()) <= length  # GNU Radio itself empties its three buffers
+    assert length - 100_000 <= len(sink.data()) <= length  # GNU Radio itself empties its buffers
 
 
 def blocks_that_only_the_flowgraph_holds():

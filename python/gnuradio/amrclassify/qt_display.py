@@ -38,7 +38,7 @@ class qt_display(gr.sync_block):
         self, sample_rate: float = 0, center_frequency: float = 0, title: str = "", seconds: float = 10
     ) -> None:
         super().__init__("qt_display", [np.complex64], None)
-        self.title = title
+        self.title = str(title)
         self._scale = Scale.checked(sample_rate, center_frequency, seconds)
         self.waterfall = Waterfall(self._scale)
         self._frames: deque[tuple[int, np.ndarray]] = deque(maxlen=_WAITING_FRAMES)

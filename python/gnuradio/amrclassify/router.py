@@ -19,7 +19,7 @@ from gnuradio.amrclassify.routes import Routes, Stretch, Timetable
 
 DEFAULT_LOOK_BACK = 2**18  # a narrow signal is named up to 196,608 samples after it begins
 _LONGEST_LOOK_BACK = 2**26
-_CHUNK = 8192
+_CHUNK = 2**15
 _CALLED_PRODUCE = -2
 
 
@@ -93,6 +93,8 @@ class _Switch(gr.basic_block):
     def __init__(self, routes: Routes, look_back: int, center: bool, fill: bool, watcher: _Watcher) -> None:
         super().__init__("router", [np.complex64], [np.complex64] * len(routes))
         self.set_tag_propagation_policy(gr.TPP_DONT)
+        for output in range(len(routes)):
+            self.set_min_output_buffer(output, 2 * _CHUNK)  # each call costs far more than its samples do
         self._routes, self._look_back, self._watcher = routes, look_back, watcher
         self._center, self._fill = center, fill
         self._ring = np.empty(look_back + _CHUNK, np.complex64)

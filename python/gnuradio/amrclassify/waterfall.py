@@ -32,7 +32,7 @@ class Scale:
         for name, value in (("sample rate", sample_rate), ("centre frequency", center_frequency), ("span", seconds)):
             if not isinstance(value, Real) or not math.isfinite(value):
                 raise InputError(f"the {name} is {value!r}: give a finite number")
-        if sample_rate < 0 or seconds <= 0:
+        if sample_rate < 0 or seconds <= 0 or math.isinf(sample_rate * seconds):
             raise InputError(
                 f"cannot show {seconds} seconds at {sample_rate} samples per second: give positive numbers"
             )

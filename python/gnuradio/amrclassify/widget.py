@@ -93,9 +93,9 @@ class DisplayWidget(QWidget):
                 painter.drawLine(QPointF(plot.left() - 4, y), QPointF(plot.left(), y))
 
     def _draw_boxes(self, painter: QPainter, plot: QRectF, strongest: Result | None) -> None:
-        """Where captions would collide, the strongest signal's comes first, and then the newest."""
+        """Where captions would collide, the strongest signal's comes first, and then those of the longest."""
         taken: list[QRectF] = []
-        boxes = sorted(self._waterfall.boxes(), key=lambda box: (box.result is not strongest, box.top))
+        boxes = sorted(self._waterfall.boxes(), key=lambda box: (box.result is not strongest, box.top - box.bottom))
         for box in reversed(boxes):
             painter.setPen(QPen(_STRONGEST if box.result is strongest else _OTHER, 2))
             painter.drawRect(_outline(box, plot))
@@ -106,11 +106,14 @@ class DisplayWidget(QWidget):
             left = outline.right() + 2
             if left + caption.width() > plot.right():
                 left = max(outline.left() - 2 - caption.width(), plot.left())
-            caption.moveTo(left, min(outline.top(), plot.bottom() - caption.height()))
-            if not any(caption.intersects(other) for other in taken):
-                taken.append(caption)
-                painter.fillRect(caption, _STRONGEST if box.result is strongest else _OTHER)
-                _write(painter, caption, _MIDDLE, text, _BACKGROUND)
+            for share in (0.5, 0.25, 0.75, 0, 1):  # of the way down the box
+                top = outline.top() + share * (outline.height() - caption.height())
+                caption.moveTo(left, min(max(top, plot.top()), plot.bottom() - caption.height()))
+                if not any(caption.intersects(other) for other in taken):
+                    taken.append(caption)
+                    painter.fillRect(caption, _STRONGEST if box.result is strongest else _OTHER)
+                    _write(painter, caption, _MIDDLE, text, _BACKGROUND)
+                    break
 
     def _draw_verdict(self, painter: QPainter, panel: QRectF, result: Result | None) -> None:
         line, plain, large = self._line, self.font(), self.font()
@@ -123,7 +126,7 @@ class DisplayWidget(QWidget):
         if result is None:
             return
         row = QRectF(panel.left(), row.bottom(), panel.width(), 1.2 * line)
-        for fact in _facts(result):
+        for fact in _facts(result, self._waterfall.scale.center_frequency):
             _write(painter, row, _LEFT, fact)
             row.translate(0, row.height())
         row.translate(0, 0.5 * line)
@@ -155,13 +158,14 @@ def _headline(result: Result) -> str:
     return UNKNOWN if result.label == UNKNOWN else f"{result.label}  {result.confidence:.0%}"
 
 
-def _facts(result: Result) -> Iterator[str]:
+def _facts(result: Result, tuned_to: float) -> Iterator[str]:
     def frequency(value: float, digits: str) -> str:
         unit, name = _unit(abs(value)) if result.sample_rate != 1 else (1, "")
         return f"{value / unit:{digits}} {name}".strip()
 
-    if result.center_frequency is not None:
-        yield f"Frequency {frequency(result.center_frequency, '.4f')}"
+    if result.center_frequency is not None or tuned_to:
+        middle = result.center_frequency or tuned_to + (result.relative_frequency or 0)
+        yield f"Frequency {frequency(middle, '.7g')}"
     elif result.relative_frequency is not None:
         yield f"Offset {frequency(result.relative_frequency, '+.4g')}"
     if result.bandwidth is not None:
