@@ -1,6 +1,7 @@
 """What both command lines share: subcommands from modules, and errors as one line with exit status 2."""
 
 import argparse
+import io
 import re
 import sys
 from collections.abc import Sequence
@@ -33,6 +34,8 @@ def run_command(program: str, summary: str, subcommands: Sequence[ModuleType], a
         subparser.set_defaults(run=module.run)
         module.configure(subparser)
     arguments = parser.parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label may hold what the terminal's encoding lacks
     try:
         return arguments.run(arguments)
     except BrokenPipeError:  # the reader, such as `head`, has what it wanted

@@ -1,5 +1,6 @@
 """What `classify` does with one file or pipe."""
 
+import gc
 import json
 import sys
 from collections import deque
@@ -126,7 +127,13 @@ class Task:
 
 @cache
 def _model(name: str, device: str) -> "Model":
-    import torch
+    # What torch and Numba import lives until the end. Searching it for garbage, then and at exit, takes a second.
+    gc.disable()
+    try:
+        import torch
 
-    torch.set_num_threads(1)  # the batches are too small to share out; --jobs is what uses more cores
-    return load(name, device)
+        torch.set_num_threads(1)  # the batches are too small to share out; --jobs is what uses more cores
+        return load(name, device)
+    finally:
+        gc.freeze()
+        gc.enable()

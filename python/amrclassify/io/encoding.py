@@ -42,10 +42,11 @@ class Encoding:
         data = data[: len(data) // self.sample_bytes * self.sample_bytes]
         if self.channels > 1:
             data = data.reshape(-1, self.channels, self.sample_bytes // self.channels)[:, self.channel].flatten()
-        width = self.width
-        if width == 3:  # NumPy has no such integer, so each becomes the top of a longer one
-            data, width = np.pad(data.reshape(-1, 3), ((0, 0), (1, 0))).ravel(), 4
-        values = data.view(f"{self.byte_order}{self.kind}{width}")
+        if self.width == 3:  # NumPy has no such integer, so each is read with the byte before it, which is then cleared
+            values = np.ndarray(len(data) // 3, "<i4", np.pad(data, (1, 0)), strides=(3,)) & np.int32(-256)
+        else:
+            values = data.view(f"{self.byte_order}{self.kind}{self.width}")
+        width = values.itemsize
         full_scale = 2 ** (8 * width - 1)
         if self.kind == "u" and self.zero is None:  # exact, where subtracting in float32 would round a weak signal away
             values = (values ^ values.dtype.type(full_scale)).view(f"i{width}")
