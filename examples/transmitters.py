@@ -55,8 +55,10 @@ def _ook(rng: np.random.Generator, length: int, sps: int) -> Chain:
 
 
 def _fm(rng: np.random.Generator, length: int, sps: int) -> Chain:
-    rate = AUDIO_RATE * 2 * sps
-    return [_programme(rng, length // sps, 2 * AUDIO_RATE), analog.nbfm_tx(2 * AUDIO_RATE, rate)], 12e3 / rate
+    rate = AUDIO_RATE * 2
+    # The modulator's own filter design crashes at a large interpolation.
+    chain = [analog.nbfm_tx(rate, 4 * rate), filter.rational_resampler_ccc(sps, 4, fractional_bw=0.4)]
+    return [_programme(rng, length // sps + 256, rate), *chain], 12e3 / (rate * sps)
 
 
 def _am(rng: np.random.Generator, length: int, sps: int) -> Chain:
@@ -67,7 +69,7 @@ def _am(rng: np.random.Generator, length: int, sps: int) -> Chain:
 
 def _ssb(rng: np.random.Generator, length: int, sps: int) -> Chain:
     rate = AUDIO_RATE * sps / 2
-    return [_programme(rng, length, rate), filter.hilbert_fc(401)], 2.4e3 / rate
+    return [_programme(rng, length, rate), filter.hilbert_fc(40 * sps + 241)], 2.4e3 / rate
 
 
 def _ofdm(rng: np.random.Generator, length: int, sps: int) -> Chain:
@@ -82,11 +84,60 @@ def _qam64() -> object:
     return digital.qam_constellation(64, differential=False)
 
 
+def _rings(*rings: tuple[int, float]) -> object:
+    points = [radius * np.exp(2j * np.pi * (step + 0.5) / count) for count, radius in rings for step in range(count)]
+    return digital.constellation_calcdist(points, [], 4, 1)
+
+
+def _pam4() -> object:
+    return digital.constellation_calcdist([-3, -1, 1, 3], [], 2, 1)
+
+
+def _shaper(rng: np.random.Generator, sps: int) -> gr.basic_block:
+    return filter.interp_fir_filter_ccf(
+        sps, filter.firdes.root_raised_cosine(sps, sps, 1, rng.uniform(0.2, 0.5), 11 * sps)
+    )
+
+
+def _pi4_dqpsk(rng: np.random.Generator, length: int, sps: int) -> Chain:
+    points = digital.chunks_to_symbols_bc([1, 1j, -1, -1j])
+    chain = [_random_bytes(rng, length // sps + 8, 4), digital.diff_encoder_bb(4), points, blocks.rotator_cc(np.pi / 4)]
+    return [*chain, _shaper(rng, sps)], 1 / sps
+
+
+def _oqpsk(rng: np.random.Generator, length: int, sps: int) -> Chain:
+    # Each bit is a pulse of its own, on I and Q in turn.
+    points = digital.chunks_to_symbols_bc([1, -1])
+    half = [_random_bytes(rng, 2 * length // sps + 8, 2), points, blocks.rotator_cc(np.pi / 2)]
+    taps = filter.firdes.root_raised_cosine(sps, 2 * sps, 1, rng.uniform(0.2, 0.5), 22 * sps)
+    return [*half, filter.interp_fir_filter_ccf(sps, taps), blocks.keep_one_in_n(gr.sizeof_gr_complex, 2)], 1 / sps
+
+
+def _broadcast_fm(rng: np.random.Generator, length: int, sps: int) -> Chain:
+    rate = 96e3 * sps
+    modulator = analog.frequency_modulator_fc(2 * np.pi * 75e3 / rate)
+    return [_programme(rng, length, rate), modulator], 130e3 / rate
+
+
+def _chirp(rng: np.random.Generator, length: int, sps: int) -> Chain:
+    sweep = analog.sig_source_f(sps * 2.0 ** rng.integers(6, 10), analog.GR_SAW_WAVE, 1, 1, -0.5)
+    return [sweep, analog.frequency_modulator_fc(2 * np.pi / sps)], 1 / sps
+
+
+def _carrier(rng: np.random.Generator, length: int, sps: int) -> Chain:
+    return [analog.sig_source_c(1, analog.GR_COS_WAVE, 0, 1)], 0.05 / sps
+
+
 # The name of each, and the label that it should get.
 TRANSMITTERS: dict[str, tuple[str, Transmitter]] = {
     "BPSK": ("BPSK", partial(_linear, digital.constellation_bpsk)),
     "QPSK": ("QPSK", partial(_linear, digital.constellation_qpsk)),
+    "offset QPSK": ("OQPSK", _oqpsk),
+    "pi/4-DQPSK": ("PI4-DQPSK", _pi4_dqpsk),
     "8PSK": ("8PSK", partial(_linear, digital.constellation_8psk)),
+    "4-PAM": ("PAM4", partial(_linear, _pam4)),
+    "16-APSK": ("APSK16", partial(_linear, partial(_rings, (4, 1), (12, 2.85)))),
+    "32-APSK": ("APSK32", partial(_linear, partial(_rings, (4, 1), (12, 2.72), (16, 4.87)))),
     "16-QAM": ("QAM16", partial(_linear, digital.constellation_16qam)),
     "64-QAM": ("QAM64", partial(_linear, _qam64)),
     "GMSK": ("FSK2", _gmsk),
@@ -94,9 +145,12 @@ TRANSMITTERS: dict[str, tuple[str, Transmitter]] = {
     "4-level CPM": ("FSK4", _fsk4),
     "on-off keying": ("OOK", _ook),
     "narrowband FM": ("FM", _fm),
+    "broadcast FM": ("FM", _broadcast_fm),
     "AM": ("AM-DSB", _am),
     "upper sideband": ("AM-SSB", _ssb),
     "OFDM": ("OFDM", _ofdm),
+    "linear sweep": ("CHIRP", _chirp),
+    "steady tone": ("carrier", _carrier),
 }
 
 

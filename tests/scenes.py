@@ -30,6 +30,17 @@ def ook(length, sps=50, frequency=0.1, seed=0):
     return (keys * tone(length, frequency)).astype(np.complex64)
 
 
+def square_bpsk(length, sps, frequency=0.1):
+    return np.random.default_rng(1).choice([-1, 1], length // sps + 1).repeat(sps)[:length] * tone(length, frequency)
+
+
+def ofdm(length, size, carriers, prefix):
+    grid = np.random.default_rng(0).choice([1, -1, 1j, -1j], (length // size + 1, size))
+    grid[:, carriers // 2 : -carriers // 2] = 0
+    bodies = np.fft.ifft(grid, norm="ortho")
+    return np.hstack([bodies[:, size - prefix :], bodies]).ravel()[:length]
+
+
 def placed(signal, start, length):
     return np.pad(signal, (start, length - start - len(signal)))
 

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from amrtrain import corpora
+from amrtrain.batches import NO_LABEL, target_probabilities
 from amrtrain.corpora.field_scene import TRANSMITTERS
+from amrtrain.examples import load_examples
 
 LABELS = (
     "noise carrier OOK PAM4 BPSK QPSK OQPSK PI4-DQPSK 8PSK "
@@ -17,10 +19,21 @@ def examples():
 
 def test_every_label_has_its_signals(examples):
     assert " ".join(corpora.CORPORA["field"].labels) == LABELS
+    keys = [*LABELS.split(), "unknown"]
     assert examples.windows.dtype == np.complex64 and np.isfinite(examples.windows).all()
-    assert {label: len(set(examples.signal[examples.label == label])) for label in LABELS.split()} == dict.fromkeys(
-        LABELS.split(), 12
-    )
+    assert {label: len(set(examples.signal[examples.label == label])) for label in keys} == dict.fromkeys(keys, 12)
+
+
+def test_a_stored_set_opens_whole_though_noise_has_no_snr(examples, tmp_path):
+    examples.save(tmp_path / "field.npz")
+    loaded = load_examples(tmp_path / "field.npz")
+    assert np.isnan(examples.snr).any()
+    np.testing.assert_array_equal(loaded.snr, examples.snr)
+
+
+def test_a_signal_with_no_label_is_taught_as_anything_but_noise():
+    rows = target_probabilities(np.array([1, NO_LABEL]), ["noise", "FM", "OOK"])
+    np.testing.assert_array_equal(rows, [[0, 1, 0], [0, 0.5, 0.5]])
 
 
 def test_the_seed_decides_the_data(examples):

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import amrclassify
 from amrclassify import InputError, classify, make_pipeline
 from amrclassify.pipeline.signals import RESULT_INTERVAL
+from amrclassify.pipeline.verdicts import Judge
 from scenes import fsk, noise, ook, placed, psk, streamed, tone
 
 LENGTH = 300_000
@@ -101,6 +102,50 @@ def test_blocks_that_are_left_out_keep_offsets_and_identity(model):
     assert (final.signal_id, final.start_offset, final.end_offset) == (0, 0, 655_360)
 
 
+def test_a_retune_ends_signals_and_gives_absolute_frequency_and_time(model):
+    pipeline = make_pipeline(model, 1e6, center_frequency=100e6, rx_time=50.0)
+    samples = psk(100_001) + noise(100_001)
+    results = pipeline.push(samples) + pipeline.retune(2e6, 433e6)
+    results += streamed(pipeline, [placed(psk(60_000), 20_000, 80_000) + noise(80_000)])
+    first, second = (result for result in results if result.final)
+    assert (first.end_offset, first.signal_id, second.signal_id) == (100_001, 0, 1)
+    assert second.start_offset == pytest.approx(120_001, abs=600)
+    assert (first.center_frequency, second.center_frequency) == pytest.approx((100.1e6, 433.2e6), abs=5e3)
+    assert (first.rx_time, second.rx_time) == pytest.approx((50, 50.11), abs=1e-3)
+
+
+def test_settings_change_while_running(model):
+    pipeline = make_pipeline(model)
+    samples = psk(8 * 65_536, frequency=0.25) + psk(8 * 65_536, 2, 16, -0.2) + noise(8 * 65_536)
+    changes = [("set_labels", None), ("set_labels", "bpsk, FM"), ("set_labels", []), ("set_band", (0.25, 0.2))]
+    heard = []
+    for (setter, value), chunk in zip(changes, np.split(samples, 4), strict=True):
+        getattr(pipeline, setter)(value)
+        heard.append(sorted({r.signal_id: r.label for r in pipeline.push(chunk) if not r.final}.values()))
+    assert heard == [["BPSK", "QPSK"], ["BPSK", "unknown"], ["BPSK", "QPSK"], ["QPSK"]]
+
+
+@pytest.mark.parametrize(
+    ("probabilities", "labels", "threshold", "held", "label"),
+    [
+        ([0, 0.6, 0.4, 0], None, None, None, "A"),
+        ([0, 0.6, 0.4, 0], None, 0.7, None, "unknown"),
+        ([0, 0.6, 0.4, 0], ["B", "C"], 0.7, None, "B"),
+        ([0, 0.99, 0.01, 0], ["B", "C"], None, None, "unknown"),
+        ([0, 0.55, 0.45, 0], None, None, "B", "B"),
+        ([0, 0.65, 0.35, 0], None, 0.2, "B", "A"),
+        ([0, 0.42, 0.3, 0.28], None, None, "unknown", "unknown"),
+    ],
+)
+def test_verdicts(probabilities, labels, threshold, held, label):
+    judge = Judge(["noise", "A", "B", "C"], 0.4)
+    judge.set_labels(labels)
+    judge.set_threshold(threshold)
+    verdict = judge.verdict(np.array(probabilities), held)
+    assert verdict.label == label
+    assert sum(verdict.probabilities.values()) == pytest.approx(1)
+
+
 def test_values_that_are_not_finite_count_as_silence(model):
     spoiled = TWO_BURSTS.copy()
     spoiled[[5, 50_000, 200_000]] = np.nan, np.inf, 1e30j
@@ -145,6 +190,9 @@ def test_a_window_model_pools_64_windows_and_the_report_is_their_mean(window_mod
         ({"band": (100e3, 10e3)}, "give the sample rate"),
         ({"band": 0.1}, r"\(offset, width\)"),
         ({"pool": 0}, "pool"),
+        ({"labels": ["QPSK", "DMR"]}, "no label 'DMR'"),
+        ({"threshold": 80}, "from 0 to 1"),
+        ({"center_frequency": float("inf")}, "centre frequency"),
         ({"model": "conv-rml", "band": (0, 0.1)}, "field model"),
         ({"model": "conv-rml", "samples": noise(100)}, "at least 128"),
     ],

@@ -6,9 +6,11 @@ import numpy as np
 
 from amrclassify.errors import InputError
 from amrclassify.frontend.settings import WINDOW
+from amrclassify.result import NOISE, UNKNOWN
 from amrtrain.examples import Examples
 from amrtrain.signals.modulators import oscillator
 
+NO_LABEL = -1  # the target of a signal that fits no label
 _LARGEST_OFFSET = 0.01  # cycles per sample: 3% of a conditioned signal's bandwidth
 
 
@@ -20,9 +22,9 @@ class Signals:
         self.first, self.length = examples.transmissions()
         names, inverse = np.unique(examples.label[self.first], return_inverse=True)
         self.snr = examples.snr[self.first]
-        if strangers := sorted(set(names) - set(labels)):
+        if strangers := sorted(set(names) - {*labels, UNKNOWN}):
             raise InputError(f"the data has labels that the model lacks ({', '.join(strangers)}): match the corpus")
-        self.target = np.array([labels.index(name) for name in names])[inverse]
+        self.target = np.array([labels.index(name) if name in labels else NO_LABEL for name in names])[inverse]
 
     def bags(self, chosen: np.ndarray, windows: int, position: np.ndarray | float = 0.5) -> np.ndarray:
         """`(len(chosen), windows, 128)`, cut `position` of the way through each signal's spare samples."""
@@ -52,6 +54,12 @@ class Signals:
         """Often the longest, as on the air, and otherwise log-uniform down to a single window."""
         longest = min(longest, int(self.length.max()))
         return longest if rng.random() < 0.3 else min(longest, int(longest ** rng.uniform(0, 1) ** 0.6 + 0.5))
+
+
+def target_probabilities(targets: np.ndarray, labels: Sequence[str]) -> np.ndarray:
+    """One row per target. A signal that fits no label could be any, except noise, so its confidence comes out low."""
+    anything = np.array([label != NOISE for label in labels], np.float32)
+    return np.vstack([np.eye(len(labels), dtype=np.float32), anything / anything.sum()])[targets]
 
 
 def augmented(rng: np.random.Generator, bags: np.ndarray) -> np.ndarray:

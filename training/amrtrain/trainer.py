@@ -3,7 +3,8 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,8 @@ from amrclassify.models.model import choose_device
 from amrclassify.models.network import Network
 from amrclassify.models.spec import ModelSpec
 from amrtrain import corpora, feeds
-from amrtrain.batches import augmented
+from amrtrain.batches import NO_LABEL, Signals, augmented, target_probabilities
+from amrtrain.calibration import fit_temperature
 from amrtrain.checkpoints import checkpoint_path, read_checkpoint, write_checkpoint
 from amrtrain.optimisers import optimisers_for
 from amrtrain.plateau import Plateau
@@ -88,7 +90,10 @@ class Trainer:
             self.network.load_state_dict(self.plateau.best_weights)
         if self.processes.leads:
             outcome = {"validation_accuracy": accuracy, "epoch_accuracies": self.plateau.accuracies}
-            save_network(output, self._spec(**self._record(), **outcome), self.network)
+            spec = self._spec(**self._record(), **outcome)
+            if self.recipe.calibrate:
+                spec = replace(spec, temperature=fit_temperature(*self._answers(self._validation, slice(None))))
+            save_network(output, spec, self.network)
             checkpoint_path(output).unlink(missing_ok=True)
         return accuracy
 
@@ -102,7 +107,8 @@ class Trainer:
             bags = augmented(rng, bags)
         encoded = rng.permutation(bags.shape[1])[: feeds.encoded_windows(recipe, bags.shape[1])]
 
-        loss = self._loss(*map(self._tensor, (bags[processes.share], targets[processes.share], encoded)))
+        truth = target_probabilities(targets[processes.share], self._corpus.labels)
+        loss = self._loss(*map(self._tensor, (bags[processes.share], truth, encoded)))
         self.network.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
@@ -122,18 +128,10 @@ class Trainer:
         self.seconds += processes.total(time.perf_counter() - started) / processes.count
         return mean_loss
 
-    @torch.no_grad()
     def validate(self) -> float:
-        """Accuracy on signals that training never draws, one bag each."""
-        signals = self._feed.validation()
-        groups = signals.groups(self.recipe.bag_windows, self.recipe.batch_windows)
-        self.network.eval()
-        right = 0
-        with torch.compiler.set_stance("force_eager"):
-            for chosen, length in groups[self.processes.share]:
-                named = self.network(self._tensor(signals.bags(chosen, length))).argmax(1).cpu().numpy()
-                right += int((named == signals.target[chosen]).sum())
-        return self.processes.total(right) / len(signals.target)
+        """Accuracy on labelled signals that training never draws, one bag each."""
+        logits, targets = self._answers(self._validation, self.processes.share)
+        return self.processes.total(int((logits.argmax(1) == targets).sum())) / self.processes.total(len(targets))
 
     def save_checkpoint(self, path: Path) -> None:
         if self.processes.leads:
@@ -149,14 +147,29 @@ class Trainer:
         self.plateau = Plateau(**state["plateau"])
         self.step, self.seconds, self.windows_seen = state["steps"], state["seconds"], state["windows"]
 
-    def _loss(self, bags: Tensor, targets: Tensor, encoded: Tensor) -> Tensor:
+    @cached_property
+    def _validation(self) -> Signals:
+        return self._feed.validation()
+
+    @torch.no_grad()
+    def _answers(self, signals: Signals, share: slice) -> tuple[np.ndarray, np.ndarray]:
+        """The logits and the targets of the labelled signals in a share of the batches."""
+        logits, targets = [np.empty((0, len(self._corpus.labels)), np.float32)], [np.empty(0, int)]
+        self.network.eval()
+        with torch.compiler.set_stance("force_eager"):
+            for chosen, length in signals.groups(self.recipe.bag_windows, self.recipe.batch_windows)[share]:
+                labelled = signals.target[chosen] != NO_LABEL
+                logits.append(self.network(self._tensor(signals.bags(chosen, length))).cpu().numpy()[labelled])
+                targets.append(signals.target[chosen][labelled])
+        return np.concatenate(logits), np.concatenate(targets)
+
+    def _loss(self, bags: Tensor, truth: Tensor, encoded: Tensor) -> Tensor:
         self.network.train()
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.recipe.bfloat16):
             logits = self._synchronised(bags, encoded)
             if self._teacher is None:
-                return F.cross_entropy(logits, targets)
+                return F.cross_entropy(logits, truth)
             taught = self._teacher(bags, encoded).softmax(1)
-        truth = F.one_hot(targets, logits.shape[1]).float()
         return F.cross_entropy(logits, truth.lerp(taught, self.recipe.teacher_share))
 
     def _learning_rate(self) -> float:

@@ -32,7 +32,12 @@ class Conditioned:
     frequency: float  # cycles per input sample
     bandwidth: float
     snr: float  # in that bandwidth, as a ratio
+    rate: float | None  # of the windows' samples, per input sample; None if they are symbols
     carrier: Carrier | None = None  # per input sample, with its phase at the segment's start
+
+    @property
+    def windows(self) -> int:
+        return self.bags.shape[0] * self.bags.shape[1]
 
 
 class _Resampled(NamedTuple):
@@ -88,13 +93,26 @@ def condition(piece: Piece, spectrogram: Spectrogram, dc: complex, settings: Fro
         carrier = carrier._replace(frequency=in_stream).after(
             spectrogram.start_of(piece.frames[0]) - first * spectrogram.hop
         )
-    return Conditioned(_bags(windows, settings), frequency, (high - low) * rate, max(snr, 0.01), carrier)
+    bags, new_rate = _bags(windows, piece.bags, settings), None if settings.synchronise else rate / step
+    return Conditioned(bags, frequency, (high - low) * rate, max(snr, 0.01), new_rate, carrier)
+
+
+def long_spectrum(piece: Piece, spectrogram: Spectrogram) -> np.ndarray:
+    """The Fourier transform of the whole piece at a constant envelope, between the edges of its band."""
+    low, high = piece.detection.band
+    bins, centre = 2 * scipy.fft.next_fast_len(int(high - low) // 2 + 4), 2 * round((low + high) / 4)
+    spectra = spectrogram.read(max(piece.frames[0] - 1, 0), piece.frames[-1] + 2)
+    without_dc(spectra, spectra[:, spectrogram.size // 2].mean())
+    channel = overlap_add(band_of(spectra, centre - bins // 2, bins, (0, spectrogram.size)))
+    channel /= np.abs(channel) + np.float32(1e-30)  # or any two clicks would correlate
+    spectrum = scipy.fft.fftshift(scipy.fft.fft(channel, scipy.fft.next_fast_len(max(len(channel), 1))))
+    first, end = (round(((edge - centre) / bins + 0.5) * len(spectrum)) for edge in (low, high))
+    return spectrum[first:end]
 
 
 def _strongest_stretch(piece: Piece, settings: FrontEndSettings) -> np.ndarray:
     """As many frames as the segment's windows need, with some to spare, so that a wide signal costs no more."""
-    low, high = piece.detection.band
-    wanted = 1.5 * settings.segment_bags * settings.bag_windows / windows_per_frame(max(high - low, 1), settings)
+    wanted = 1.5 * piece.bags * settings.bag_windows / windows_per_frame(piece.detection.width, settings)
     count = min(int(wanted) + 4, len(piece.frames))
     total = np.cumsum(np.append(0, piece.power))
     start = int((total[count:] - total[:-count]).argmax())
@@ -139,9 +157,9 @@ def _loud_windows(samples: np.ndarray, noise: float, settings: FrontEndSettings)
     return samples[stretch].reshape(count, WINDOW)[envelope[stretch].reshape(count, WINDOW).max(1) >= threshold]
 
 
-def _bags(windows: np.ndarray, settings: FrontEndSettings) -> np.ndarray:
+def _bags(windows: np.ndarray, most: int, settings: FrontEndSettings) -> np.ndarray:
     """Equal bags from the middle, since the start of a burst is its least typical part."""
-    count = int(np.clip(round(len(windows) / settings.bag_windows), 1, settings.segment_bags))
+    count = min(max(round(len(windows) / settings.bag_windows), 1), most)
     length = min(len(windows) // count, settings.bag_windows)
     start = (len(windows) - count * length) // 2
     kept = windows[start : start + count * length]

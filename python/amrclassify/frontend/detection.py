@@ -6,13 +6,16 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.special import ndtri
 
+from amrclassify.frontend.clicks import dim_clicks
 from amrclassify.frontend.emitters import join_regions
+from amrclassify.frontend.neighbours import separate
 from amrclassify.frontend.regions import Levels, Region, find_regions
 from amrclassify.frontend.spectrogram import power_of, without_dc
 from amrclassify.frontend.spectrum import noise_quantile, occupied_band
 
 GAP_POWER = 0.03  # of a signal's peak: less is a gap, or the leak of a transmitter that is off
 _DYNAMIC_RANGE = 1e-7  # stands in for the floor of a noiseless signal
+_IMAGE = 0.1  # of its source's power, at most
 _BACKGROUND_BINS = 9
 _BACKGROUND_RISE = 1.04  # per search
 
@@ -25,6 +28,10 @@ class Detection:
     band: tuple[float, float]  # the bins that hold its power
     power: np.ndarray  # above the floor, per frame; zero where it is off
 
+    @property
+    def width(self) -> float:
+        return max(self.band[1] - self.band[0], 1.0)
+
 
 class Detector:
     """Remembers the receiver's background and DC offset from one search to the next."""
@@ -33,6 +40,7 @@ class Detector:
         self.dc = 0j  # the middle bin's value when no signal was on it
         self._power_share = power_share
         self._background: np.ndarray | None = None
+        self._centres: list[float] = []  # of the last search's signals
 
     def search(self, spectra: np.ndarray, whole: slice, real: bool, edges: tuple[float, float]) -> list[Detection]:
         """Detections in `(frames, bins)` spectra, which are changed. Only `whole` frames lie within the stream."""
@@ -45,13 +53,17 @@ class Detector:
         # What is left of a bare DC offset is rounding error.
         if power[whole].max() <= 1e-10 * power_of(middle).max() + 1e-32:
             return []
+        dim_clicks(spectra[whole], power[whole])
         levels = self._levels(power[whole], first_bin)
         # The floor is measured on the whole band, since the watched part may hold nothing but signal.
         lowest, highest = ((edge + 0.5) * size for edge in edges)
-        found = find_regions(levels)
+        found = [part for region in find_regions(levels) for part in separate(region, levels, self._centres)]
         first_bin, end_bin = max(first_bin, round(lowest)), min(size, round(highest) + 1)
         watched = [replace(region, low=max(region.low, first_bin), high=min(region.high, end_bin)) for region in found]
-        regions = join_regions([region for region in watched if region.low < region.high], power[whole])
+        regions = join_regions(
+            [region for region in watched if region.low < region.high], power[whole], levels.mean, self._centres
+        )
+        regions = [region for region in regions if not _is_image(region, levels.mean, spectra[whole])]
 
         first, end, _ = whole.indices(len(power))
         detections = []
@@ -61,9 +73,12 @@ class Detector:
             band = self._band(levels, region)
             holes = [other.bins for other in regions if region.holds(other)]
             # The frames at the stream's ends are taken to be like their neighbours.
-            activity = np.pad(_activity(power[whole], band, region.floor), (first, len(power) - end), "edge")
+            activity = _activity(power[whole], band, region.floor)
+            if len(activity) < len(power):
+                activity = np.pad(activity, (first, len(power) - end), "edge")
             detections.append(Detection(region, (low, high), holes, band, activity))
 
+        self._centres = [sum(detection.band) / 2 for detection in detections]
         idle = np.zeros(len(middle), bool)
         idle[whole] = True
         for detection in detections:
@@ -75,7 +90,7 @@ class Detector:
 
     def _levels(self, power: np.ndarray, first_bin: int) -> Levels:
         frames, size = power.shape
-        group_frames = int(np.clip(frames // 8, 1, 8))
+        group_frames = min(max(frames // 8, 1), 8)
         groups = power[frames % group_frames :].reshape(-1, group_frames, size).mean(1).astype(np.float64)
         mean = power.mean(0).astype(np.float64)
         lowest_of_noise = noise_quantile(group_frames, _BACKGROUND_BINS, ndtri(0.625 / (len(groups) + 0.25)))
@@ -93,6 +108,17 @@ class Detector:
         if band is None or (band[1] - band[0] < 0.25 * region.width and _is_faint(levels, region)):
             return region.low - 0.5, region.high - 0.5
         return region.low + band[0], region.low + band[1]
+
+
+def _is_image(region: Region, mean: np.ndarray, spectra: np.ndarray) -> bool:
+    """Unequal I and Q leave a weak conjugate of each signal on the other side of DC."""
+    size, low = len(mean), max(region.low, 1)
+    own, opposite = slice(low, region.high), slice(size - low, size - region.high, -1)
+    own_power, opposite_power = mean[own].sum() - region.floor * region.width, mean[opposite].sum()
+    if not 0 < own_power < _IMAGE * opposite_power:
+        return False
+    coherent = (spectra[:, own] * spectra[:, opposite]).sum(dtype=np.complex128) / len(spectra)
+    return bool(abs(coherent) ** 2 > 0.4 * own_power * opposite_power)
 
 
 def _is_faint(levels: Levels, region: Region) -> bool:
@@ -113,7 +139,7 @@ def _likely_dc(spectra: np.ndarray) -> complex:
     nearby = power_of(spectra[:, middle - 16 : middle + 17])
     # A signal beside DC can cancel the offset for a moment, but it cannot hide its own sidebands.
     calm = nearby.sum(1) - nearby[:, 15:18].sum(1)
-    return _median(spectra[calm <= np.median(calm), middle])
+    return _median(spectra[calm <= np.sort(calm)[len(calm) // 2], middle])
 
 
 def _is_carrier(dc: complex, spectra: np.ndarray) -> bool:
@@ -125,7 +151,7 @@ def _is_carrier(dc: complex, spectra: np.ndarray) -> bool:
 
 
 def _median(values: np.ndarray) -> complex:
-    return complex(np.median(values.real), np.median(values.imag))
+    return complex(*np.sort([values.real, values.imag])[:, [(len(values) - 1) // 2, len(values) // 2]].mean(1))
 
 
 def _activity(power: np.ndarray, band: tuple[float, float], floor: float) -> np.ndarray:

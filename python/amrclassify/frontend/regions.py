@@ -60,12 +60,12 @@ def find_regions(levels: Levels) -> list[Region]:
 
 def _split(levels: Levels, parent: Region, floor: float, children: list[Region], wide: bool) -> list[Region]:
     """The `children` that stand on the plateau `floor` inside `parent`, or the plateau itself if it may be a signal."""
-    if _is_white(levels, parent):
+    if _is_white(levels, parent) and (children or not _is_steadier_than_noise(levels, parent)):
         return [found for child in children for found in _inside(levels, child)]
     flat = replace(parent, flat=True)
     plateau_power = floor * parent.width
     child_power = sum(levels.mean[child.bins].sum() - floor * child.width for child in children)
-    if not children or (child_power < plateau_power and _is_steadier_than_noise(levels.power[:, parent.bins])):
+    if not children or (child_power < plateau_power and _is_steadier_than_noise(levels, parent)):
         return [flat]
     if not all(child.line for child in children):
         return [found for child in children if wide or not child.line for found in _inside(levels, child)]
@@ -93,11 +93,11 @@ def _inside(levels: Levels, region: Region) -> list[Region]:
 
 
 def _is_white(levels: Levels, region: Region) -> bool:
-    """Any signal leaves a guard band, so a floor that runs from edge to edge is noise, even when one bit deep."""
+    """A floor that runs from edge to edge is noise, unless its envelope is constant: other signals leave a guard."""
     if region.width < 0.95 * (len(levels.mean) - levels.first_bin):
         return False
     smoothed = uniform_filter1d(levels.mean[region.bins], 32)
-    return bool(smoothed.min() > np.median(smoothed) / 2)
+    return bool(2 * np.count_nonzero(smoothed < 2 * smoothed.min()) > len(smoothed))
 
 
 def _is_own_shape(region: Region, floor: float, children: list[Region], wide: bool) -> bool:
@@ -108,15 +108,15 @@ def _is_own_shape(region: Region, floor: float, children: list[Region], wide: bo
     return len(children) > 1 and covered > region.width / 2
 
 
-def _is_steadier_than_noise(power: np.ndarray) -> bool:
+def _is_steadier_than_noise(levels: Levels, region: Region) -> bool:
     """A carrier that is keyed in phase or frequency has nearly the same power in each frame. Noise does not."""
-    frames = len(power)
+    frames = len(levels.power)
     if frames < 6:
         return False
-    mean = power.mean(0, np.float64)
+    mean = levels.mean[region.bins]
     # A tone's bins are steady whatever lies under them.
-    noise_variance = _NOISE_VARIANCE * np.square(np.minimum(mean, 2 * np.quantile(mean, 0.8))).sum()
-    variance = np.square(np.diff(power.sum(1, np.float64))).mean() / 2
+    noise_variance = _NOISE_VARIANCE * np.square(np.minimum(mean, 2 * np.sort(mean)[int(0.8 * len(mean))])).sum()
+    variance = np.square(np.diff(levels.power[:, region.bins].sum(1).astype(np.float64))).mean() / 2
     return bool(variance < noise_variance * min(0.7, np.exp(-5 / frames**0.5)))
 
 

@@ -44,10 +44,10 @@ def overlap_add(spectra: np.ndarray) -> np.ndarray:
     return (frames[:-1, half:] + frames[1:, :half]).ravel()
 
 
-def without_dc(spectra: np.ndarray, dc: complex) -> None:
+def without_dc(spectra: np.ndarray, dc: complex | np.ndarray) -> None:
     """Subtract, in place, a constant whose middle bin is `dc`. The window spreads it over three bins."""
     middle = spectra.shape[1] // 2
-    spectra[:, middle - 1 : middle + 2] -= np.complex64(dc) * np.array([-0.5, 1, -0.5], np.float32)
+    spectra[:, middle - 1 : middle + 2] -= np.asarray(dc, np.complex64) * np.array([-0.5, 1, -0.5], np.float32)
 
 
 class Spectrogram:
@@ -62,8 +62,8 @@ class Spectrogram:
         self._blocks: deque[tuple[int, np.ndarray]] = deque()
         self._overlap = np.zeros(self.hop, np.complex64)
 
-    def extend(self, samples: np.ndarray, last: bool) -> None:
-        """Add a frame for each hop in `samples`. The `last` ones may be any number, and are padded with zeros."""
+    def extend(self, samples: np.ndarray, last: bool) -> np.ndarray:
+        """Add and give a frame for each hop in `samples`. The `last` ones may be any number, and are padded."""
         self.samples += len(samples)
         if last:
             samples = np.pad(samples, (0, -len(samples) % self.hop + self.hop))
@@ -73,6 +73,7 @@ class Spectrogram:
         self.frames += len(samples) // self.hop
         while len(self._blocks) > 1 and self._blocks[1][0] <= self.frames - self._kept_frames:
             self._blocks.popleft()
+        return self._blocks[-1][1]
 
     def start_of(self, frame: int) -> int:
         """The first sample that is nearer to this frame's centre than to the last's."""

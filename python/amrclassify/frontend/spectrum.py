@@ -72,3 +72,12 @@ def occupied_band(
     tail = (1 - share) / 2
     low, high = np.interp([tail, 1 - tail], np.append(0, cumulative / cumulative[-1]), np.arange(len(excess) + 1))
     return float(low) - 0.5, float(high) - 0.5
+
+
+def local_floor(spectrum: np.ndarray, wanted: np.ndarray, stretch: int) -> np.ndarray:
+    """The mean power of a periodogram's continuous part at the consecutive bins `wanted`, which may wrap round."""
+    around = np.arange(wanted[0] - stretch // 2, wanted[-1] + stretch * 3 // 2)
+    around = around[: len(around) // stretch * stretch].reshape(-1, stretch)
+    # The median of noise's power is ln 2 of its mean, and ignores a line.
+    floor = np.interp(wanted, around.mean(1), np.median(spectrum[around % len(spectrum)], 1) / np.log(2))
+    return np.maximum(floor, 1e-5 * spectrum[wanted % len(spectrum)].max() + 1e-20)

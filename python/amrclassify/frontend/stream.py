@@ -6,8 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from amrclassify.frontend.blocks import BlockCutter
-from amrclassify.frontend.conditioning import Conditioned, condition
+from amrclassify.frontend.clicks import blank_clicks
+from amrclassify.frontend.conditioning import Conditioned, condition, long_spectrum
 from amrclassify.frontend.detection import Detector
+from amrclassify.frontend.gain import GainFollower
+from amrclassify.frontend.prefix import has_cyclic_prefix
 from amrclassify.frontend.settings import FrontEndSettings
 from amrclassify.frontend.spectrogram import Spectrogram, density_per_bin_power
 from amrclassify.frontend.tracking import Piece, Tracker
@@ -25,6 +28,7 @@ class Segment:
     energy: float  # above the noise
     flat: bool  # so flat and steady that it may be the noise itself
     conditioned: Conditioned
+    piece: Piece
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,7 @@ class FrontEnd:
         # A piece may be a search overdue, and is read with a margin.
         kept_frames = settings.longest_segment_frames + 2 * settings.block_frames
         self._spectrogram = Spectrogram(settings.fft_size, kept_frames)
+        self._gain = GainFollower()
         self._detector = Detector(settings.power_share)
         self._tracker = Tracker(settings)
         self._offsets: deque[tuple[int, int]] = deque(maxlen=kept_frames // settings.block_frames + 4)
@@ -63,12 +68,15 @@ class FrontEnd:
             return []
         self._real = self._real and not block.imag.any()
         first_new = spectrogram.frames
-        spectrogram.extend(block, last)
+        blank_clicks(block)
+        new = spectrogram.extend(block, last)
+        # Frames that reach past either end of the stream show a click and too little noise.
+        end = spectrogram.samples // spectrogram.hop
+        self._gain.level(new, slice(int(first_new == 0), end - first_new))
 
         # A short block is searched together with the frames before it.
         first = min(first_new, max(spectrogram.frames - self._settings.block_frames, 0))
-        # Frames that reach past either end of the stream show a click and too little noise.
-        whole = slice(int(first == 0), spectrogram.samples // spectrogram.hop - first)
+        whole = slice(int(first == 0), end - first)
         if whole.stop - whole.start < 2:
             whole = slice(None)
         detections = self._detector.search(spectrogram.read(first, spectrogram.frames), whole, self._real, watched)
@@ -84,15 +92,23 @@ class FrontEnd:
                 events.append(TrackEnd(piece.track))
         return events
 
+    def doze(self, track: int) -> None:
+        """The track is the receiver's own noise, and need not be conditioned in every block."""
+        self._tracker.doze(track)
+
+    def has_cyclic_prefix(self, segment: Segment) -> bool:
+        """Only for a segment of the latest block, whose frames are still held."""
+        return has_cyclic_prefix(long_spectrum(segment.piece, self._spectrogram))
+
     def _segment(self, piece: Piece) -> Segment | None:
         spectrogram = self._spectrogram
         start, end = spectrogram.start_of(piece.frames[0]), spectrogram.start_of(piece.frames[-1] + 1)
         conditioned = condition(piece, spectrogram, self._detector.dc, self._settings)
         if conditioned is None:
             return None
-        energy = float(piece.power.sum()) * density_per_bin_power(spectrogram.size) / 2
+        energy = float(piece.power.sum()) * density_per_bin_power(spectrogram.size) / 2 * self._gain.gain
         start, end = self._in_stream(min(start, end - 1)), self._in_stream(end - 1) + 1
-        return Segment(piece.track, start, end, energy, piece.detection.region.flat, conditioned)
+        return Segment(piece.track, start, end, energy, piece.detection.region.flat, conditioned, piece)
 
     def _in_stream(self, sample: int) -> int:
         """From a count of the samples that came here, to the stream's own."""

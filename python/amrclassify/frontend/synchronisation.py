@@ -10,6 +10,7 @@ import scipy.fft
 
 from amrclassify.frontend.settings import WINDOW
 from amrclassify.frontend.spectrogram import band_of, power_of
+from amrclassify.frontend.spectrum import local_floor
 
 _SYMBOL_RATES = (0.3, 1.45)  # times the signal's bandwidth
 _LARGEST_OFFSET = 0.035  # of the symbol rate; the front end has already centred the signal
@@ -91,14 +92,10 @@ def _carrier_line(symbols: np.ndarray) -> tuple[_Line, int]:
 
 def _line(values: np.ndarray, low: float, high: float) -> _Line:
     """The tone between two frequencies that stands highest above its surroundings."""
-    size, stretch = scipy.fft.next_fast_len(_PADDING * len(values)), 64 * _PADDING
+    size = scipy.fft.next_fast_len(_PADDING * len(values))
     spectrum = power_of(scipy.fft.fft(values, size))
     wanted = np.arange(round(low * size), round(high * size))
-    around = np.arange(wanted[0] - stretch // 2, wanted[-1] + stretch * 3 // 2)
-    around = around[: len(around) // stretch * stretch].reshape(-1, stretch)
-    # The median of noise's power is ln 2 of its mean, and ignores the line.
-    floor = np.interp(wanted, around.mean(1), np.median(spectrum[around % size], 1) / np.log(2))
-    clarity = spectrum[wanted % size] / np.maximum(floor, 1e-5 * spectrum[wanted % size].max() + 1e-20)
+    clarity = spectrum[wanted % size] / local_floor(spectrum, wanted, 64 * _PADDING)
     peak = wanted[clarity.argmax()]
     before, top, after = np.sqrt(spectrum[(peak + np.arange(-1, 2)) % size])
     frequency = (peak + np.clip((after - before) / (2 * (2 * top - before - after) + 1e-20), -1, 1)) / size

@@ -8,7 +8,7 @@ import numpy as np
 
 from amrclassify.frontend.blocks import BlockCutter
 from amrclassify.pipeline.intake import Intake, Step
-from amrclassify.pipeline.verdicts import Judge
+from amrclassify.pipeline.verdicts import Judge, Verdict
 from amrclassify.result import Report, Result
 
 if TYPE_CHECKING:
@@ -70,5 +70,5 @@ class Pipeline(ABC):
     def _overall(self, finals: list[Result]) -> tuple[str, float]:
         """One label, and its confidence."""
 
-    def _result(self, probabilities: np.ndarray, held: str | None = None, **fields: Any) -> Result:
-        return Result(**self._judge.verdict(probabilities, held)._asdict(), model=self.model.name, **fields)
+    def _result(self, verdict: Verdict, **fields: Any) -> Result:
+        return Result(**verdict._asdict(), model=self.model.name, **fields)

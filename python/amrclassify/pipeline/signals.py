@@ -1,6 +1,5 @@
 """The field models' way: find each signal, condition it, and pool its evidence for as long as it lasts."""
 
-from dataclasses import dataclass
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -10,51 +9,30 @@ from amrclassify.errors import InputError
 from amrclassify.frontend.settings import FrontEndSettings
 from amrclassify.frontend.stream import WHOLE_BAND, FrontEnd, Segment, TrackEnd, block_cutter
 from amrclassify.pipeline.base import Band, Pipeline
+from amrclassify.pipeline.evidence import Evidence
 from amrclassify.pipeline.intake import Step, Tuning
-from amrclassify.result import NOISE, Result
+from amrclassify.result import NOISE, UNKNOWN, Result
 
 if TYPE_CHECKING:
     from amrclassify.models.model import Model
 
 DEFAULT_THRESHOLD = 0.4
 RESULT_INTERVAL = 131072  # samples
-_MEMORY = 1024  # windows; older evidence fades
 
 # Probabilities of noise. They lie far apart, so that a doubtful signal does not flicker.
-_FLAT_OPENS_BELOW = 0.05  # an empty passband is flat, and is weighed again in every block
+_DOUBTFUL_OPENS_BELOW = 0.03  # for what is flat like an empty passband, weak, or like no label
 _CLOSES_ABOVE = 0.9
+_DOUBTFUL_SNR = 4.0
+_DOUBTFUL_CONFIDENCE = 0.6
+_WIDEST_SPIKE = 0.004  # cycles per sample
 _LEAST_SNR = 1.25  # 1 dB in band; what reads less is nearly always a sidelobe, or ripple in the noise
 # A segment of this many windows, which all but rules out a confident label, is a new signal on the same frequency.
 _CONTRADICTING_WINDOWS = 16
 _CONFIDENT = 0.9
 _RULED_OUT = 1e-3
 _PAUSE = "carrier"  # what AM, FM and FSK look like between words
+_NOISE_LIKE = "OFDM"
 _NO_CONSTELLATION = ("GMSK", "FSK2")
-
-
-@dataclass
-class _Signal:
-    number: int
-    tuning: Tuning
-    start: int
-    end: int
-    energy: float
-    windows: int
-    statistics: np.ndarray  # the running mean
-    measures: np.ndarray  # frequency, bandwidth and SNR in dB, likewise
-    probabilities: np.ndarray
-    reported: Result | None = None
-    frequency_offset: float | None = None
-    phase_offset: float | None = None
-    offset_windows: int = 0  # how many the frequency offset was measured on
-
-    def note_carrier(self, segment: Segment, windows: int) -> None:
-        """The frequency comes from the latest long segment. Only the first is near enough to the start for a phase."""
-        if carrier := segment.conditioned.carrier:
-            if segment.start == self.start:
-                self.phase_offset = carrier.phase
-            if windows > self.offset_windows / 2:
-                self.frequency_offset, self.offset_windows = carrier.frequency, max(windows, self.offset_windows)
 
 
 class SignalPipeline(Pipeline):
@@ -64,7 +42,7 @@ class SignalPipeline(Pipeline):
         self._front_end = FrontEnd(settings)
         self._band: Band | None = None
         self._ids = count()
-        self._signals: dict[int, _Signal] = {}  # by track
+        self._signals: dict[int, Evidence] = {}  # by track
         self._ended: list[Result] = []  # in the latest block
         self._noise_total, self._noise_segments = 0.0, 0
 
@@ -93,12 +71,11 @@ class SignalPipeline(Pipeline):
             if isinstance(event, TrackEnd):
                 self._close(event.track)
             else:
-                self._weigh(event, tuning)
+                self._weigh(event, tuning, front_end)
         results = list(self._ended)
         due = (offset + len(samples)) // RESULT_INTERVAL > offset // RESULT_INTERVAL
         for signal in self._signals.values():
-            held = signal.reported and signal.reported.label
-            if due or held != self._judge.verdict(signal.probabilities, held).label:
+            if due or signal.label != self._judge.verdict(signal.probabilities, signal.label).label:
                 signal.reported = self._describe(signal, final=False)
                 results.append(signal.reported)
         return results
@@ -113,47 +90,43 @@ class SignalPipeline(Pipeline):
         most_energy = max(finals, key=lambda result: result.energy)
         return most_energy.label, most_energy.confidence
 
-    def _weigh(self, segment: Segment, tuning: Tuning) -> None:
-        conditioned = segment.conditioned
-        windows = conditioned.bags.shape[0] * conditioned.bags.shape[1]
-        statistics = self.model.embed(conditioned.bags).mean(0)
-        measures = np.array([conditioned.frequency, conditioned.bandwidth, 10 * np.log10(conditioned.snr)])
-        probabilities = self.model.decide(statistics[None])[0]
-        noise = float(probabilities[self.model.labels.index(NOISE)]) if NOISE in self.model.labels else 0.0
-
+    def _weigh(self, segment: Segment, tuning: Tuning, front_end: FrontEnd) -> None:
+        """Add a segment to its track's signal, or start a signal with it."""
+        statistics = self.model.embed(segment.conditioned.bags).mean(0)
         signal = self._signals.get(segment.track)
-        if signal and noise < _CLOSES_ABOVE and not self._contradicts(probabilities, windows, signal):
-            share = windows / (min(signal.windows, _MEMORY) + windows)
-            pooled = signal.statistics + share * (statistics - signal.statistics)
-            verdict = self.model.decide(pooled[None])[0]
-            if self._label(verdict) != NOISE:
-                signal.statistics, signal.probabilities = pooled, verdict
-                signal.measures += share * (measures - signal.measures)
-                signal.windows += windows
-                signal.energy += segment.energy
-                signal.end = segment.end
-                signal.note_carrier(segment, windows)
-                return
+        pooled = signal.pooled_with(segment, statistics) if signal else statistics
+        both = self.model.decide(np.stack([statistics, pooled]))
+        is_noise, is_ofdm = (np.array(self.model.labels) == label for label in (NOISE, _NOISE_LIKE))
+        if both[:, is_noise].sum() > _DOUBTFUL_OPENS_BELOW and is_ofdm.any() and front_end.has_cyclic_prefix(segment):
+            both = np.where(is_ofdm, both + both[:, is_noise], both * ~is_noise)
+        alone, together = both
+        noise = float(alone[is_noise].sum())
+        lasts = noise < _CLOSES_ABOVE and self._label(together) != NOISE
+        if signal and lasts and not self._contradicts(alone, segment.conditioned.windows, signal):
+            signal.add(segment, pooled, together, self._label(together))
+            return
         self._close(segment.track)
-        is_signal = self._label(probabilities) != NOISE and (noise < _FLAT_OPENS_BELOW or not segment.flat)
-        if is_signal and conditioned.snr > _LEAST_SNR:
-            self._signals[segment.track] = _Signal(
-                next(self._ids),
-                tuning,
-                segment.start,
-                segment.end,
-                segment.energy,
-                windows,
-                statistics,
-                measures,
-                probabilities,
-            )
-            self._signals[segment.track].note_carrier(segment, windows)
-        else:
+        if self._is_signal(segment, alone, noise):
+            signal = self._signals[segment.track] = Evidence(next(self._ids), tuning, segment.start, alone)
+            signal.add(segment, statistics, alone, self._label(alone))
+        elif self._label(alone) == NOISE:
             self._noise_total += noise
             self._noise_segments += 1
+            if segment.flat:
+                front_end.doze(segment.track)
 
-    def _contradicts(self, probabilities: np.ndarray, windows: int, signal: _Signal) -> bool:
+    def _is_signal(self, segment: Segment, probabilities: np.ndarray, noise: float) -> bool:
+        label, confidence, conditioned = self._label(probabilities), probabilities.max(), segment.conditioned
+        if label == NOISE or conditioned.snr < _LEAST_SNR:
+            return False
+        # A DC offset that wanders leaves a narrow line, which cannot be subtracted.
+        at_dc = abs(conditioned.frequency) < conditioned.bandwidth / 2 < _WIDEST_SPIKE / 2
+        if at_dc and (label == _PAUSE or confidence < _DOUBTFUL_CONFIDENCE):
+            return False
+        doubtful = segment.flat or conditioned.snr < _DOUBTFUL_SNR or confidence < _DOUBTFUL_CONFIDENCE
+        return noise < _DOUBTFUL_OPENS_BELOW or not doubtful
+
+    def _contradicts(self, probabilities: np.ndarray, windows: int, signal: Evidence) -> bool:
         return bool(
             windows >= _CONTRADICTING_WINDOWS
             and signal.probabilities.max() > _CONFIDENT
@@ -168,12 +141,13 @@ class SignalPipeline(Pipeline):
     def _label(self, probabilities: np.ndarray) -> str:
         return self.model.labels[probabilities.argmax()]
 
-    def _describe(self, signal: _Signal, final: bool) -> Result:
+    def _describe(self, signal: Evidence, final: bool) -> Result:
         frequency, bandwidth, snr_db = signal.measures.tolist()
         rate, tuned_to = signal.tuning.sample_rate, signal.tuning.center_frequency
+        verdict = self._judge.verdict(signal.probabilities, None if final else signal.label)
+        symbol_rate = None if verdict.label == UNKNOWN else signal.symbol_rate()
         return self._result(
-            signal.probabilities,
-            held=signal.reported.label if signal.reported and not final else None,
+            verdict,
             sample_rate=rate,
             center_frequency=None if tuned_to is None else tuned_to + frequency * rate,
             rx_time=signal.tuning.time_at(signal.start),
@@ -182,6 +156,7 @@ class SignalPipeline(Pipeline):
             relative_frequency=frequency * rate,
             bandwidth=bandwidth * rate,
             snr_db=snr_db,
+            symbol_rate=symbol_rate and symbol_rate * rate,
             frequency_offset=signal.frequency_offset and signal.frequency_offset * rate,
             phase_offset=None if self._label(signal.probabilities) in _NO_CONSTELLATION else signal.phase_offset,
             energy=signal.energy,

@@ -60,7 +60,7 @@ class WindowPipeline(Pipeline):
         probabilities = self.model.decide(np.stack([sums[1:] * WINDOW / (end - start) for start, end, sums in pools]))
         results = [
             self._result(
-                row,
+                self._judge.verdict(row),
                 start_offset=start,
                 end_offset=end,
                 sample_rate=tuning.sample_rate,

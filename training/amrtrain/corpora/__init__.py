@@ -26,7 +26,7 @@ def _of_hypotheses(hypotheses: list[cumulant_paper.Hypothesis], per_key: int) ->
 
 
 CORPORA = {
-    "field": Corpus(field.LABELS, partial(gather, field.LABELS, field.example), 100, field.FRONT_END),
+    "field": Corpus(field.LABELS, partial(gather, field.KEYS, field.example), 100, field.FRONT_END),
     "rml2016a": Corpus(rml2016.LABELS_A, partial(rml2016.make, rml2016.LABELS_A), 1000),
     "rml2016b": Corpus(rml2016.LABELS_B, partial(rml2016.make, rml2016.LABELS_B), 6000),
     "cumulant": Corpus(

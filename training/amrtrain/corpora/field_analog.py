@@ -31,7 +31,13 @@ def carrier(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarr
     wobble = channel.wander(rng, length, length / rng.uniform(1, 4)) * log_uniform(rng, 0.02, 3) / length
     # A noisy supply or synthesiser gives it faint sidebands.
     ripple = channel.wander(rng, length, log_uniform(rng, 200, 5000)) * log_uniform(rng, 0.005, 0.15)
-    return modulators.fm(wobble, 1.0) * (1 + ripple * np.exp(2j * np.pi * rng.random()) * (rng.random() < 0.4) * 0.5)
+    if rng.random() < 0.5:
+        ripple = (
+            log_uniform(rng, 0.003, 0.1) * modulators.oscillator(np.arange(length) * log_uniform(rng, 1e-4, 1e-2)).real
+        )
+    return modulators.fm(wobble * (rng.random() < 0.6), 1.0) * (
+        1 + ripple * np.exp(2j * np.pi * rng.random()) * (rng.random() < 0.5) * 0.5
+    )
 
 
 def am_dsb(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
@@ -52,7 +58,7 @@ def fm(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
     broadcast = rng.random() < 0.35
     top = rng.uniform(8000, 15000) if broadcast else rng.uniform(2800, 4000)
     deviation = rng.uniform(25e3, 75e3) if broadcast else log_uniform(rng, 1500, 9000)
-    rate = max((1.5 * deviation + top) / min(bandwidth, 0.6), _AUDIO_OVERSAMPLING * top)
+    rate = max((1.5 * deviation + top) / min(bandwidth, 0.9), _AUDIO_OVERSAMPLING * top)
 
     def sound() -> np.ndarray:
         return _at_rate(_programme(rng, length / rate, top, 0.2, rng.uniform(0, 1)), top, rate).real[:length]

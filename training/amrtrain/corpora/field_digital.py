@@ -44,9 +44,16 @@ def _alphabet(rng: np.random.Generator, label: str) -> np.ndarray:
     }.get(label, constellations.qam(4) / 2**0.5)
 
 
+def _symbol_rate(bandwidth: float) -> float:
+    return min(bandwidth / 1.1, 0.8)
+
+
+def symbol_count(length: int, bandwidth: float) -> int:
+    return int(length * _symbol_rate(bandwidth)) + 2
+
+
 def linear(label: str, rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
-    symbol_rate = min(bandwidth / 1.1, 0.5)
-    count = int(length * symbol_rate) + 2
+    count = symbol_count(length, bandwidth)
     alphabet = _alphabet(rng, label)
     symbols = alphabet[data.payload(rng, count, len(alphabet))]
     if label == "BPSK" and rng.random() < 0.12:
@@ -58,7 +65,11 @@ def linear(label: str, rng: np.random.Generator, length: int, bandwidth: float) 
         symbols = modulators.differential(symbols)
     elif label == "8PSK" and rng.random() < 0.1:  # as EDGE turns it
         symbols = symbols * modulators.oscillator(3 / 16 * np.arange(len(symbols)))
+    return shaped(rng, symbols, bandwidth, label)
 
+
+def shaped(rng: np.random.Generator, symbols: np.ndarray, bandwidth: float, label: str = "") -> np.ndarray:
+    """Through a pulse shape and an amplifier that suit the label."""
     sps, kind, rolloff = 4, rng.random(), rng.uniform(0.15, 0.55) if rng.random() < 0.75 else rng.uniform(0.1, 1)
     simple = label in ("BPSK", "QPSK", "OQPSK", "PI4-DQPSK", "PAM4", "8PSK")
     if kind < (0.66 if simple else 0.85):
@@ -77,8 +88,8 @@ def linear(label: str, rng: np.random.Generator, length: int, bandwidth: float) 
     modulate = modulators.staggered if label == "OQPSK" else modulators.linear
     waveform = channel.normalised(modulate(symbols.astype(np.complex64), pulse.astype(np.float32), sps))
     if rng.random() < 0.25:
-        waveform = channel.compressed(waveform, rng.uniform(0.9 if len(alphabet) <= 4 else 1.6, 3))
-    return _stretched(waveform, 1 / (symbol_rate * sps))
+        waveform = channel.compressed(waveform, rng.uniform(0.9 if simple and label != "8PSK" else 1.6, 3))
+    return _stretched(waveform, 1 / (_symbol_rate(bandwidth) * sps))
 
 
 def _bits(rng: np.random.Generator, count: int, pulse_share: float) -> np.ndarray:
@@ -95,8 +106,22 @@ def _held(values: np.ndarray, rate: float, length: int) -> np.ndarray:
     return np.interp(np.arange(length) * rate, np.arange(len(values)), values)
 
 
+def _filtered_msk(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
+    """MSK is BPSK that turns a quarter with each bit. Some senders shape it so, and let its envelope vary."""
+    bits = _bits(rng, symbol_count(length, 1.3 * bandwidth), 0)
+    turned = (2 * bits - 1) * modulators.oscillator(np.arange(len(bits)) / 4)
+    pulse = pulses.root_raised_cosine(4, rng.uniform(0.3, 1))
+    if rng.random() < 0.5:
+        pulse = np.convolve(pulse, pulses.half_sine(5))
+    return _stretched(modulators.linear(turned, pulse, 4), 1 / (4 * _symbol_rate(1.3 * bandwidth)))
+
+
 def fsk(order: int, rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
-    if order == 2:
+    if order == 2 and rng.random() < 0.04:
+        return _filtered_msk(rng, length, bandwidth)
+    if rng.random() < (0.08 if order == 2 else 0.2):  # slow keying of tones that lie far apart
+        index = min(log_uniform(rng, 2.5, 150), max(length * bandwidth / (order - 1) / (3 * order), 2.5))
+    elif order == 2:
         index = (0.5, 1.0, log_uniform(rng, 0.3, 1.5), log_uniform(rng, 1, 10))[rng.choice(4, p=[0.3, 0.08, 0.32, 0.3])]
     else:
         index = rng.uniform(0.22, 0.36) if rng.random() < 0.45 else log_uniform(rng, 0.25, 2.5)
@@ -107,7 +132,9 @@ def fsk(order: int, rng: np.random.Generator, length: int, bandwidth: float) -> 
     else:
         levels = _framed(rng, constellations.pam(order)[data.payload(rng, count, order)], np.array([-3.0, 3.0]), 0.25)
     sps, kind = 16, rng.random()
-    if kind < (0.08 if order == 2 else 0.5):
+    if index > 2.5 and rng.random() < 0.7:
+        sps, pulse = 64, pulses.rectangle(64)
+    elif kind < (0.08 if order == 2 else 0.5):
         shape = pulses.root_raised_cosine if rng.random() < 0.6 else pulses.raised_cosine
         pulse = shape(sps, rng.uniform(0.15, 0.6), 8)
     elif kind < (0.6 if order == 2 else 0.75):
@@ -116,7 +143,7 @@ def fsk(order: int, rng: np.random.Generator, length: int, bandwidth: float) -> 
         pulse = pulses.rectangle(sps)
     frequency = _held(modulators.linear(levels, pulse, sps), symbol_rate * sps, length)
     deviation = index * symbol_rate / 2
-    if kind > 0.9 and index > 2:  # two free-running oscillators, switched
+    if kind > 0.85 and index > 2 and order == 2:  # two free-running oscillators, switched
         waveform = modulators.oscillator(np.round(frequency / 2 + 0.5) * 2 * deviation * np.arange(length))
         waveform = channel.shifted(waveform, -deviation)
     else:
@@ -126,11 +153,11 @@ def fsk(order: int, rng: np.random.Generator, length: int, bandwidth: float) -> 
 
 
 def ook(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
-    shaped = rng.random() < 0.12
-    symbol_rate = max(bandwidth / (1.2 if shaped else 2.5), 14 / length)
+    is_shaped = rng.random() < 0.12
+    symbol_rate = max(bandwidth / (1.2 if is_shaped else 2.5), 14 / length)
     count = int(length * symbol_rate) + 2
     keys = data.morse(rng, count)[:count] if rng.random() < 0.2 else _bits(rng, count, 0.4)
-    if shaped:
+    if is_shaped:
         pulse = pulses.root_raised_cosine(8, rng.uniform(0.25, 1))
         envelope = _held(modulators.linear(keys.astype(float), pulse, 8), symbol_rate * 8, length)
     else:
@@ -165,7 +192,17 @@ def ofdm(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
     return _stretched(modulators.ofdm(grid, prefix), ratio)
 
 
+def _radar(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
+    """Swept pulses with silence between them. Some sweep faster at their ends, which lowers a radar's sidelobes."""
+    position = np.linspace(-1, 1, int(min(log_uniform(rng, 12, 400) / bandwidth, length / 3)) + 2)
+    bend = rng.uniform(0, 0.6) * (rng.random() < 0.4)
+    pulse = modulators.fm((1 - bend) * position + bend * position**5, bandwidth / 2)
+    return np.resize(np.pad(pulse, (0, int(len(pulse) * log_uniform(rng, 0.3, 10)))), length)
+
+
 def chirp(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
+    if rng.random() < 0.2:
+        return _radar(rng, length, bandwidth)
     product = 2.0 ** rng.integers(5, 13) if rng.random() < 0.7 else log_uniform(rng, 16, 3000)
     period = min(product / bandwidth, length / 1.5)
     count = int(length / period) + 2

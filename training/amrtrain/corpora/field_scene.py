@@ -8,7 +8,8 @@ import numpy as np
 import scipy.fft
 from scipy.ndimage import uniform_filter1d
 
-from amrtrain.corpora import field_analog, field_digital
+from amrclassify.result import UNKNOWN
+from amrtrain.corpora import field_analog, field_digital, field_strangers
 from amrtrain.corpora.field_digital import log_uniform
 from amrtrain.signals import channel, receiver
 
@@ -24,6 +25,7 @@ TRANSMITTERS: dict[str, Callable[[np.random.Generator, int, float], np.ndarray]]
     "FM": field_analog.fm,
     "OFDM": field_digital.ofdm,
     "CHIRP": field_digital.chirp,
+    UNKNOWN: field_strangers.stranger,
 }
 _DENSE = ("APSK16", "APSK32", "QAM16", "QAM64")  # used only on good paths
 _RUGGED = ("OOK", "FSK2", "FSK4", "FM", "CHIRP", "carrier")  # still themselves when clipped
@@ -48,7 +50,9 @@ def signal_scene(rng: np.random.Generator, label: str) -> Scene:
     elif label == "carrier":
         bandwidth = 0.004
     elif label == "OFDM" and rng.random() < 0.3:
-        bandwidth = rng.uniform(0.6, 0.9)
+        bandwidth = rng.uniform(0.6, 0.95)
+    elif label not in ("AM-DSB", "AM-SSB", "OOK") and rng.random() < 0.05:  # it fills the band
+        bandwidth = rng.uniform(0.6, 0.9) if label != "CHIRP" or rng.random() < 0.5 else 1.0
     extent = log_uniform(rng, 120, 1500) if rng.random() < 0.2 and label not in _ANALOG else rng.uniform(1700, 3000)
     length = scipy.fft.next_fast_len(int(np.clip(extent / bandwidth, 1024, _LONGEST * log_uniform(rng, 0.1, 1))))
 
@@ -61,17 +65,18 @@ def signal_scene(rng: np.random.Generator, label: str) -> Scene:
         gains = np.exp(2j * np.pi * rng.random(burst[-1] + 1) * (rng.random() < 0.6))
         gains *= 10 ** (rng.uniform(-0.5, 0, len(gains)) * (rng.random() < 0.2))
         signal = signal * ramp * gains.astype(np.complex64)[burst]
-    signal = _path(rng, signal, bandwidth, label)
+    if label != "carrier" or rng.random() < 0.6:  # a receiver's own spurs cross no path
+        signal = _path(rng, signal, bandwidth, label)
 
     frequency = rng.uniform(-1, 1) * max(0.48 - 0.75 * bandwidth, 0.01)
-    overdriven = rng.random() < (0.15 if label in _RUGGED else 0.02)
+    overdriven = rng.random() < (0.15 if label in _RUGGED else 0.03)
     if rng.random() < 0.3:
         frequency = rng.uniform(-0.3, 0.3) * min(bandwidth, 0.2) * (rng.random() < 0.6)
     elif overdriven and bandwidth < 0.1:  # near enough for the harmonics to fall beside it
         frequency = log_uniform(rng, 0.003, 0.05)
     drift = rng.uniform(-1, 1) * bandwidth * log_uniform(rng, 1e-3, 0.25) * (rng.random() < 0.3)
     snr_db = rng.uniform(3, 22) if rng.random() < 0.6 else rng.uniform(22, 42 - 10 * np.log10(bandwidth))
-    snr_db += 4 * (label in _DENSE and rng.random() < 0.7)
+    snr_db += 4 * (label in _DENSE and rng.random() < 0.7) + 8 * (label == UNKNOWN)
     snr_db += 7 * (label == "AM-DSB")  # most of its power is the carrier's
     if overdriven:
         snr_db = rng.uniform(12, 45) - 10 * np.log10(bandwidth)
@@ -80,19 +85,25 @@ def signal_scene(rng: np.random.Generator, label: str) -> Scene:
     amplitude = (10 ** (snr_db / 10) * bandwidth) ** 0.5
     samples = amplitude * channel.shifted(signal, frequency, drift) + channel.white_noise(rng, length)
 
+    if rng.random() < 0.08 and bandwidth < 0.25:
+        samples += amplitude * log_uniform(rng, 0.2, 4) * _neighbour(rng, length, frequency, bandwidth)
+    if label == "carrier" and rng.random() < 0.3:  # spurs come in clusters
+        for distance in rng.uniform(-1, 1, rng.integers(1, 4)) * log_uniform(rng, 3e-4, 1e-2):
+            samples = receiver.spur(rng, samples, frequency + distance, amplitude * log_uniform(rng, 0.01, 0.6))
     if rng.random() < 0.3:
-        width = min(bandwidth * log_uniform(rng, 1.0, 4 if label != "carrier" else 60), 0.95)
+        width = min(bandwidth * log_uniform(rng, 1.0, 4 if label != "carrier" else 60), 0.98)
         centre = frequency + rng.uniform(-0.4, 0.4) * max(width - bandwidth, 0.1 * width)
         samples = _through_filter(rng, samples, centre, width)
     samples = _receiver_faults(rng, samples, max(amplitude, 0.3))
     if overdriven:
-        samples = receiver.clipped(samples, amplitude * (log_uniform(rng, 0.15, 1.1) if label in _RUGGED else 1.5))
+        headroom = rng.uniform(0.7, 1.6) if label.endswith("PSK") else 1.5
+        samples = receiver.clipped(samples, amplitude * (log_uniform(rng, 0.15, 1.1) if label in _RUGGED else headroom))
     return Scene(samples.astype(np.complex64), on, frequency, bandwidth, snr_db)
 
 
 def noise_scene(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """A receiver with nothing on the air, and the frequencies of its spurs."""
-    length = scipy.fft.next_fast_len(int(log_uniform(rng, 1500, 40000)))
+    length = scipy.fft.next_fast_len(int(log_uniform(rng, 1500, 40000) if rng.random() < 0.85 else 100_000))
     samples = channel.white_noise(rng, length)
     if rng.random() < 0.25:
         samples = receiver.impulses(rng, samples, log_uniform(rng, 2, 200) / length, log_uniform(rng, 10, 400))
@@ -112,13 +123,24 @@ def noise_scene(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     if rng.random() < 0.7:
         width = log_uniform(rng, 0.03, 0.98) if rng.random() < 0.6 else rng.uniform(0.5, 0.98)
         samples = _through_filter(rng, samples, (rng.random() < 0.5) * width / 2 * (width < 0.5), width)
-    if rng.random() < 0.2:
-        samples = receiver.gain_step(rng, samples, rng.uniform(-20, 20))
+    if rng.random() < 0.3:
+        samples = receiver.gain_step(rng, samples, rng.uniform(-20, 20) * rng.choice([0.4, 1]))
     elif rng.random() < 0.15:
         samples = channel.fading(rng, samples, length / rng.uniform(1, 5), rng.uniform(0.1, 0.4))
-    if rng.random() < 0.1:
-        samples = receiver.quantised(samples, log_uniform(rng, 0.3, 5) * channel.power(samples) ** 0.5)
+    if rng.random() < 0.25:  # a DC offset that the gain, or warmth, moves
+        offset = 1 + log_uniform(rng, 0.003, 0.3) * channel.wander(rng, length, length / rng.uniform(0.3, 3))
+        samples = samples + offset * log_uniform(rng, 0.1, 10) * channel.power(samples) ** 0.5
+        spurs = np.append(spurs, 0.0)
+    if rng.random() < 0.15:
+        samples = receiver.quantised(samples, log_uniform(rng, 0.3, 5) * float(samples.std()))
     return samples.astype(np.complex64), spurs
+
+
+def _neighbour(rng: np.random.Generator, length: int, frequency: float, bandwidth: float) -> np.ndarray:
+    """A signal in the next channel, whose skirt reaches this one."""
+    width = min(max(bandwidth, 0.01) * log_uniform(rng, 0.4, 2), 0.2)
+    signal = channel.normalised(TRANSMITTERS[rng.choice(["QPSK", "FSK2", "FM"])](rng, length, width)[:length])
+    return channel.shifted(signal, frequency - np.copysign((bandwidth + width) * rng.uniform(0.9, 1.6), frequency))
 
 
 def _bursts(rng: np.random.Generator, length: int, bandwidth: float, label: str) -> np.ndarray:
@@ -126,6 +148,8 @@ def _bursts(rng: np.random.Generator, length: int, bandwidth: float, label: str)
     if kind < 0.25:
         on[: int(rng.uniform(0, 0.3) * length)] = False
         on[length - int(rng.uniform(0, 0.3) * length) :] = False
+    elif kind < 0.35 and label == "carrier":  # a beep
+        return np.abs(np.arange(length) - length / 2) < log_uniform(rng, 300, length / 3)
     elif kind < 0.45 and label not in _ANALOG:
         burst = min(log_uniform(rng, 100, 800) / bandwidth, 0.8 * length)
         period = burst * (1 + log_uniform(rng, 0.05, 1.2))

@@ -1,0 +1,82 @@
+"""What is known of one signal so far."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from amrclassify.frontend.stream import Segment
+from amrclassify.frontend.symbol_rate import symbol_rate
+from amrclassify.pipeline.intake import Tuning
+from amrclassify.result import Result
+
+_MEMORY = 1024  # windows; older evidence fades
+_CLOCKED_SEGMENTS = 3  # the symbol rate is measured on this many...
+_CLOCK_RETRY = 16  # ...and then on one in this many, until they agree
+_SAME_RATE = 0.01
+
+
+@dataclass
+class Evidence:
+    number: int
+    tuning: Tuning
+    start: int
+    probabilities: np.ndarray
+    end: int = 0
+    energy: float = 0.0
+    segments: int = 0
+    windows: int = 0
+    statistics: np.ndarray | float = 0.0  # the running mean
+    measures: np.ndarray = field(default_factory=lambda: np.zeros(3))  # frequency, bandwidth and SNR in dB, likewise
+    reported: Result | None = None
+    frequency_offset: float | None = None
+    phase_offset: float | None = None
+    _offset_windows: int = 0  # how many the frequency offset was measured on
+    _rates: list[float] = field(default_factory=list)
+    _rates_label: str = ""
+
+    @property
+    def label(self) -> str | None:
+        """The one that was last reported."""
+        return self.reported.label if self.reported else None
+
+    def pooled_with(self, segment: Segment, statistics: np.ndarray) -> np.ndarray:
+        return self.statistics + self._share(segment) * (statistics - self.statistics)
+
+    def add(self, segment: Segment, pooled: np.ndarray, probabilities: np.ndarray, label: str) -> None:
+        conditioned = segment.conditioned
+        measures = np.array([conditioned.frequency, conditioned.bandwidth, 10 * np.log10(conditioned.snr)])
+        self.measures += self._share(segment) * (measures - self.measures)
+        self.statistics, self.probabilities = pooled, probabilities
+        self.end = segment.end
+        self.energy += segment.energy
+        self.segments += 1
+        self.windows += conditioned.windows
+        self._note_carrier(segment)
+        self._note_clock(segment, label)
+
+    def symbol_rate(self) -> float | None:
+        """The one that most measurements agree on, in cycles per sample."""
+        middle = sorted(self._rates)[len(self._rates) // 2] if self._rates else 0.0
+        agreeing = [rate for rate in self._rates if abs(rate - middle) < _SAME_RATE * middle]
+        return sum(agreeing) / len(agreeing) if 2 * len(agreeing) > len(self._rates) else None
+
+    def _share(self, segment: Segment) -> float:
+        return segment.conditioned.windows / (min(self.windows, _MEMORY) + segment.conditioned.windows)
+
+    def _note_carrier(self, segment: Segment) -> None:
+        """The frequency comes from the latest long segment. Only the first is near enough to the start for a phase."""
+        carrier, windows = segment.conditioned.carrier, segment.conditioned.windows
+        if carrier and segment.start == self.start:
+            self.phase_offset = carrier.phase
+        if carrier and 2 * windows >= self._offset_windows:
+            self.frequency_offset, self._offset_windows = carrier.frequency, max(windows, self._offset_windows)
+
+    def _note_clock(self, segment: Segment, label: str) -> None:
+        conditioned, relabelled = segment.conditioned, label != self._rates_label
+        if relabelled:
+            self._rates, self._rates_label = [], label
+        retry = not self.segments % _CLOCK_RETRY and not self.symbol_rate()
+        if not conditioned.rate or not (relabelled or retry or self.segments <= _CLOCKED_SEGMENTS):
+            return
+        if rate := symbol_rate(conditioned.bags.ravel(), conditioned.bandwidth / conditioned.rate, label):
+            self._rates = [*self._rates[1 - _CLOCKED_SEGMENTS :], rate * conditioned.rate]

@@ -1,0 +1,97 @@
+"""Kinds of failure that real receivers and crowded bands bring, each made synthetically."""
+
+import numpy as np
+import pytest
+import scipy.signal
+from hypothesis import given
+from hypothesis import strategies as st
+
+from amrclassify import classify, make_pipeline
+from amrclassify.pipeline import report_on
+from field_scenes import RELATIVES, idle_receiver, stranger
+from scenes import fsk, noise, ofdm, ook, placed, psk, square_bpsk, tone
+
+LENGTH = 300_000
+FLOOR = noise(LENGTH, 1.0)
+STEPS = np.where(np.arange(LENGTH) // 70_000 % 2, 3.0, 1.0)
+
+
+def with_clicks(samples):
+    clicked = samples.copy()
+    clicked[np.random.default_rng(0).integers(len(samples), size=12)] += 300
+    return scipy.signal.lfilter(scipy.signal.firwin(31, 0.85), 1, clicked)
+
+
+def full_band_chirp():
+    shifts = np.random.default_rng(0).integers(128, size=LENGTH // 128 + 1).repeat(128)[:LENGTH]
+    return np.exp(2j * np.pi * np.cumsum((np.arange(LENGTH) + shifts) % 128 / 128 - 0.5))
+
+
+SCENES = {
+    "gain steps": (["QPSK"], lambda: (3 * psk(LENGTH, sps=16) + FLOOR) * STEPS),
+    "gain steps and a fixed DC offset": ([], lambda: FLOOR * STEPS + 5),
+    "gain steps that move the DC offset": ([], lambda: (FLOOR + 5) * STEPS),
+    "gain steps in a narrow passband": ([], lambda: np.convolve(FLOOR, scipy.signal.firwin(201, 0.06), "same") * STEPS),
+    "pink noise": ([], lambda: scipy.signal.lfilter([1], [1, -0.95], FLOOR) + 3),
+    "clicks": ([], lambda: with_clicks(FLOOR)),
+    "clicks over two signals": (
+        ["FSK2", "QPSK"],
+        lambda: with_clicks(psk(LENGTH, sps=30) + fsk(LENGTH, 40, 1.3, -0.2) + FLOOR),
+    ),
+    "an I/Q image": (["QPSK"], lambda: 20 * psk(LENGTH, sps=16) + psk(LENGTH, sps=16).conj() + FLOOR),
+    "a weak stranger where the image would be": (
+        ["QPSK", "QPSK"],
+        lambda: 20 * psk(LENGTH, sps=16) + 2 * psk(LENGTH, sps=16, frequency=-0.1, seed=1) + FLOOR,
+    ),
+    "square pulses' sidelobes": (["BPSK"], lambda: 5 * square_bpsk(LENGTH, 30) + FLOOR),
+    "a neighbour among the sidelobes": (
+        ["OOK", "QPSK"],
+        lambda: 8 * ook(LENGTH) + 4 * psk(LENGTH, 4, 30, 0.19) + FLOOR,
+    ),
+    "skirts that touch": (["FSK2", "QPSK"], lambda: 12 * fsk(LENGTH, 30, 0.7) + 6 * psk(LENGTH, 4, 14, 0.185) + FLOOR),
+    "on a large DC offset": (["QPSK"], lambda: 3 * psk(LENGTH, frequency=0) + FLOOR + 10),
+    "two samples per symbol": (["FSK2"], lambda: 10 * fsk(LENGTH, 2, 0.5, 0) + FLOOR),
+    "2,000 samples per symbol": (["FSK2"], lambda: fsk(900_000, 2000, 1.0) + noise(900_000, 3)),
+    "a sweep from edge to edge": (["CHIRP"], lambda: 10 * full_band_chirp() + FLOOR),
+    "OFDM with long symbols": (["OFDM"], lambda: 10 * ofdm(LENGTH, 2048, 1200, 144) + FLOOR),
+    "the same with no prefix, which is noise in a passband": ([], lambda: 10 * ofdm(LENGTH, 2048, 1200, 0) + FLOOR),
+}
+
+
+@pytest.mark.parametrize("scene", SCENES)
+def test_each_signal_is_found_once_and_nothing_else(model, scene):
+    labels, make = SCENES[scene]
+    assert sorted(signal.label for signal in classify(make(), model=model).signals) == labels
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_idle_receiver_holds_nothing(model, seed):
+    report = report_on(make_pipeline(model), idle_receiver(np.random.default_rng(seed), 1_500_000))
+    assert (report.label, report.signals) == ("noise", [])
+
+
+@pytest.mark.parametrize("family", RELATIVES)
+def test_a_family_that_was_never_taught_is_mostly_unknown_or_a_relative(model, family):
+    rng = np.random.default_rng(0)
+    heard = [classify(stranger(rng, family), model=model).label for _ in range(30)]
+    assert np.isin(heard, [*RELATIVES[family], "unknown"]).mean() >= 0.7
+
+
+@given(st.sampled_from([psk, fsk, ook]), st.integers(6, 120))
+def test_the_symbol_rate_is_measured(model, modulate, sps):
+    length = 1500 * sps
+    (signal,) = classify(modulate(length, sps=sps) + noise(length, 0.1 * sps**0.5), 1e6, model).signals
+    assert signal.symbol_rate == pytest.approx(1e6 / sps, rel=0.005)
+
+
+def test_what_has_no_clock_has_no_symbol_rate(model):
+    samples = tone(LENGTH, -0.2) + placed(psk(160), 100_000, LENGTH) + noise(LENGTH)
+    assert [signal.symbol_rate for signal in classify(samples, model=model).signals] == [None, None]
+
+
+def test_five_signals_at_once():
+    pytest.importorskip("gnuradio.gr")
+    from field import score_crowds
+
+    score = score_crowds("default", 8)
+    assert score["found"] >= 0.95 and score["extra"] <= 0.05
