@@ -37,6 +37,14 @@ def test_the_table_has_the_name_as_typed_and_a_row_per_signal(recording, capsys)
     assert second.split()[0] == "FSK2"
 
 
+def test_a_narrow_terminal_gets_the_name_on_a_line_of_its_own(recording, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "80")
+    assert main(["classify", recording, "--rate", "2M", "--frequency", "433.92M"]) == 0
+    header, name, first, _ = capsys.readouterr().out.splitlines()
+    assert name == recording and len(first) <= 80 and first.index("434.4") == header.index("frequency")
+
+
 def test_a_band_below_the_centre(recording, capsys):
     assert main(["classify", recording, "--json", "--rate", "2e6", "--band", "-500e3", "300k"]) == 0
     assert json.loads(capsys.readouterr().out)["label"] == "FSK2"

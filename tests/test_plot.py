@@ -31,6 +31,17 @@ def test_the_box_lies_on_the_signal_and_its_label_is_plain_text(path, model):
     assert text.get_text().startswith(r"$\nonsense$")
 
 
+def test_a_run_of_pools_with_one_label_is_one_box(path, model):
+    recording = open_recording(path)
+    report = classify(recording, model=model)
+    pools = [
+        replace(report.signals[0], label=label, start_offset=start, end_offset=start + 10_000, bandwidth=None)
+        for label, start in zip("AAABBA", range(0, 60_000, 10_000), strict=True)
+    ]
+    boxes = plot.plot_report(recording, replace(report, signals=pools), "").axes[0].patches
+    assert [box.get_width() for box in boxes] == pytest.approx([0.03, 0.02, 0.01])
+
+
 def test_a_short_burst_shows_in_a_long_recording():
     samples = placed(tone(1500, -0.25), 1_500_000, 3_000_000)
     samples[7] = np.nan

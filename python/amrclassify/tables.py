@@ -1,5 +1,7 @@
 """Tables for a terminal."""
 
+import shutil
+import sys
 from collections.abc import Iterable, Sequence
 
 from amrclassify.errors import printable
@@ -40,7 +42,23 @@ def print_reports(reports: Iterable[tuple[str, Report]]) -> None:
             lines.append({"label": f"{len(ranked) - _SIGNALS_SHOWN} more"})
         rows += [lines[0] | {"file": name}, *lines[1:]]
     header = [name for name in _COLUMNS if name not in _WHEN_KNOWN or any(name in row for row in rows)]
-    print_table(header, ([row.get(name, "") for name in header] for row in rows))
+    widths = {name: max(len(row.get(name, "")) for row in [{name: name}, *rows]) + 2 for name in header}
+    if sys.stdout.isatty() and sum(widths.values()) - 2 > shutil.get_terminal_size().columns:
+        _print_narrow(rows, widths)
+    else:
+        print_table(header, ([row.get(name, "") for name in header] for row in rows))
+
+
+def _print_narrow(rows: list[dict[str, str]], widths: dict[str, int]) -> None:
+    """Each file's name has a line to itself, and an offset stands in the frequency's column when that is unknown."""
+    del widths["file"]
+    if "frequency" in widths:
+        del widths["offset"]
+    for row in [{name: name for name in widths}, *rows]:
+        cells = {"frequency": row.get("offset", "")} | row
+        if "file" in row:
+            print(printable(row["file"]))
+        print(printable("  " + "".join(cells.get(name, "").ljust(width) for name, width in widths.items())).rstrip())
 
 
 def one_line(signal: Result) -> str:

@@ -62,7 +62,7 @@ def load_examples(path: Path) -> Examples:
         raise InputError(f"{path} has arrays that do not match: give one label, numeric snr and signal per window")
     with np.errstate(over="ignore"):
         windows = windows.astype(np.complex64, copy=False)
-    if not np.isfinite(windows).all() or np.isnan(snr).any() or not np.isfinite(signal).all():
+    if not np.isfinite(windows).all() or not np.isfinite(signal).all():  # the SNR of noise is NaN
         raise InputError(f"{path} holds NaN or infinity: drop those windows")
     label = np.char.decode(label, errors="replace") if label.dtype.kind == "S" else label.astype(str, copy=False)
     origin = stored.get("origin") or {"file": path.name}
@@ -71,7 +71,7 @@ def load_examples(path: Path) -> Examples:
 
 def _read_npz(path: Path) -> dict[str, Any]:
     try:
-        with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as stored:  # it never unpickles
+        with np.load(path) as stored:  # which never unpickles
             memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
             if sum(member.file_size for member in stored.zip.infolist()) > memory:
                 raise MemoryError("it unpacks to more than this machine's memory")

@@ -55,7 +55,8 @@ def run(arguments: argparse.Namespace) -> int:
     names, pictures = arguments.files, _pictures(arguments.files, arguments.plot)
     jobs = [partial(task, name, pictures.get(name)) for name in names]
     processes = 1 if any(map(is_pipe, names)) else arguments.jobs
-    reports, written, status = [], [], 0
+    reports, status = [], 0
+    written: list[str] = []
     try:
         for outcome, name in zip(in_order(jobs, processes), names, strict=True):
             errors = [outcome.error] if outcome.error else []

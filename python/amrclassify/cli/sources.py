@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from amrclassify.api import classify, load
 from amrclassify.errors import InputError, naming
-from amrclassify.io.base import Recording
+from amrclassify.io.base import Recording, check_tuning
 from amrclassify.io.playback import piped_chunks
 from amrclassify.io.recording import RAW_FORMATS, format_name, open_recording
 from amrclassify.pipeline import Band, make_pipeline
@@ -86,8 +86,7 @@ class Task:
         encoding = RAW_FORMATS.get(self.format or format_name(Path(name).suffix))
         if encoding is None:
             raise InputError(f"a pipe carries raw samples: give --format ({', '.join(RAW_FORMATS)})")
-        if self.frequency is not None and not self.rate:
-            raise InputError("a centre frequency is of no use without a sample rate: give the rate too")
+        check_tuning(self.rate, self.frequency)
         finals: deque[Result] = deque(maxlen=_SIGNALS_REMEMBERED)
         shown: dict[int, str] = {}
 

@@ -49,13 +49,17 @@ class Recording:
     def tuned(self, sample_rate: float | None = None, center_frequency: float | None = None) -> "Recording":
         """The same, with these in place of what the file says. None keeps the file's own."""
         rate, captures = sample_rate or self.sample_rate, self.captures
+        check_tuning(rate, center_frequency)
         if center_frequency is not None:
-            if not rate:
-                raise InputError("a centre frequency is of no use without a sample rate: give the rate too")
             if len({capture.center_frequency for capture in captures} - {None}) > 1:
                 raise InputError("it was recorded at several frequencies: leave the centre frequency out")
             captures = tuple(replace(capture, center_frequency=center_frequency) for capture in captures)
         return replace(self, sample_rate=rate, captures=captures)
+
+
+def check_tuning(sample_rate: float | None, center_frequency: float | None) -> None:
+    if center_frequency is not None and not sample_rate:
+        raise InputError("a centre frequency is of no use without a sample rate: give the rate too")
 
 
 def stored_recording(storage: Storage, read_bytes: ReadBytes | None = None) -> Recording:

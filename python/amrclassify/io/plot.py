@@ -1,5 +1,6 @@
 """A recording's spectrogram, with each signal boxed and labelled."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
+from matplotlib.transforms import Bbox
 
 from amrclassify.atomic import replacing
 from amrclassify.errors import printable
@@ -69,7 +71,7 @@ def plot_report(recording: Recording, report: Report, title: str) -> Figure:
     figure.colorbar(image, label="dB", pad=0.01, aspect=40)
     figure.draw_without_rendering()  # settles the layout, so that labels can be kept apart
     figure.set_layout_engine("none")
-    _mark(axes, sorted(report.signals, key=lambda signal: -signal.energy)[:_MOST_BOXES], centre, scale)
+    _mark(axes, sorted(_joined(report.signals), key=lambda signal: -signal.energy)[:_MOST_BOXES], centre, scale)
     return figure
 
 
@@ -83,11 +85,27 @@ def _frequency_axis(recording: Recording) -> tuple[float, float, str]:
     return centre, scale, f"{'frequency' if centre else 'offset from the centre'} ({unit})"
 
 
+def _joined(signals: list[Result]) -> list[Result]:
+    """A `*-rml` model gives a Result for every few windows. A run of one label becomes one box."""
+    joined: list[Result] = []
+    for signal in signals:
+        last = joined[-1] if joined and signal.bandwidth is None else None
+        if last and (last.label, last.end_offset) == (signal.label, signal.start_offset):
+            share = (signal.end_offset - signal.start_offset) / (signal.end_offset - last.start_offset)
+            confidence = last.confidence + share * (signal.confidence - last.confidence)
+            joined[-1] = replace(
+                last, end_offset=signal.end_offset, energy=last.energy + signal.energy, confidence=confidence
+            )
+        else:
+            joined.append(signal)
+    return joined
+
+
 def _mark(axes: Axes, signals: list[Result], centre: float, scale: float) -> None:
     """A label that would cover a stronger signal's is left out; the box's colour still tells it, by the legend."""
     keys: dict[str, Rectangle] = {}
     colours = list(dict.fromkeys(signal.label for signal in signals))
-    covered = []
+    covered: list[Bbox] = []
     for rank, signal in enumerate(signals):
         colour = _COLOURS[colours.index(signal.label) % len(_COLOURS)]
         start, end = signal.start_offset / signal.sample_rate, signal.end_offset / signal.sample_rate

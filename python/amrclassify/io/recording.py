@@ -41,19 +41,19 @@ def open_recording(path: str | os.PathLike[str], format: str | None = None, chan
     """
     given = Path(path)
     try:
-        path = given if given.is_file() else beside(given, [given.name + suffix for suffix in (META, *ARCHIVES)])
-        if path is None:
+        file = given if given.is_file() else beside(given, [given.name + suffix for suffix in (META, *ARCHIVES)])
+        if file is None:
             cause = "is not a file" if given.exists() else "does not exist"
             raise InputError(f"{given} {cause}: give the path of a recording")
-        format = _format_of(path, format)
-        recording = FORMATS[format](path, channel) if path.stat().st_size else None
+        format = _format_of(file, format)
+        recording = FORMATS[format](file, channel) if file.stat().st_size else None
     except InputError as error:
         raise InputError(naming(given, error)) from error
     except OSError as error:
         raise InputError(f"{given} cannot be read ({error.strerror or error}): check the file") from error
     if recording is None or not recording.length:
         raise InputError(f"{given} is empty: give a recording that holds samples")
-    return recording if format == "sigmf" else _with_hints(recording, path.name, is_raw=format != "wav")
+    return recording if format == "sigmf" else _with_hints(recording, file.name, is_raw=format != "wav")
 
 
 def format_name(spelling: str) -> str:
