@@ -1,12 +1,14 @@
 """A model's verdicts on a labelled set, and the papers' metrics of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from amrclassify.errors import InputError
 from amrclassify.models.model import Model
-from amrtrain.batches import Signals
+from amrclassify.pipeline import DEFAULT_THRESHOLD
+from amrtrain.batches import NO_LABEL, Signals
 from amrtrain.examples import Examples
 from amrtrain.splits import snr_steps
 
@@ -15,12 +17,13 @@ _BATCH_WINDOWS = 8192
 
 @dataclass(frozen=True)
 class Verdicts:
-    """One entry per signal. `truth` and `named` index `labels`."""
+    """One entry per labelled signal. `truth` and `named` index `labels`."""
 
     labels: list[str]
     truth: np.ndarray
     named: np.ndarray
     snr: np.ndarray
+    rejected: list[bool] = field(default_factory=list)  # of each `unknown` signal: it fell under the threshold
 
     def confusion(self, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Counts, `(true, named)`."""
@@ -32,11 +35,16 @@ def judge(model: Model, examples: Examples, only_present: bool = False) -> Verdi
     """Classify each signal from all its windows. `only_present` rules out the labels that the set lacks."""
     signals = Signals(examples, model.labels)
     allowed = np.isin(np.arange(len(model.labels)), signals.target) | (not only_present)
-    named = np.empty_like(signals.target)
+    labelled = signals.target != NO_LABEL
+    if not labelled.any():
+        raise InputError("every signal in the set is `unknown`: add some that have one of the model's labels")
+    named, confidence = np.empty_like(signals.target), np.empty(len(signals.target))
     for chosen, length in signals.groups(len(examples.windows), _BATCH_WINDOWS):
         probabilities = model.decide(model.embed(signals.bags(chosen, length)))
         named[chosen] = np.where(allowed, probabilities, -1).argmax(1)
-    return Verdicts(model.labels, signals.target, named, snr_steps(signals.snr))
+        confidence[chosen] = probabilities.max(1)
+    rejected = (confidence[~labelled] < DEFAULT_THRESHOLD).tolist()
+    return Verdicts(model.labels, signals.target[labelled], named[labelled], snr_steps(signals.snr[labelled]), rejected)
 
 
 def report(verdicts: Verdicts) -> dict[str, Any]:
@@ -56,6 +64,7 @@ def report(verdicts: Verdicts) -> dict[str, Any]:
             if confusion[index].any()
         },
         "confusion": confusion.tolist(),
+        "unknown": {"count": len(verdicts.rejected), "rejected": sum(verdicts.rejected)},
     }
 
 

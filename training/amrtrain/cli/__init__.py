@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from amrclassify.command import run_command
-from amrtrain.cli import evaluate, generate, train
+from amrtrain.cli import evaluate, finetune, generate, train
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    summary = "Make data sets, and train and measure modulation classifiers."
-    return run_command("amrtrain", summary, [generate, train, evaluate], argv)
+    summary = "Teach a model your own signals, make data sets, and train and measure modulation classifiers."
+    return run_command("amrtrain", summary, [finetune, generate, train, evaluate], argv)

@@ -7,13 +7,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-
 from amrclassify import load
 from amrclassify.atomic import replacing
 from amrclassify.errors import InputError
+from amrclassify.tables import print_table
+from amrtrain.cli.confusion import print_confusion
 from amrtrain.cli.output import add_force, claim
 from amrtrain.examples import load_examples
 from amrtrain.splits import held_out
@@ -31,6 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="only the part that the model's training held out; without data, of the set that its recipe names",
     )
     parser.add_argument("--only-present", action="store_true", help="never name a label that the set lacks")
+    parser.add_argument("--confusion", action="store_true", help="also print the confusion table")
     parser.add_argument("--json", action="store_true", help="print JSON in place of the table")
     parser.add_argument("--plot", type=Path, metavar="FILE.png", help="plot accuracy against SNR, and the confusion")
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
@@ -48,14 +47,20 @@ def run(arguments: argparse.Namespace) -> int:
     examples = held_out(model.spec.training, arguments.data) if arguments.test_part else load_examples(arguments.data)
     if not arguments.test_part and examples.origin == model.spec.training.get("data"):
         print("the model was trained on this set: use --test-part, or a set from another seed", file=sys.stderr)
-    figures = report(judge(model, examples, arguments.only_present))
+    verdicts = judge(model, examples, arguments.only_present)
+    figures = report(verdicts)
 
     data = arguments.data.name if arguments.data else "its set"
     title = f"{model.name} on {'the test part of ' if arguments.test_part else ''}{data}"
     if arguments.json:
         print(json.dumps({"model": model.name, "data": examples.origin, "test_part": arguments.test_part, **figures}))
     else:
-        Console(markup=False).print(_table(figures, title))
+        print(title)
+        _print_figures(figures)
+        if arguments.confusion:
+            print()
+            order = verdicts.truth.argsort()
+            print_confusion(*([verdicts.labels[at] for at in each[order]] for each in (verdicts.truth, verdicts.named)))
     if arguments.plot:
         from amrtrain.plots import plot_report
 
@@ -72,13 +77,12 @@ def _claim_plot(path: Path, force: bool) -> None:
     claim(path, force)
 
 
-def _table(figures: dict[str, Any], title: str) -> Table:
-    table = Table("", title=title, box=box.HORIZONTALS)
-    for heading in ("Signals", *_COLUMNS.values()):
-        table.add_column(heading, justify="right")
+def _print_figures(figures: dict[str, Any]) -> None:
     by_snr = {f"{snr} dB": row for snr, row in figures["by_snr"].items()}
+    rows = []
     for section in ({"overall": figures["overall"]}, by_snr, figures["by_class"]):
-        for name, row in section.items():
-            table.add_row(name, f"{row['count']:,}", *(f"{row[column]:.2%}" for column in _COLUMNS))
-        table.add_section()
-    return table
+        rows += [[name, f"{row['count']:,}", *(f"{row[key]:.2%}" for key in _COLUMNS)] for name, row in section.items()]
+        rows.append([""])
+    print_table(["", "Signals", *_COLUMNS.values()], rows[:-1])
+    if figures["unknown"]["count"]:
+        print("\nOf {count:,} signals that fit no label, {rejected:,} came out unknown.".format(**figures["unknown"]))

@@ -1,0 +1,147 @@
+"""Fine-tuning from start to end. Every recording is judged by a classifier that did not train on it."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from amrclassify.errors import InputError
+from amrclassify.models.catalogue import locate
+from amrclassify.models.file import load_file, read_network
+from amrclassify.models.heads import PooledHead
+from amrclassify.models.network import Network
+from amrclassify.models.spec import ModelSpec
+from amrclassify.pipeline import DEFAULT_THRESHOLD
+from amrclassify.pipeline.verdicts import Judge
+from amrclassify.result import NOISE
+from amrtrain import corpora
+from amrtrain.calibration import fit_temperature
+from amrtrain.finetune.lessons import Take, replay, require_two_recordings, takes_of, variants_of
+from amrtrain.finetune.sources import Notify, Source, check_labels
+from amrtrain.finetune.student import taught_head
+
+_FOLDS = 3
+# At an effort of 1:
+_VARIANTS, _REPLAYED = 480, 125  # per label
+_STEPS = 800
+_MOST_PIECES = 50  # of one take, so that a long recording does not drown the others
+_HELD_OUT = 0.2  # share of the replayed signals
+
+
+@dataclass(frozen=True)
+class Outcome:
+    spec: ModelSpec
+    network: Network
+    verdicts: dict[Take, str]  # each from a classifier that had not seen its recording
+    variant_accuracy: float  # likewise
+    old_accuracy: tuple[float, float] | None  # before and after, on synthetic signals that were held out
+
+
+def finetune(
+    sources: Sequence[Source],
+    base_name: str,
+    only: bool,
+    effort: float,
+    progress: Callable[[str, int, int], None],
+    notify: Notify,
+) -> Outcome:
+    """`only` drops the base model's labels, but for `noise`. `progress` gets a stage, its work done and its total."""
+    path = locate(base_name)
+    spec, network = read_network(path)
+    teacher, settings = network.head, spec.front_end
+    if not isinstance(teacher, PooledHead) or settings is None or not set(spec.labels) <= set(corpora.field.LABELS):
+        raise InputError(f"{base_name} is not a field model as shipped: start from one, and give all your recordings")
+    kept = (NOISE,) if only else spec.labels
+    recorded = [label for _, label in dict.fromkeys((source.path, source.label) for source in sources)]
+    check_labels(recorded, kept)
+    require_two_recordings(recorded, recorded)
+    labels = tuple(dict.fromkeys([*kept, *recorded]))
+
+    rng, base = np.random.default_rng(0), load_file(path, "cpu")
+    takes = takes_of(sources, base, settings, partial(progress, "finding signals"), notify)
+    recordings = Counter(take.label for take in takes)
+    variants = {}
+    for take in takes:
+        variants[take] = variants_of(rng, take, int(effort * _VARIANTS / recordings[take.label]) + 1, base, settings)
+        progress("varying them", len(variants), len(takes))
+    old = replay(rng, base, max(int(effort * _REPLAYED), 2), partial(progress, "making the old labels"))
+    is_held_out = rng.random(len(old.labels)) < _HELD_OUT
+    replayed = np.concatenate(old.statistics[:, ~is_held_out])
+
+    folds, steps, done = assign_folds(takes), max(int(effort * _STEPS), 20), count(1)
+
+    def train(chosen: list[Take]) -> PooledHead:
+        rows: dict[str, list[np.ndarray]] = {}
+        for take in chosen:
+            rows.setdefault(take.label, []).extend([rng.permutation(_statistics(take))[:_MOST_PIECES], variants[take]])
+        own = {label: np.concatenate(parts) for label, parts in rows.items()}
+        total = steps * (len(folds) + 1)
+        return taught_head(
+            rng, teacher, spec, labels, own, replayed, steps, lambda: progress("training", next(done), total)
+        )
+
+    piece_logits: dict[Take, np.ndarray] = {}
+    variant_logits: dict[Take, np.ndarray] = {}
+    for fold in folds:
+        head = train([take for take in takes if take not in fold])
+        piece_logits |= {take: _logits(head, _statistics(take)) for take in fold}
+        variant_logits |= {take: _logits(head, variants[take]) for take in fold}
+    network.head = head = train(takes)
+
+    is_tested = is_held_out & np.isin(old.labels, kept)
+    tested, truth = (
+        old.statistics[0, is_tested],
+        np.array([labels.index(label) for label in old.labels[is_tested]], int),
+    )
+    own_logits = np.concatenate([variant_logits[take] for take in takes])
+    own_truth = np.repeat([labels.index(take.label) for take in takes], [len(variants[take]) for take in takes])
+    old_logits = _logits(head, tested)
+    # As many rows of each new label as of an old one, or a hard new label would lower every confidence.
+    few = slice(None, None, round(_VARIANTS / (_REPLAYED * _HELD_OUT)))
+    fitted = fit_temperature(np.concatenate([own_logits[few], old_logits]), np.concatenate([own_truth[few], truth]))
+    # A few recordings that happen to be easy are no reason to be surer than the base model.
+    temperature = max(fitted, spec.temperature)
+
+    verdicts = {take: _verdict(piece_logits[take] / temperature, take, labels) for take in takes}
+    old_accuracy = None if only else (_accuracy(base.decide(tested), truth), _accuracy(old_logits, truth))
+    record = {"base": path.stem, "only": only, "effort": effort, "recordings": dict(recordings)}
+    description = f"{path.stem}, fine-tuned on {', '.join(recordings)}"
+    spec = replace(spec, labels=labels, temperature=temperature, description=description, training={"finetune": record})
+    return Outcome(spec, network, verdicts, _accuracy(own_logits, own_truth), old_accuracy)
+
+
+def assign_folds(takes: Sequence[Take]) -> list[list[Take]]:
+    """A file's takes stay together, and each label is spread over the folds, the rarest first."""
+    recordings = Counter(take.label for take in takes)
+    by_file: dict[Path, list[Take]] = {}
+    for take in sorted(takes, key=lambda take: (recordings[take.label], take.label)):
+        by_file.setdefault(take.path, []).append(take)
+    folds: list[list[Take]] = [[] for _ in range(_FOLDS)]
+    for together in by_file.values():
+        labels = {take.label for take in together}
+        crowding = [sum(recordings[take.label] ** -2.0 for take in fold if take.label in labels) for fold in folds]
+        folds[int(np.argmin(crowding))] += together
+    return [fold for fold in folds if fold]
+
+
+def _statistics(take: Take) -> np.ndarray:
+    return np.array([piece.statistics for piece in take.pieces])
+
+
+def _logits(head: PooledHead, statistics: np.ndarray) -> np.ndarray:
+    return head.decide(torch.from_numpy(statistics)).numpy()
+
+
+def _verdict(logits: np.ndarray, take: Take, labels: Sequence[str]) -> str:
+    lengths = [piece.end - piece.start for piece in take.pieces]
+    probabilities = np.average(torch.from_numpy(logits).softmax(1).numpy(), 0, lengths)
+    return Judge(labels, DEFAULT_THRESHOLD).verdict(probabilities).label
+
+
+def _accuracy(scores: np.ndarray, truth: np.ndarray) -> float:
+    return float((scores.argmax(1) == truth).sum() / max(len(truth), 1))
