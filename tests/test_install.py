@@ -134,15 +134,19 @@ def test_install_grc_names_an_older_install_that_wins(shadow, monkeypatch, capsy
     assert str(older) in capsys.readouterr().err
 
 
-def test_doctor_outlives_a_torch_that_crashes_and_a_gnu_radio_built_for_numpy_1(shadow):
+def test_doctor_outlives_a_torch_that_crashes(shadow):
     shadow("torch.py", "import os; os.abort()")
+    said = run(sys.executable, "-m", "amrclassify", "doctor", status=2)
+    assert "torch does not import (Python crashed" in said
+    assert f"--force-reinstall torch numpy=={metadata.version('numpy')}" in said
+
+
+def test_doctor_knows_a_gnu_radio_built_for_numpy_1(shadow):
     # What Debian's build prints under NumPy 2.
     failure = "import sys; print('AttributeError: _ARRAY_API not found', file=sys.stderr); raise ImportError"
     shadow("gnuradio/__init__.py", failure)
     said = run(sys.executable, "-m", "amrclassify", "doctor", status=2)
-    assert "torch does not import (Python crashed" in said
-    assert f"--force-reinstall torch numpy=={metadata.version('numpy')}" in said
-    assert "'numpy<2'" in said
+    assert "'numpy<2'" in said and "numpy==" not in said
 
 
 def test_doctor_finds_blocks_off_the_search_path(shadow):

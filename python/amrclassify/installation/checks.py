@@ -34,6 +34,8 @@ def examine() -> Iterator[Finding]:
     """A check that depends on a failed one is left out, so that each failure shown is a cause."""
     yield Finding("ok", "Python", f"{sys.version.split()[0]} at {sys.executable}")
     yield (gnu_radio := _gnu_radio())
+    if gnu_radio.subject == "NumPy":  # the other cures would hold it where it is
+        return
     yield from (packages := _packages())
     if gnu_radio.state == "ok":
         if packages[0].state == "ok":
@@ -48,8 +50,8 @@ def _gnu_radio() -> Finding:
     if imported.works:
         return Finding("FAIL", "GNU Radio", f"the blocks are for 3.10, not {imported.answer}", "install GNU Radio 3.10")
     if "_ARRAY_API not found" in imported.log:
-        text = f"it was built for NumPy 1, and cannot run on NumPy {installed_version('numpy')}"
-        return Finding("FAIL", "GNU Radio", text, pip_install("numpy<2", "scipy<1.14"))
+        text = f"this GNU Radio was built for NumPy 1, and cannot run on NumPy {installed_version('numpy')}"
+        return Finding("FAIL", "NumPy", text, pip_install("numpy<2", "scipy<1.14"))
     text = f"this Python cannot import it ({imported.answer}), so only the blocks will not run"
     if (python := companion_python()) and probe(_GNU_RADIO, python).works:
         venv = shlex.join([python, "-m", "venv", "--system-site-packages", "NEW"])
