@@ -93,6 +93,13 @@ def test_a_band_picks_the_weaker_signal(model):
     assert [signal.label for signal in classify(samples, 1e6, model, band=(-200e3, 100e3)).signals] == ["BPSK"]
 
 
+def test_a_signal_that_a_band_cuts_through_goes_by_its_centre(model):
+    samples = psk(60_000) + noise(60_000)
+    (signal,) = classify(samples, 1e6, model, band=(100e3, 50e3)).signals
+    assert (signal.label, signal.bandwidth) == ("QPSK", pytest.approx(125e3, rel=0.15))
+    assert not classify(samples, 1e6, model, band=(180e3, 100e3)).signals
+
+
 def test_blocks_that_are_left_out_keep_offsets_and_identity(model):
     pipeline, results = make_pipeline(model), []
     for number, step in enumerate(pipeline.intake.push(psk(655_360) + noise(655_360))):

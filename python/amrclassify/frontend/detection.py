@@ -15,6 +15,7 @@ from amrclassify.frontend.spectrum import noise_quantile, occupied_band
 
 GAP_POWER = 0.03  # of a signal's peak: less is a gap, or the leak of a transmitter that is off
 _DYNAMIC_RANGE = 1e-7  # stands in for the floor of a noiseless signal
+_CLEAN_CUT = 8.0  # a watched band's peak, over the level at its edges
 _IMAGE = 0.1  # of its source's power, at most
 _BACKGROUND_BINS = 9
 _BACKGROUND_RISE = 1.04  # per search
@@ -59,17 +60,15 @@ class Detector:
         lowest, highest = ((edge + 0.5) * size for edge in edges)
         found = [part for region in find_regions(levels) for part in separate(region, levels, self._centres)]
         first_bin, end_bin = max(first_bin, round(lowest)), min(size, round(highest) + 1)
-        watched = [replace(region, low=max(region.low, first_bin), high=min(region.high, end_bin)) for region in found]
-        regions = join_regions(
-            [region for region in watched if region.low < region.high], power[whole], levels.mean, self._centres
-        )
+        watched = [part for region in found if (part := _watched(region, first_bin, end_bin, levels.mean))]
+        regions = join_regions(watched, power[whole], levels.mean, self._centres)
         regions = [region for region in regions if not _is_image(region, levels.mean, spectra[whole])]
 
         first, end, _ = whole.indices(len(power))
         detections = []
         for region in regions:
-            low = max([first_bin, *(other.high for other in regions if other.high <= region.low)])
-            high = min([end_bin, *(other.low for other in regions if other.low >= region.high)])
+            low = max([min(first_bin, region.low), *(other.high for other in regions if other.high <= region.low)])
+            high = min([max(end_bin, region.high), *(other.low for other in regions if other.low >= region.high)])
             band = self._band(levels, region)
             holes = [other.bins for other in regions if region.holds(other)]
             # The frames at the stream's ends are taken to be like their neighbours.
@@ -108,6 +107,18 @@ class Detector:
         if band is None or (band[1] - band[0] < 0.25 * region.width and _is_faint(levels, region)):
             return region.low - 0.5, region.high - 0.5
         return region.low + band[0], region.low + band[1]
+
+
+def _watched(region: Region, first: int, end: int, mean: np.ndarray) -> Region | None:
+    """The part between two bins. If they cut through one signal, that is taken whole or not at all, by its centre."""
+    part = replace(region, low=max(region.low, first), high=min(region.high, end))
+    if part == region or part.width <= 0:
+        return region if part.width > 0 else None
+    cuts = [part.low] * (part.low > region.low) + [part.high - 1] * (part.high < region.high)
+    if mean[part.bins].max() > _CLEAN_CUT * mean[cuts].max():
+        return part
+    own = mean[region.bins]
+    return region if first <= region.low + np.arange(region.width) @ own / own.sum() < end else None
 
 
 def _is_image(region: Region, mean: np.ndarray, spectra: np.ndarray) -> bool:
