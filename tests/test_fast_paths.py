@@ -28,7 +28,7 @@ def frozen(architecture, inputs, **settings):
     return Network(ModelSpec(architecture, ("a", "b"), inputs, settings=settings)).freeze().encoder
 
 
-@pytest.mark.parametrize("gain", [1e-30, 1, 1e30])
+@pytest.mark.parametrize("gain", [1e-42, 1e-30, 1, 1e30])
 def test_unit_power_and_planes(gain):
     bags = torch.from_numpy(SIGNALS * np.float32(gain)).view(5, 32, 128)
     torch.testing.assert_close(unit_power(bags), plain_unit_power(bags))

@@ -7,6 +7,7 @@ from numpy import float32, ndarray
 # The compiler may reorder sums, and so vectorise them.
 loop = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 _LONGEST_LAG = 3
+_SMALLEST_NORMAL = float(np.finfo(float32).tiny)
 
 
 @loop
@@ -16,7 +17,8 @@ def scale_to_unit_power(parts: ndarray, output: ndarray) -> None:
         energy = 0.0
         for index in range(parts.shape[1]):
             energy += np.float64(parts[bag, index]) ** 2
-        gain = np.sqrt(parts.shape[1] / (2 * energy)) if energy else 0.0
+        level = np.sqrt(2 * energy / parts.shape[1])
+        gain = 0.0 if level < _SMALLEST_NORMAL else 1 / level
         for index in range(parts.shape[1]):
             output[bag, index] = parts[bag, index] * gain
 

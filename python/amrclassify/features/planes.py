@@ -20,7 +20,7 @@ def for_kernels(samples: Tensor) -> np.ndarray | None:
 
 
 def unit_power(bags: Tensor) -> Tensor:
-    """Scale each complex bag of `(bags, windows, samples)` to unit power. Silence stays zero."""
+    """Scale each complex bag of `(bags, windows, samples)` to unit power. Denormals are silence, which is zero."""
     if (array := for_kernels(bags)) is None:
         return plain_unit_power(bags)
     scaled = np.empty_like(array)
@@ -31,7 +31,8 @@ def unit_power(bags: Tensor) -> Tensor:
 def plain_unit_power(bags: Tensor) -> Tensor:
     parts = torch.view_as_real(bags)
     # Dividing by the peak first keeps the squares inside float32's range at any gain.
-    parts = parts / parts.abs().amax((1, 2, 3), keepdim=True).clamp_min(torch.finfo(parts.dtype).tiny)
+    peak = parts.abs().amax((1, 2, 3), keepdim=True)
+    parts = parts / peak.masked_fill(peak < torch.finfo(parts.dtype).tiny, torch.inf)
     power = 2 * parts.square().mean((1, 2, 3), keepdim=True)
     return torch.view_as_complex(parts * power.clamp_min(1e-12).rsqrt())
 

@@ -33,11 +33,12 @@ def torch_operator(name: str, forward: Callable[..., None], backward: Callable[.
     The first input is (n, nodes, ..., channels); the output is (n, nodes, channels) and has its dtype.
     """
 
-    @torch.library.custom_op(f"amrclassify::{name}", mutates_args=())
-    def run_forward(inputs: list[Tensor]) -> Tensor:
+    def infer(inputs: list[Tensor]) -> Tensor:
         output = _empty_output(inputs)
         forward(*_arrays(*inputs, output))
         return output
+
+    run_forward = torch.library.custom_op(f"amrclassify::{name}", infer, mutates_args=())
 
     @torch.library.custom_op(f"amrclassify::{name}_backward", mutates_args=())
     def run_backward(inputs: list[Tensor], d_output: Tensor) -> list[Tensor]:
@@ -53,4 +54,10 @@ def torch_operator(name: str, forward: Callable[..., None], backward: Callable[.
     run_forward.register_autograd(
         lambda ctx, d_output: run_backward(list(ctx.saved_tensors), d_output), setup_context=save_inputs
     )
-    return lambda *inputs: run_forward(list(inputs))
+
+    def run(*inputs: Tensor) -> Tensor:
+        # An operator's first call imports torch's compiler, which takes over a second.
+        needs_operator = torch.compiler.is_compiling() or torch.is_grad_enabled()
+        return (run_forward if needs_operator else infer)(list(inputs))
+
+    return run
