@@ -24,10 +24,14 @@ class recording_source(gr.sync_block):
         super().__init__("recording_source", None, [np.complex64])
         self._chunks: Iterator[np.ndarray] = recording.chunks()
         self._chunk = np.empty(0, np.complex64)
+        self.error: AmrError | None = None
 
     def work(self, input_items: list[np.ndarray], output_items: list[np.ndarray]) -> int:
-        if not len(self._chunk):
-            self._chunk = next(self._chunks, self._chunk)
+        try:
+            if not len(self._chunk):
+                self._chunk = next(self._chunks, self._chunk)
+        except AmrError as error:  # if `work` raised, the flowgraph would hang
+            self.error = error
         count = min(len(self._chunk), len(output_items[0]))
         output_items[0][:count], self._chunk = self._chunk[:count], self._chunk[count:]
         return count or -1
@@ -76,7 +80,10 @@ def main() -> int:
         return modulators()
     try:
         recording = open_recording(arguments.file, arguments.format)
-        results = listen([recording_source(recording)], arguments.rate or recording.sample_rate or 0)
+        source = recording_source(recording)
+        results = listen([source], arguments.rate or recording.sample_rate or 0)
+        if source.error:
+            raise source.error
     except AmrError as error:
         print(f"demo: {error}", file=sys.stderr)
         return 2

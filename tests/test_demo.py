@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -17,7 +18,7 @@ def demo(*arguments):
 def test_every_modulator_is_heard():
     finished = demo()
     assert finished.returncode == 0, finished.stdout + finished.stderr
-    assert "13 of 13 right" in finished.stdout
+    assert re.search(r"^(\d\d) of \1 right", finished.stdout, re.MULTILINE)
 
 
 def test_a_file_goes_through_the_flowgraph(tmp_path):

@@ -1,5 +1,7 @@
 """`lines.py` on a CPU: two fused loops around the transforms. Complex values are pairs."""
 
+from typing import Any
+
 import numpy as np
 import scipy.fft
 from numpy import float32, ndarray
@@ -28,7 +30,7 @@ def _squared_magnitudes(parts: ndarray) -> ndarray:
 
 
 @loop
-def _sum(values: ndarray) -> float:
+def _sum(values: ndarray) -> Any:
     total = float32(0)
     for index in range(len(values)):
         total += values[index]
@@ -36,7 +38,7 @@ def _sum(values: ndarray) -> float:
 
 
 @loop
-def _largest(values: ndarray) -> float:
+def _largest(values: ndarray) -> Any:
     """Floats that are not negative are in the order of their bits, and a maximum of integers vectorises."""
     bits, best = values.view(np.int32), np.int32(0)
     for index in range(len(bits)):

@@ -14,7 +14,7 @@ _SMALLEST_NORMAL = float(np.finfo(float32).tiny)
 def scale_to_unit_power(parts: ndarray, output: ndarray) -> None:
     """Both are `(bags, 2 * samples)`. In float64, no gain that float32 can hold overflows."""
     for bag in range(len(parts)):
-        energy = 0.0
+        energy = np.float64(0)
         for index in range(parts.shape[1]):
             energy += np.float64(parts[bag, index]) ** 2
         level = np.sqrt(2 * energy / parts.shape[1])

@@ -14,7 +14,7 @@ from amrclassify.models.kernels.ranking import RANKS
 class FusedKgnn(nn.Module):
     """In float32 always: a coarser rounding would pick other neighbours."""
 
-    def __init__(self, patch_embedding: nn.Sequential, blocks: nn.Sequential) -> None:
+    def __init__(self, patch_embedding: Any, blocks: nn.Sequential) -> None:
         super().__init__()
         stages = map(_along_time, patch_embedding[::2], [*patch_embedding[1::2], None])
         self.patch_embedding = FusedConvolutions(stages, averaged=False, bfloat16=False)

@@ -2,9 +2,10 @@
 
 import threading
 import time
+from bisect import bisect
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -143,7 +144,6 @@ class Worker:
         except Exception as error:  # if the thread died, the flowgraph would wait for it for ever
             self._on_error(error)
             return [Outcome(jobs[-1].known_at, None)]
-        return [
-            Outcome(job.known_at, [result for result in results if job.step.offset < result.end_offset <= job.end])
-            for job in jobs
-        ]
+        ends = [result.end_offset for result in results]
+        cuts = pairwise([0, *(bisect(ends, job.end) for job in jobs)])
+        return [Outcome(job.known_at, results[first:last]) for job, (first, last) in zip(jobs, cuts, strict=True)]

@@ -203,10 +203,10 @@ class classifier(LargeBufferBlock):
             )
 
     def _next_pipeline(self) -> Pipeline:
-        """The scheduler counts from 0 again in each run."""
+        """The scheduler counts from 0 again in each run, and `unlock()` drops what was in its buffers."""
         model, tuning = self._pipeline.model, self._pipeline.intake.tuning
         pipeline = make_pipeline(model, *self._band, self._pool, labels=self._labels, threshold=self._threshold)
-        pipeline.retune(tuning.sample_rate, tuning.center_frequency, tuning.time_at(self._passed))
+        pipeline.retune(tuning.sample_rate, tuning.center_frequency, tuning.time_at(self._fed))
         return pipeline
 
     def _log_failure(self, error: Exception) -> None:

@@ -6,6 +6,7 @@ from amrclassify import InputError
 from amrclassify.frontend.settings import WINDOW
 from gnuradio import gr  # type: ignore[attr-defined]
 from gnuradio.amrclassify.lifetime import keep_alive
+from gnuradio.amrclassify.messages import LogOnce
 
 _MOST_WINDOWS = 8192  # the scheduler's buffer holds two groups
 
@@ -28,8 +29,13 @@ class cumulant_features(gr.decim_block):
         self.layout = layout
         self._cumulants = lambda samples: batched_cumulants(samples.reshape(-1, group), order)
         self._cumulants(np.zeros(group, np.complex64))  # compiles the kernels before samples flow
+        self._log = LogOnce(self)
         keep_alive(self)
 
     def work(self, input_items: list[np.ndarray], output_items: list[np.ndarray]) -> int:
-        output_items[0][:] = self._cumulants(input_items[0])
+        try:
+            output_items[0][:] = self._cumulants(input_items[0])
+        except Exception as error:  # if `work` raised, the flowgraph would hang
+            output_items[0][:] = 0
+            self._log.error("the cumulants failed, and are given as zeros", error)
         return len(output_items[0])

@@ -4,10 +4,12 @@ import numpy as np
 import pmt
 
 from amrclassify import InputError
-from amrclassify.frontend.blocks import BlockCutter
+from amrclassify.frontend.blocks import Block, BlockCutter
 from amrclassify.frontend.settings import WINDOW
+from amrclassify.models.threads import use_one_core
 from gnuradio import gr  # type: ignore[attr-defined]
 from gnuradio.amrclassify.lifetime import keep_alive
+from gnuradio.amrclassify.messages import LogOnce
 
 _GRAPH_PORT = pmt.intern("graph")
 
@@ -37,22 +39,30 @@ class graph_features(gr.sync_block):
         (first,) = self._graphs(np.ones((1, WINDOW), np.complex64))
         self._fixed = {name: _nested(first[name]) for name in ("edge_index", "edge_attr") if kind == "temporal"}
         self.message_port_register_out(_GRAPH_PORT)
+        self._log = LogOnce(self)
         keep_alive(self)
 
     def start(self) -> bool:
+        use_one_core()
         self._cutter = BlockCutter(WINDOW, WINDOW)
         return True
 
     def work(self, input_items: list[np.ndarray], output_items: list[np.ndarray]) -> int:
         chosen = [block for block in self._cutter.push(input_items[0]) if block.offset // WINDOW % self._every == 0]
-        if chosen:
-            for block, graph in zip(chosen, self._graphs(np.stack([block.samples for block in chosen])), strict=True):
-                message = pmt.to_pmt({"offset": block.offset})
-                for name, array in graph.items():
-                    value = self._fixed[name] if name in self._fixed else _nested(array)
-                    message = pmt.dict_add(message, pmt.intern(name), value)
-                self.message_port_pub(_GRAPH_PORT, message)
+        try:
+            if chosen:
+                self._publish(chosen)
+        except Exception as error:  # if `work` raised, the flowgraph would hang
+            self._log.error("a graph failed, and its window is left out", error)
         return len(input_items[0])
+
+    def _publish(self, windows: list[Block]) -> None:
+        for block, graph in zip(windows, self._graphs(np.stack([block.samples for block in windows])), strict=True):
+            message = pmt.to_pmt({"offset": block.offset})
+            for name, array in graph.items():
+                value = self._fixed[name] if name in self._fixed else _nested(array)
+                message = pmt.dict_add(message, pmt.intern(name), value)
+            self.message_port_pub(_GRAPH_PORT, message)
 
 
 def _nested(array: np.ndarray) -> "pmt.pmt_base":
