@@ -132,6 +132,15 @@ def test_the_label_goes_to_the_bursts_and_not_to_a_spur_or_a_neighbour(model):
     assert in_band and all(abs(piece.frequency + 0.1) < 0.03 for piece in in_band)
 
 
+def test_a_spur_in_a_long_capture_does_not_outweigh_its_bursts(model):
+    length = 1_500_000
+    write(
+        "data/a/a.cf32",
+        0.1 * placed(fsk(20_000, 100, 5), 700_000, length) + 0.02 * tone(length, -0.3) + noise(length, 0.03),
+    )
+    assert {round(piece.frequency, 1) for piece in picked(model)["a"]} == {0.1}
+
+
 def test_annotations_pick_signals_by_time_and_frequency(model):
     first = fsk(LENGTH, frequency=0.25) + 0.5 * psk(LENGTH, frequency=-0.2)
     samples = np.concatenate([first, psk(LENGTH, 2, frequency=0.25)]) + noise(2 * LENGTH, 0.05)

@@ -20,6 +20,7 @@ _CLEAR_SNR = 4.0
 _RIVAL_SNR = 10.0
 _STEADY = 0.8  # share of the source
 _LONGEST_TONE = 2**17  # samples; a longer one is a spur, though it be too weak to be found throughout
+_TONE_WIDTH = 3e-4  # cycles per sample; too narrow for the front end to show a modulation
 _CARRIER_CHANCE = 0.3  # a spur with some hum on it is heard as AM nearly as often
 
 
@@ -69,7 +70,8 @@ def commonest_label(pieces: Sequence[Piece]) -> str:
 
 
 def is_steady_carrier(pieces: Sequence[Piece]) -> bool:
-    return commonest_label(pieces) == CARRIER and (_is_steady(pieces) or _longest(pieces) > _LONGEST_TONE)
+    is_tone = commonest_label(pieces) == CARRIER or np.median([piece.bandwidth for piece in pieces]) < _TONE_WIDTH
+    return bool(is_tone) and (_is_steady(pieces) or _longest(pieces) > _LONGEST_TONE)
 
 
 def _search(source: Source, base: Model, settings: FrontEndSettings) -> list[Piece]:

@@ -10,14 +10,14 @@ from torch import Tensor, nn
 
 from amrclassify.models.heads import PooledHead
 from amrclassify.models.spec import ModelSpec
+from amrclassify.pipeline import DEFAULT_THRESHOLD
 from amrclassify.result import NOISE
 
 _LEARNING_RATE = 2e-3
 _REPLAYED_ROWS, _OWN_ROWS = 160, 96  # of a batch
-_STRANGER_SHARE = 0.3  # the most that a label gets of a signal whose own label was dropped: under the threshold
-# Of a user's label against an old one. Where the two look alike, this settles who gets the signal.
-_WEIGHT, _WEIGHT_ALONE = 1.5, 4
+_WEIGHT = 1.5  # of a user's label against an old one; where the two look alike, it settles who gets the signal
 _STRAY = 0.2  # how far replayed rows are pushed off the corpus, so that the old answers hold for real signals too
+_KINSHIP = 0.3  # the share of a user's label that an old label must have, for them to be one modulation
 
 
 def taught_head(
@@ -31,9 +31,15 @@ def taught_head(
     on_step: Callable[[], None],
 ) -> PooledHead:
     """A head for `labels` that names the rows of `own`, and answers as `teacher` does on those of `replayed`."""
-    head = _with_labels(teacher, spec.labels, labels, own)
-    translation = _translation(spec.labels, labels)
-    own_weight = len(own) / len(spec.labels) * (_WEIGHT if set(spec.labels) <= set(labels) else _WEIGHT_ALONE)
+
+    @torch.no_grad()
+    def old_answers(rows: Tensor) -> Tensor:
+        return (teacher.decide(rows) / spec.temperature).softmax(1)
+
+    taken_for = {label: old_answers(torch.from_numpy(rows)).mean(0) for label, rows in own.items()}
+    head = _with_labels(teacher, spec.labels, labels, taken_for)
+    translation = _translation(spec.labels, labels, taken_for)
+    own_weight = _WEIGHT * len(own) / len(spec.labels)
     per_label = -(-_OWN_ROWS // max(len(own), 1))
     targets = torch.tensor([labels.index(label) for label in own], dtype=torch.long).repeat_interleave(per_label)
     optimiser = torch.optim.Adam(head.classifier.parameters(), fused=True)
@@ -41,13 +47,11 @@ def taught_head(
     for _ in range(steps):
         old = _mixtures(rng, replayed, _REPLAYED_ROWS)
         old[::2] += _STRAY * (old[1::2] - old[1::2].roll(1, 0))
-        with torch.no_grad():
-            answers = (teacher.decide(old) / spec.temperature).softmax(1) @ translation
         rows = torch.cat([old, *(_mixtures(rng, each, per_label) for each in own.values())])
         old_logits, own_logits = (head.decide(rows) / spec.temperature).split([len(old), len(targets)])
         own_loss = F.cross_entropy(own_logits, targets, reduction="sum") / max(len(targets), 1)
         optimiser.zero_grad()
-        (F.cross_entropy(old_logits, answers) + own_weight * own_loss).backward()
+        (F.cross_entropy(old_logits, old_answers(old) @ translation) + own_weight * own_loss).backward()
         optimiser.step()
         schedule.step()
         on_step()
@@ -62,24 +66,33 @@ def _mixtures(rng: np.random.Generator, rows: np.ndarray, count: int) -> Tensor:
 
 
 @torch.no_grad()
-def _with_labels(teacher: PooledHead, old: Sequence[str], new: Sequence[str], own: dict[str, np.ndarray]) -> PooledHead:
+def _with_labels(
+    teacher: PooledHead, old: Sequence[str], new: Sequence[str], taken_for: dict[str, Tensor]
+) -> PooledHead:
     """A new label starts as the blend of the old ones that its signals were taken for."""
     head = copy.deepcopy(teacher)
     last = head.classifier[-1]
     assert isinstance(last, nn.Linear)
-    kept = torch.tensor([[label == other for other in old] for label in new]).float()
-    for label in set(own) - set(old):
-        kept[new.index(label)] = teacher.decide(torch.from_numpy(own[label])).softmax(1).mean(0)
-    last.weight, last.bias, last.out_features = (
-        nn.Parameter(kept @ last.weight),
-        nn.Parameter(kept @ last.bias),
-        len(new),
-    )
+    blends = dict.fromkeys(new, torch.zeros(len(old))) | taken_for | dict(zip(old, torch.eye(len(old)), strict=True))
+    blend = torch.stack([blends[label] for label in new])
+    last.weight, last.bias = nn.Parameter(blend @ last.weight), nn.Parameter(blend @ last.bias)
+    last.out_features = len(new)
     return head.requires_grad_()
 
 
-def _translation(old: Sequence[str], new: Sequence[str]) -> Tensor:
-    """`(old, new)`: where each old label's probability goes."""
-    stranger = torch.full((len(new),), min(1 / len(new), _STRANGER_SHARE))
-    stranger[new.index(NOISE)] += 1 - stranger.sum()
-    return torch.stack([torch.eye(len(new))[new.index(label)] if label in new else stranger for label in old])
+def _translation(old: Sequence[str], new: Sequence[str], taken_for: dict[str, Tensor]) -> Tensor:
+    """`(old, new)`: where each old label's probability goes.
+
+    A dropped label is spread so thinly that it comes out `unknown`, or, if the labels are too few for that, goes to
+    `noise`. One that is the modulation of a user's label goes nowhere, and so leaves its signals to that label.
+    """
+    translation = torch.zeros(len(old), len(new))
+    noise, share = new.index(NOISE), 1 / (len(new) - 1)
+    for row, label in enumerate(old):
+        if label in new:
+            translation[row, new.index(label)] = 1
+        elif all(shares[row] < _KINSHIP for shares in taken_for.values()):
+            is_thin = share < DEFAULT_THRESHOLD
+            translation[row] = share * is_thin
+            translation[row, noise] = not is_thin
+    return translation
