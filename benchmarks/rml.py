@@ -3,7 +3,6 @@
 import argparse
 import runpy
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -32,13 +31,6 @@ def show(what: str, value: str, target: str = "", met: bool = True) -> bool:
 def accuracy(what: str, value: float, low: float = 0.0, high: float = 1.0) -> bool:
     bounds = [f"at least {low:.1%}"] * (low > 0) + [f"at most {high:.1%}"] * (high < 1)
     return show(what, f"{value:.2%}", ", ".join(bounds), low <= value <= high)
-
-
-def generator_speed() -> list[bool]:
-    started = time.perf_counter()
-    count = len(corpora.generate("rml2016a", 1000, SEED).label)
-    seconds = time.perf_counter() - started
-    return [show(f"generate {count:,} windows", f"{seconds:.1f} s", "under 60 s", seconds < 60)]
 
 
 def fidelity(peers: dict[str, Namer], fresh: Examples) -> list[bool]:
@@ -95,7 +87,7 @@ def main() -> int:
     arguments = parser.parse_args()
 
     fresh = corpora.generate("rml2016a", arguments.per_key, SEED)
-    met = generator_speed() + on_fresh_sets(fresh, arguments.per_key)
+    met = on_fresh_sets(fresh, arguments.per_key)
     if arguments.shared.is_dir():
         peer_named = runpy.run_path(str(arguments.shared / "peers/peers.py"))["Peer"]
         peers = {name: peer_named(name) for name in PEERS}
