@@ -43,6 +43,14 @@ def test_a_recording_is_never_live_even_if_the_model_runs_at_real_time(source_sp
     assert not any(pace.is_live for _, pace, _ in simulate(source_speed, model_speed))
 
 
+def test_a_recording_that_fits_in_the_buffer_is_never_live():
+    pace = Pace(RATE, CAPACITY, 0.0)
+    for tick in range(1, 500):
+        pace.look(tick * TICK, 90_000)
+        pace.take(tick * TICK, 0)
+        assert not pace.is_live
+
+
 def test_a_recording_on_a_slow_disk_does_not_keep_time():
     assert not any(pace.keeps_time for _, pace, _ in simulate(0.5, 0.1))
 

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.fft
 from numpy import float32, ndarray
 
-from amrclassify.features.plane_kernels import loop
+from amrclassify.features.plane_kernels import loop, summing_loop
 
 
 def line_shares(samples: ndarray, shortest_repeat: int, output: ndarray) -> None:
@@ -29,7 +29,7 @@ def _squared_magnitudes(parts: ndarray) -> ndarray:
     return power
 
 
-@loop
+@summing_loop
 def _sum(values: ndarray) -> Any:
     total = float32(0)
     for index in range(len(values)):

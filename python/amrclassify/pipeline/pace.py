@@ -25,15 +25,17 @@ class Pace:
 
     def resume(self, now: float) -> None:
         """The stream starts, or goes on after a pause."""
-        self._looked_at: float | None = None
+        self._arrived_at: float | None = None
         self._left_at, self._left, self._taken = now, 0, 0
 
     def look(self, now: float, backlog: int) -> None:
         """The consumer finds `backlog` samples in the buffer."""
-        if self._looked_at is None:
+        if backlog <= self._left:
+            return  # time counts only once samples follow it: the source may have ended
+        if self._arrived_at is None:
             own, elapsed = min(now - self._left_at, _LONGEST_START), 0.0
         else:
-            own = elapsed = now - self._looked_at
+            own = elapsed = now - self._arrived_at
             if backlog + self._taken >= _FULL * self._capacity:
                 own = 0.0 if self._left else now - self._left_at
         spanned = (backlog - self._left) / self.sample_rate
@@ -41,12 +43,12 @@ class Pace:
         self._own = self._own * fading + own
         self._elapsed = self._elapsed * fading + elapsed
         self._spanned = self._spanned * fading + spanned
-        self._looked_at, self._left = now, backlog
+        self._arrived_at, self._left, self._taken = now, backlog, 0
         self._judge()
 
     def take(self, now: float, count: int) -> None:
         """The consumer takes `count` of them, and turns away."""
-        self._left_at, self._left, self._taken = now, self._left - count, count
+        self._left_at, self._left, self._taken = now, self._left - count, self._taken + count
 
     @property
     def keeps_time(self) -> bool:
