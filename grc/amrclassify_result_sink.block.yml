@@ -35,7 +35,7 @@ templates:
     make: amrclassify.result_sink(path=${path}, format='${format}', existing='${existing}')
 
 documentation: |-
-    Logs Results to a file. What was logged survives if the program is killed. Signals that are still on when a recording ends have their last Result in the classifier's last_results(): the annotate example shows how to log those too.
+    Logs Results to a file. What was logged survives if the program is killed.
 
     Input:
         result: the Results of a Modulation Classifier, or the PDUs of a Burst Classifier.

@@ -199,7 +199,7 @@ def a_full_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert [rig.pdus.num_messages() for rig in rigs] == [8, 8]
     assert 0 < len(lines("log.jsonl")) < 8
-    rigs[1].sink.write([])
+    rigs[1].sink.take_last([])
     assert len(json.loads(Path("log.sigmf-meta").read_text())["annotations"]) == 8
 
 

@@ -189,6 +189,5 @@ def test_results_go_on_after_a_model_has_raised(capfd):
     assert capfd.readouterr().out.count("the GPU is full") == 1
 
 
-@pytest.mark.xfail(reason="the pipeline loses a signal's end in a step that raises")
 def test_a_signal_that_ended_while_the_model_raised_is_not_reported_for_ever():
     assert sum(result.start_offset < 2**18 for result in results_despite_two_failures()) <= 2

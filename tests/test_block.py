@@ -1,6 +1,7 @@
 """The classifier block in real flowgraphs."""
 
 import gc
+import json
 import threading
 import time
 
@@ -61,6 +62,18 @@ def test_joining_steps_changes_no_result_and_no_tag(pool):
     first, second = ([(tag.offset, tag.value) for tag in tags if tag.key == "modulation_result"] for tags in runs)
     expected = [result.to_dict() for result in streamed(core.make_pipeline(model, pool=pool), [SAMPLES])]
     assert first == second and len(first) > 2 and all(result in expected for _, result in first)
+
+
+@pytest.mark.parametrize("length", [9000, LENGTH])
+def test_a_sink_logs_the_results_that_were_pending_at_the_end_too(model, tmp_path, length):
+    flowgraph, block = gr.top_block(), amrclassify.classifier(model)
+    flowgraph.connect(blocks.vector_source_c(SAMPLES[:length]), block)
+    flowgraph.msg_connect(block, "result", amrclassify.result_sink(tmp_path / "log.jsonl"), "result")
+    flowgraph.run()
+    logged = [json.loads(line) for line in (tmp_path / "log.jsonl").read_text().splitlines()]
+    expected = streamed(core.make_pipeline(model), [SAMPLES[:length]])
+    assert [(row["end_offset"], row["final"]) for row in logged] == [(r.end_offset, r.final) for r in expected]
+    assert logged[-1]["end_offset"] == length
 
 
 def test_a_restart_begins_afresh(model):

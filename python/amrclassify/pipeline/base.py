@@ -63,10 +63,6 @@ class Pipeline(ABC):
         """Steps come in order. Any may be left out, except a `last` one."""
 
     @abstractmethod
-    def strongest(self) -> Result | None:
-        """The latest Result of the strongest signal in the latest step, which may have ended there."""
-
-    @abstractmethod
     def _overall(self, finals: list[Result]) -> tuple[str, float]:
         """One label, and its confidence."""
 

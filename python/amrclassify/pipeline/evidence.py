@@ -7,7 +7,6 @@ import numpy as np
 from amrclassify.frontend.stream import Segment
 from amrclassify.frontend.symbol_rate import symbol_rate
 from amrclassify.pipeline.intake import Tuning
-from amrclassify.result import Result
 
 _MEMORY = 1024  # windows; older evidence fades
 _CLOCKED_SEGMENTS = 3  # the symbol rate is measured on this many...
@@ -27,17 +26,12 @@ class Evidence:
     windows: int = 0
     statistics: np.ndarray | float = 0.0  # the running mean
     measures: np.ndarray = field(default_factory=lambda: np.zeros(3))  # frequency, bandwidth and SNR in dB, likewise
-    reported: Result | None = None
+    label: str | None = None  # the one that was last reported
     frequency_offset: float | None = None
     phase_offset: float | None = None
     _offset_windows: int = 0  # how many the frequency offset was measured on
     _rates: list[float] = field(default_factory=list)
     _rates_label: str = ""
-
-    @property
-    def label(self) -> str | None:
-        """The one that was last reported."""
-        return self.reported.label if self.reported else None
 
     def pooled_with(self, segment: Segment, statistics: np.ndarray) -> np.ndarray:
         return self.statistics + self._share(segment) * (statistics - self.statistics)

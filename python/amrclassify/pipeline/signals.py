@@ -67,22 +67,22 @@ class SignalPipeline(Pipeline):
         if last:
             self._front_end = FrontEnd(self._settings)
         self._ended = []
-        for event in front_end.process(offset, samples, last, watched):
-            if isinstance(event, TrackEnd):
-                self._close(event.track)
-            else:
-                self._weigh(event, tuning, front_end)
+        try:
+            for event in front_end.process(offset, samples, last, watched):
+                if isinstance(event, TrackEnd):
+                    self._close(event.track)
+                else:
+                    self._weigh(event, tuning, front_end)
+        except Exception:
+            self._signals.clear()  # any of them may have ended in what was left out
+            raise
         results = list(self._ended)
         due = (offset + len(samples)) // RESULT_INTERVAL > offset // RESULT_INTERVAL
         for signal in self._signals.values():
             if due or signal.label != self._judge.verdict(signal.probabilities, signal.label).label:
-                signal.reported = self._describe(signal, final=False)
-                results.append(signal.reported)
+                results.append(self._describe(signal, final=False))
+                signal.label = results[-1].label
         return results
-
-    def strongest(self) -> Result | None:
-        present = [*self._ended, *(signal.reported for signal in self._signals.values() if signal.reported)]
-        return max(present, key=lambda result: result.power, default=None)
 
     def _overall(self, finals: list[Result]) -> tuple[str, float]:
         if not finals:

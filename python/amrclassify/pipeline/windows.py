@@ -28,7 +28,6 @@ class WindowPipeline(Pipeline):
         self._ids = count()
         self._start = self._end = 0  # of the unfinished pool
         self._sums: np.ndarray | float = 0.0  # its energy, then its statistics
-        self._latest: Result | None = None
 
     def set_band(self, band: Band | None) -> None:
         if band is not None:
@@ -44,8 +43,8 @@ class WindowPipeline(Pipeline):
         windows = samples[: len(samples) // WINDOW * WINDOW].reshape(-1, 1, WINDOW)
         rows = np.empty(0)
         if len(windows):
-            energies = np.square(windows.view(np.float32), dtype=np.float64).sum(2)
-            rows = np.hstack([energies, self.model.embed(windows)])
+            parts = windows.view(np.float32)
+            rows = np.hstack([np.einsum("wbi,wbi->wb", parts, parts), self.model.embed(windows)]).astype(np.float64)
         while len(rows):
             missing = self._pool - (self._end - self._start) // WINDOW
             taken, rows = rows[:missing], rows[missing:]
@@ -58,7 +57,7 @@ class WindowPipeline(Pipeline):
         if not pools:
             return []
         probabilities = self.model.decide(np.stack([sums[1:] * WINDOW / (end - start) for start, end, sums in pools]))
-        results = [
+        return [
             self._result(
                 self._judge.verdict(row),
                 start_offset=start,
@@ -72,11 +71,6 @@ class WindowPipeline(Pipeline):
             )
             for row, (start, end, sums) in zip(probabilities, pools, strict=True)
         ]
-        self._latest = results[-1]
-        return results
-
-    def strongest(self) -> Result | None:
-        return self._latest
 
     def _overall(self, finals: list[Result]) -> tuple[str, float]:
         if not finals:

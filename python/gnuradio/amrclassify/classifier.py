@@ -16,9 +16,10 @@ from amrclassify.pipeline.rehearsal import rehearse
 from amrclassify.pipeline.worker import LONGEST_LAG, Worker
 from gnuradio.amrclassify.announcer import FREQ_PORT, RESULT_PORT, Announcer
 from gnuradio.amrclassify.buffers import LargeBufferBlock
-from gnuradio.amrclassify.lifetime import keep_alive
+from gnuradio.amrclassify.lifetime import keep_alive, subscribers
 from gnuradio.amrclassify.messages import LogOnce
 from gnuradio.amrclassify.radio_tags import radio_tags
+from gnuradio.amrclassify.result_sink import result_sink
 
 if TYPE_CHECKING:
     from amrclassify.models.model import Model
@@ -111,7 +112,10 @@ class classifier(LargeBufferBlock):
             self._threshold = threshold
 
     def last_results(self) -> list[Result]:
-        """The Results that were pending when the flowgraph last stopped, which a block can no longer publish."""
+        """The Results that were pending when the flowgraph last stopped, which a block can no longer publish.
+
+        A `result_sink` on the port gets them all the same.
+        """
         return list(self._last_results)
 
     def skipped_samples(self) -> int:
@@ -141,6 +145,9 @@ class classifier(LargeBufferBlock):
                 self._worker, self._pipeline = None, self._next_pipeline()
                 if skipped := self._skipped_samples - self._skipped_before:
                     LogOnce(self).warn(f"{skipped:,} of {self._passed:,} samples passed unclassified")
+                for block in subscribers(self, RESULT_PORT):
+                    if isinstance(block, result_sink):
+                        block.take_last(self._last_results)
         return super().stop()
 
     def work(self, input_items: list[np.ndarray], output_items: list[np.ndarray]) -> int:

@@ -12,7 +12,9 @@ import pmt
 
 from amrclassify import InputError, Result, load
 from amrclassify.frontend.settings import WINDOW
+from amrclassify.models.threads import use_one_core
 from amrclassify.pipeline import Pipeline, make_pipeline, report_on
+from amrclassify.pipeline.rehearsal import rehearse
 from amrclassify.result import NOISE, UNKNOWN
 from gnuradio import gr  # type: ignore[attr-defined]
 from gnuradio.amrclassify.announcer import RESULT_TAG
@@ -65,7 +67,7 @@ class pdu_classifier(gr.basic_block):
         self.set_sample_rate(sample_rate)
         self.set_labels(labels)
         self.set_threshold(threshold)
-        self._model.predict(np.ones((1, WINDOW), np.complex64))  # compiles the kernels before bursts come
+        rehearse(self._model)
         self._ids = count()
         self._skipped_pdus = 0
         self._log = LogOnce(self)
@@ -92,10 +94,7 @@ class pdu_classifier(gr.basic_block):
         return self._skipped_pdus
 
     def start(self) -> bool:
-        import torch
-
-        # A burst is too small to gain from more threads, and the rest of the flowgraph needs the cores.
-        torch.set_num_threads(1)
+        use_one_core()
         return True
 
     def handle_pdu(self, message: "pmt.pmt_base") -> None:

@@ -1,6 +1,7 @@
 """The `result_sink` block."""
 
 import os
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -10,7 +11,7 @@ from amrclassify import Result
 from amrclassify.io.logs import open_log
 from gnuradio import gr  # type: ignore[attr-defined]
 from gnuradio.amrclassify.lifetime import keep_alive
-from gnuradio.amrclassify.messages import LogOnce
+from gnuradio.amrclassify.messages import LogOnce, to_pmt
 from gnuradio.amrclassify.pdu_classifier import result_in
 
 _PORT = pmt.intern("result")
@@ -20,7 +21,7 @@ _UNWRITTEN = "the log cannot be written, so Results are lost until it can"
 class result_sink(gr.basic_block):
     """Log Results to a file. What was logged survives if the program is killed.
 
-    Input, `result`: a classifier's Results, or a `pdu_classifier`'s PDUs.
+    Input, `result`: a classifier's Results, also those pending when it stops, or a `pdu_classifier`'s PDUs.
 
     Args:
         path: the log. For SigMF, either file of a recording, or a cf32 recording that is to get metadata.
@@ -36,15 +37,18 @@ class result_sink(gr.basic_block):
         super().__init__("result_sink", None, None)
         self._file = open_log(path, format, existing)
         self._log = LogOnce(self)
+        self._lock, self._running = threading.Lock(), False
         self.message_port_register_in(_PORT)
         self.set_msg_handler(_PORT, self.handle_result)
         keep_alive(self)
 
-    def write(self, results: Iterable[Result]) -> None:
-        """Log Results that no message could carry: a classifier's `last_results()`, once the flowgraph has stopped."""
-        for result in results:
-            self._file.write(result)
-        self._file.settle()
+    def take_last(self, results: Iterable[Result]) -> None:
+        """From a classifier that is stopping, and so can no longer publish. This block may have stopped already."""
+        with self._lock:
+            for result in results:
+                self._post(_PORT, to_pmt(result))
+            if not self._running:
+                self._drain()
 
     def handle_result(self, message: "pmt.pmt_base") -> None:
         with self._surviving("a message is not logged"):
@@ -52,12 +56,22 @@ class result_sink(gr.basic_block):
             with self._surviving(_UNWRITTEN):
                 self._file.write(result)
 
+    def start(self) -> bool:
+        with self._lock:
+            self._running = True
+        return True
+
     def stop(self) -> bool:
+        with self._lock:
+            self._running = False
+            self._drain()
+        return True
+
+    def _drain(self) -> None:
         while not self.empty_p(_PORT):
             self.handle_result(self.delete_head_nowait(_PORT))
         with self._surviving(_UNWRITTEN):
             self._file.settle()
-        return True
 
     @contextmanager
     def _surviving(self, trouble: str) -> Iterator[None]:
