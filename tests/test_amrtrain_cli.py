@@ -74,7 +74,7 @@ def test_train_pauses_resumes_and_is_evaluated_on_its_test_part(capsys):
         ("train toy.yaml --set steps=null", "needs a budget"),
         ("train toy.yaml --set seed", "KEY=VALUE"),
         ("train toy.yaml --set sede=1", "sede"),
-        ("train toy.yaml --set learning_rate=1e-3", "1.0e-3"),
+        ("train toy.yaml --set learning_rate=fast", "type float"),
         ("train toy.yaml --set architecture=lstm", "no known network"),
         ("train toy.yaml --set shots=2", "`epochs`"),
         ("train toy.yaml --set focus_labels=[OFDM]", "OFDM"),

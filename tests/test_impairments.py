@@ -67,13 +67,13 @@ def test_imbalance_makes_an_image():
 
 
 def test_hard_clipping_makes_a_square_waves_third_harmonic():
-    clipped = receiver.clipped(tone(10_000, 0.0013), 0.01)
+    clipped = receiver.clipped(tone(10_000, 0.0013), np.float64(0.01))
     assert level_at(clipped, -0.0039) / level_at(clipped, 0.0013) == pytest.approx(1 / 3, rel=0.01)
 
 
 def test_quantisation_noise_is_a_sixth_of_the_step_squared():
     noise = channel.white_noise(rng(), 100_000)
-    assert channel.power(receiver.quantised(noise, 0.1) - noise) == pytest.approx(0.01 / 6, rel=0.02)
+    assert channel.power(receiver.quantised(noise, np.float64(0.1)) - noise) == pytest.approx(0.01 / 6, rel=0.02)
 
 
 def test_speech_comes_in_syllables_below_the_formants():

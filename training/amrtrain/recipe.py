@@ -79,8 +79,7 @@ class Recipe:
 def _check(key: str, value: object, annotation: Any) -> None:
     kinds = get_args(annotation) if isinstance(annotation, UnionType) else (get_origin(annotation) or annotation,)
     if type(value) not in kinds and not (type(value) is int and float in kinds):
-        hint = " (YAML reads 1e-3 as text, and 1.0e-3 as a number)" if float in kinds else ""
-        raise InputError(f"the recipe's `{key}` is {value!r}: give a value of type {kinds[0].__name__}{hint}")
+        raise InputError(f"the recipe's `{key}` is {value!r}: give a value of type {kinds[0].__name__}")
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
     if is_number and key != "focus_above_snr" and not (value > 0 or (value == 0 and key in _MAY_BE_ZERO)):  # type: ignore[operator]
         raise InputError(f"the recipe's `{key}` is {value}: give a number above zero")

@@ -1,6 +1,7 @@
 """The whole front end, from blocks of samples to segments of conditioned windows."""
 
 from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -117,7 +118,14 @@ class FrontEnd:
 
 def segments_of(samples: np.ndarray, settings: FrontEndSettings) -> list[Segment]:
     """Every segment of a whole recording."""
+    return list(segments_in([samples], settings))
+
+
+def segments_in(
+    chunks: Iterable[np.ndarray], settings: FrontEndSettings, watched: tuple[float, float] = WHOLE_BAND
+) -> Iterator[Segment]:
+    """The same for a stream, as they come."""
     cutter, front_end = block_cutter(settings), FrontEnd(settings)
-    events = [event for block in cutter.push(samples) for event in front_end.process(*block)]
-    events += front_end.process(*cutter.restart(), last=True)
-    return [event for event in events if isinstance(event, Segment)]
+    for block in (block for chunk in chunks for block in cutter.push(chunk)):
+        yield from (event for event in front_end.process(*block, watched=watched) if isinstance(event, Segment))
+    yield from (event for event in front_end.process(*cutter.restart(), True, watched) if isinstance(event, Segment))

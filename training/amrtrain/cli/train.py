@@ -7,13 +7,13 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-import yaml
 from rich.console import Console
 from rich.progress import Progress
 
 from amrclassify.errors import InputError
 from amrtrain.cli.output import add_force, claim
 from amrtrain.recipe import read_recipe, shipped_recipes
+from amrtrain.recipe_file import parse_yaml
 
 if TYPE_CHECKING:
     from amrtrain.trainer import Trainer
@@ -88,6 +88,6 @@ def _train_in_view(trainer: "Trainer", output: Path, pause_after: float) -> floa
 def _setting(text: str) -> tuple[str, Any]:
     try:
         key, value = text.split("=", 1)
-        return key, yaml.safe_load(value)
-    except (ValueError, yaml.YAMLError) as error:
+        return key, parse_yaml(value)
+    except ValueError as error:
         raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE with a YAML value, such as seed=1") from error

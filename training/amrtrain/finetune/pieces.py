@@ -1,13 +1,13 @@
 """Which of a recording's segments carry its label. The rest are noise, spurs and other signals."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from amrclassify.frontend.settings import FrontEndSettings
-from amrclassify.frontend.stream import WHOLE_BAND, FrontEnd, Segment, block_cutter
+from amrclassify.frontend.stream import WHOLE_BAND, segments_in
 from amrclassify.models.model import Model
 from amrclassify.result import NOISE
 from amrtrain.finetune.sources import Source
@@ -76,7 +76,8 @@ def is_steady_carrier(pieces: Sequence[Piece]) -> bool:
 
 def _search(source: Source, base: Model, settings: FrontEndSettings) -> list[Piece]:
     pieces = []
-    for segment in _segments(source, settings):
+    chunks = (source.read(at, min(at + _CHUNK, source.end)) for at in range(source.start, source.end, _CHUNK))
+    for segment in segments_in(chunks, settings, source.watched):
         seen = segment.conditioned
         statistics = base.embed(seen.bags).mean(0)
         chances = dict(zip(base.labels, base.decide(statistics[None])[0], strict=True))
@@ -85,15 +86,6 @@ def _search(source: Source, base: Model, settings: FrontEndSettings) -> list[Pie
         measures = seen.frequency, seen.bandwidth, seen.snr, segment.energy
         pieces.append(Piece(source, segment.track, *extent, *measures, statistics, heard_as))
     return pieces
-
-
-def _segments(source: Source, settings: FrontEndSettings) -> Iterator[Segment]:
-    cutter, front_end = block_cutter(settings), FrontEnd(settings)
-    for start in range(source.start, source.end, _CHUNK):
-        for block in cutter.push(source.read(start, min(start + _CHUNK, source.end))):
-            yield from (each for each in front_end.process(*block, watched=source.watched) if isinstance(each, Segment))
-    events = front_end.process(*cutter.restart(), last=True, watched=source.watched)
-    yield from (each for each in events if isinstance(each, Segment))
 
 
 def _main_signal(pieces: list[Piece], source: Source) -> list[Piece]:

@@ -45,9 +45,11 @@ def iq_imbalance(samples: np.ndarray, image: complex) -> np.ndarray:
 
 
 def clipped(samples: np.ndarray, full_scale: float) -> np.ndarray:
-    return np.clip(samples.astype(np.complex64).view(np.float32), -full_scale, full_scale).view(np.complex64)
+    limit = np.float32(full_scale)  # under NumPy 2, a float64 scalar would widen the array
+    return np.clip(samples.astype(np.complex64).view(np.float32), -limit, limit).view(np.complex64)
 
 
 def quantised(samples: np.ndarray, step: float) -> np.ndarray:
     """A converter with no level at zero, like an RTL-SDR's: noise below one step comes out one bit deep."""
-    return ((np.floor(samples.astype(np.complex64).view(np.float32) / step) + 0.5) * step).view(np.complex64)
+    levels = np.floor(samples.astype(np.complex64).view(np.float32) / np.float32(step)) + 0.5
+    return (levels * np.float32(step)).view(np.complex64)
