@@ -7,6 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from amrclassify import classify, make_pipeline
+from amrclassify.frontend.carrier import is_bare_carrier
+from amrclassify.frontend.symbol_rate import has_keyed_frequency
 from amrclassify.pipeline import report_on
 from field_scenes import RELATIVES, idle_receiver, stranger
 from scenes import fsk, noise, ofdm, ook, placed, psk, square_bpsk, tone
@@ -50,11 +52,12 @@ SCENES = {
     ),
     "skirts that touch": (["FSK2", "QPSK"], lambda: 12 * fsk(LENGTH, 30, 0.7) + 6 * psk(LENGTH, 4, 14, 0.185) + FLOOR),
     "on a large DC offset": (["QPSK"], lambda: 3 * psk(LENGTH, frequency=0) + FLOOR + 10),
+    "a weak spur": (["carrier"], lambda: 0.2 * tone(LENGTH, 0.123) + FLOOR),
     "two samples per symbol": (["FSK2"], lambda: 10 * fsk(LENGTH, 2, 0.5, 0) + FLOOR),
     "2,000 samples per symbol": (["FSK2"], lambda: fsk(900_000, 2000, 1.0) + noise(900_000, 3)),
     "a sweep from edge to edge": (["CHIRP"], lambda: 10 * full_band_chirp() + FLOOR),
     "OFDM with long symbols": (["OFDM"], lambda: 10 * ofdm(LENGTH, 2048, 1200, 144) + FLOOR),
-    "the same with no prefix, which is noise in a passband": ([], lambda: 10 * ofdm(LENGTH, 2048, 1200, 0) + FLOOR),
+    "noise of the same shape": ([], lambda: scipy.signal.resample(noise(LENGTH * 3 // 5, 8, seed=3), LENGTH) + FLOOR),
 }
 
 
@@ -89,9 +92,28 @@ def test_what_has_no_clock_has_no_symbol_rate(model):
     assert [signal.symbol_rate for signal in classify(samples, model=model).signals] == [None, None]
 
 
+@given(st.floats(-0.4, 0.4), st.floats(0.02, 0.3), st.sampled_from([0, 0.3, 0.8]))
+def test_only_an_unmodulated_carrier_is_bare(frequency, amplitude, depth):
+    samples = (1 + depth * tone(4096, 0.07).real) * tone(4096, frequency) + noise(4096, amplitude)
+    assert is_bare_carrier(samples) == (not depth)
+
+
+@pytest.mark.parametrize(
+    ("message", "keyed"),
+    [
+        (np.random.default_rng(0).integers(8, size=512).repeat(16) - 3.5, True),
+        (3 * tone(8192, 1 / 32).real, False),
+        (3 * psk(8192, 8, 16, 0.06).real, False),
+    ],
+    ids=["eight levels", "a tone", "a modem's audio"],
+)
+def test_a_clock_tells_keying_from_analog_fm(message, keyed):
+    assert has_keyed_frequency(np.exp(0.25j * np.cumsum(message)) + noise(8192), 1 / 3) == keyed
+
+
 def test_five_signals_at_once():
     pytest.importorskip("gnuradio.gr")
     from field import score_crowds
 
-    score = score_crowds("default", 8)
+    score = score_crowds("default", 30)
     assert score["found"] >= 0.95 and score["extra"] <= 0.05

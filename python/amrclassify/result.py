@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 NOISE = "noise"
+CARRIER = "carrier"
 UNKNOWN = "unknown"  # a verdict, and no label of any model
 
 

@@ -45,4 +45,6 @@ def dim_clicks(spectra: np.ndarray, power: np.ndarray) -> None:
             usual = power[nearby].mean(0) + 1e-32
             bands = power[frame].reshape(-1, 16).sum(1, np.float64) / usual.reshape(-1, 16).sum(1)
             lift = max(float(np.quantile(bands, 0.6)), 1.0)
-            power[frame] = np.maximum(power[frame] / lift, np.minimum(power[frame], usual))
+            # Signals that stood above the click stay as they were, or they would all seem to dip together.
+            lifted = (bands > max(1.5, lift**0.5)).repeat(16)
+            power[frame, lifted] = np.maximum(power[frame] / lift, np.minimum(power[frame], usual))[lifted]

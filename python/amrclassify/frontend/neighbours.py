@@ -19,6 +19,7 @@ from amrclassify.frontend.shapes import (
 
 _NARROWEST = 10  # bins
 _FEWEST_FRAMES = 24
+_AMPLE_FRAMES = 100
 _DEEP_VALLEY = 8.0  # times under the lower of the peaks on its two sides
 _LOW_VALLEY = 3.5  # the same, for one that is no more than this many times the floor
 
@@ -42,13 +43,14 @@ def separate(region: Region, levels: Levels, known: list[float]) -> list[Region]
         return [region]
 
     changes, alike = dependence(series_of(mains, levels.power))
-    sigma = len(levels.power) ** -0.5
+    frames = len(levels.power)
+    sigma = frames**-0.5
     certain = (changes > 6 * sigma) | (changes < -4.2 * sigma)
     likely = (changes > 4 * sigma) | (changes < -3.2 * sigma) | (alike > 0.6)
     spans = [
         spanning(one.region, other.region)
         for (i, one), (j, other) in combinations(enumerate(mains), 2)
-        if certain[i, j] or (not (familiar[i] and familiar[j]) and (likely[i, j] or _may_be_one(one, other)))
+        if certain[i, j] or (not (familiar[i] and familiar[j]) and (likely[i, j] or _may_be_one(one, other, frames)))
     ]
     parts = merged([_trimmed(main) for main in mains] + spans)
     return parts if len(parts) > 1 else [region]
@@ -62,10 +64,12 @@ def _trimmed(lobe: Shape) -> Region:
     )
 
 
-def _may_be_one(stronger: Shape, weaker: Shape) -> bool:
+def _may_be_one(stronger: Shape, weaker: Shape, frames: int) -> bool:
     """Steady lines show no dependence even when they are one periodic signal's, and brief FSK shows little."""
     if stronger.tone and weaker.tone and max(stronger.width, weaker.width) < 6:
         return True
+    if frames >= _AMPLE_FRAMES:
+        return False
     is_near = abs(stronger.centre - weaker.centre) < 6 * stronger.width
     return is_near and weaker.strength > 0.45 * stronger.strength and 1 / 1.5 < weaker.width / stronger.width < 1.5
 

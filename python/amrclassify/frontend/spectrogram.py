@@ -24,6 +24,12 @@ def power_of(values: np.ndarray) -> np.ndarray:
     return values.real**2 + values.imag**2
 
 
+def at_unit_power(samples: np.ndarray) -> np.ndarray:
+    # Dividing by the peak first keeps the squares inside float32's range at any gain.
+    samples = samples / np.abs(samples).max()
+    return samples / np.sqrt(power_of(samples).mean())
+
+
 def density_per_bin_power(size: int) -> float:
     """White noise that puts a power of one in each bin has this power per sample."""
     return 8 * size / 3

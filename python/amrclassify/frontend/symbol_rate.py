@@ -6,7 +6,7 @@ import numpy as np
 import scipy.fft
 from scipy.ndimage import uniform_filter1d
 
-from amrclassify.frontend.spectrogram import power_of
+from amrclassify.frontend.spectrogram import at_unit_power, power_of
 from amrclassify.frontend.spectrum import local_floor
 
 _CLEAR_LINE = 20.0  # times the mean power of the bins around it; noise reaches about 10
@@ -67,8 +67,12 @@ def _keyed(values: np.ndarray, bandwidth: float) -> float | None:
     return next(filter(None, (_fundamental(each, _SLOWEST, bandwidth) for each in _squared_changes(values))), None)
 
 
+def _demodulated(samples: np.ndarray) -> np.ndarray:
+    return (samples[1:] * samples[:-1].conj()).imag / (power_of(samples[1:]) + 0.5)
+
+
 def _frequency_keyed(samples: np.ndarray, bandwidth: float) -> float | None:
-    return _keyed((samples[1:] * samples[:-1].conj()).imag / (power_of(samples[1:]) + 0.5), bandwidth)
+    return _keyed(_demodulated(samples), bandwidth)
 
 
 _ESTIMATORS: dict[str, Callable[[np.ndarray, float], float | None]] = {
@@ -82,7 +86,15 @@ _ESTIMATORS: dict[str, Callable[[np.ndarray, float], float | None]] = {
 
 def symbol_rate(samples: np.ndarray, bandwidth: float, label: str) -> float | None:
     """In cycles per sample, as `bandwidth` is. None for a label with no such rate, or if no clock shows clearly."""
-    if label not in _ESTIMATORS:
-        return None
-    samples = samples / np.abs(samples).max()
-    return _ESTIMATORS[label](samples / np.sqrt(power_of(samples).mean()), bandwidth)
+    return _ESTIMATORS[label](at_unit_power(samples), bandwidth) if label in _ESTIMATORS else None
+
+
+def has_keyed_frequency(samples: np.ndarray, bandwidth: float) -> bool:
+    """Whether the frequency follows a symbol clock, as analog FM's does not."""
+    frequency = _demodulated(at_unit_power(samples))
+    if not (rate := _keyed(frequency, bandwidth)):
+        return False
+    # A test tone, a stereo pilot, a voice's pitch and a modem's tones give a rhythm too, but show in the message.
+    message, bins = power_of(scipy.fft.rfft(frequency - frequency.mean())), rate * len(frequency)
+    is_low_pass = message[: int(0.4 * bins)].mean() > 1.5 * message[int(0.45 * bins) : int(1.5 * bins)].mean()
+    return bool(is_low_pass) and not len(_lines(frequency, rate / 9, 1.1 * rate)[0])

@@ -9,7 +9,7 @@ import numpy as np
 import scipy.fft
 
 from amrclassify.frontend.settings import WINDOW
-from amrclassify.frontend.spectrogram import band_of, power_of
+from amrclassify.frontend.spectrogram import at_unit_power, band_of, power_of
 from amrclassify.frontend.spectrum import local_floor
 
 _SYMBOL_RATES = (0.3, 1.45)  # times the signal's bandwidth
@@ -45,7 +45,7 @@ def synchronise(samples: np.ndarray, occupancy: float) -> tuple[np.ndarray, Carr
     """One sample per symbol, with the carrier removed if it was found. None for noise, or under 128 symbols."""
     if len(samples) * occupancy < WINDOW:
         return None
-    samples = samples / np.sqrt(power_of(samples).mean())
+    samples = at_unit_power(samples)
     envelope = power_of(samples)
     clock = _line(envelope - 1, _SYMBOL_RATES[0] * occupancy, _SYMBOL_RATES[1] * occupancy)
     if clock.clarity < _FAINT_LINE:
@@ -75,7 +75,7 @@ def _matched_at(samples: np.ndarray, symbol_rate: float, times: np.ndarray) -> n
     size = _PADDING * length
     dense = scipy.fft.ifft(scipy.fft.ifftshift(band_of(spectrum, length // 2 - size // 2, size, (0, length))))
     symbols = np.interp(times * _PADDING, np.arange(size), dense).astype(np.complex64)
-    return symbols / np.sqrt(power_of(symbols).mean())
+    return at_unit_power(symbols)
 
 
 def _carrier_line(symbols: np.ndarray) -> tuple[_Line, int]:

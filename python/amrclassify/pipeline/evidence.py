@@ -7,6 +7,7 @@ import numpy as np
 from amrclassify.frontend.stream import Segment
 from amrclassify.frontend.symbol_rate import symbol_rate
 from amrclassify.pipeline.intake import Tuning
+from amrclassify.pipeline.second_looks import SecondLooks
 
 _MEMORY = 1024  # windows; older evidence fades
 _CLOCKED_SEGMENTS = 3  # the symbol rate is measured on this many...
@@ -20,6 +21,7 @@ class Evidence:
     tuning: Tuning
     start: int
     probabilities: np.ndarray
+    looks: SecondLooks
     end: int = 0
     energy: float = 0.0
     segments: int = 0

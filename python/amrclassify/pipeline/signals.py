@@ -11,7 +11,8 @@ from amrclassify.frontend.stream import WHOLE_BAND, FrontEnd, Segment, TrackEnd,
 from amrclassify.pipeline.base import Band, Pipeline
 from amrclassify.pipeline.evidence import Evidence
 from amrclassify.pipeline.intake import Step, Tuning
-from amrclassify.result import NOISE, UNKNOWN, Result
+from amrclassify.pipeline.second_looks import SecondLooks
+from amrclassify.result import CARRIER, NOISE, UNKNOWN, Result
 
 if TYPE_CHECKING:
     from amrclassify.models.model import Model
@@ -30,8 +31,6 @@ _LEAST_SNR = 1.25  # 1 dB in band; what reads less is nearly always a sidelobe, 
 _CONTRADICTING_WINDOWS = 16
 _CONFIDENT = 0.9
 _RULED_OUT = 1e-3
-_PAUSE = "carrier"  # what AM, FM and FSK look like between words
-_NOISE_LIKE = "OFDM"
 _NO_CONSTELLATION = ("GMSK", "FSK2")
 
 
@@ -95,19 +94,17 @@ class SignalPipeline(Pipeline):
         statistics = self.model.embed(segment.conditioned.bags).mean(0)
         signal = self._signals.get(segment.track)
         pooled = signal.pooled_with(segment, statistics) if signal else statistics
-        both = self.model.decide(np.stack([statistics, pooled]))
-        is_noise, is_ofdm = (np.array(self.model.labels) == label for label in (NOISE, _NOISE_LIKE))
-        if both[:, is_noise].sum() > _DOUBTFUL_OPENS_BELOW and is_ofdm.any() and front_end.has_cyclic_prefix(segment):
-            both = np.where(is_ofdm, both + both[:, is_noise], both * ~is_noise)
-        alone, together = both
-        noise = float(alone[is_noise].sum())
+        looks = signal.looks if signal else SecondLooks(self.model.labels)
+        alone, together = looks.revise(segment, front_end, self.model.decide(np.stack([statistics, pooled])))
+        noise = float(alone[self.model.labels.index(NOISE)]) if NOISE in self.model.labels else 0.0
         lasts = noise < _CLOSES_ABOVE and self._label(together) != NOISE
         if signal and lasts and not self._contradicts(alone, segment.conditioned.windows, signal):
             signal.add(segment, pooled, together, self._label(together))
             return
         self._close(segment.track)
         if self._is_signal(segment, alone, noise):
-            signal = self._signals[segment.track] = Evidence(next(self._ids), tuning, segment.start, alone)
+            looks = SecondLooks(self.model.labels) if signal else looks
+            signal = self._signals[segment.track] = Evidence(next(self._ids), tuning, segment.start, alone, looks)
             signal.add(segment, statistics, alone, self._label(alone))
         elif self._label(alone) == NOISE:
             self._noise_total += noise
@@ -121,7 +118,7 @@ class SignalPipeline(Pipeline):
             return False
         # A DC offset that wanders leaves a narrow line, which cannot be subtracted.
         at_dc = abs(conditioned.frequency) < conditioned.bandwidth / 2 < _WIDEST_SPIKE / 2
-        if at_dc and (label == _PAUSE or confidence < _DOUBTFUL_CONFIDENCE):
+        if at_dc and (label == CARRIER or confidence < _DOUBTFUL_CONFIDENCE):
             return False
         doubtful = segment.flat or conditioned.snr < _DOUBTFUL_SNR or confidence < _DOUBTFUL_CONFIDENCE
         return noise < _DOUBTFUL_OPENS_BELOW or not doubtful
@@ -131,7 +128,8 @@ class SignalPipeline(Pipeline):
             windows >= _CONTRADICTING_WINDOWS
             and signal.probabilities.max() > _CONFIDENT
             and probabilities[signal.probabilities.argmax()] < _RULED_OUT
-            and _PAUSE not in (self._label(probabilities), self._label(signal.probabilities))
+            # AM, FM and FSK are bare carriers between words.
+            and CARRIER not in (self._label(probabilities), self._label(signal.probabilities))
         )
 
     def _close(self, track: int) -> None:

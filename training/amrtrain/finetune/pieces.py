@@ -9,10 +9,9 @@ import numpy as np
 from amrclassify.frontend.settings import FrontEndSettings
 from amrclassify.frontend.stream import WHOLE_BAND, segments_in
 from amrclassify.models.model import Model
-from amrclassify.result import NOISE
+from amrclassify.result import CARRIER, NOISE
 from amrtrain.finetune.sources import Source
 
-CARRIER = "carrier"
 _CHUNK = 2**18  # samples
 _MARGIN = 8192  # samples
 _LEAST_SNR = 1.6  # in band, as a ratio
