@@ -26,7 +26,7 @@ def report_for(path: Path, sample_rate: float | None, model: Model) -> Report:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, default=DEFAULT_FOLDER)
-    parser.add_argument("--models", nargs="+", default=["default", "kgnn-field"])
+    parser.add_argument("--models", nargs="+", default=["conv-field", "kgnn-field", "ahfn-field"])
     arguments = parser.parse_args()
     recordings = labelled_recordings(arguments.folder)
     rows = [[path.name, "|".join(labels)] for path, labels, _ in recordings] + [["right", f"of {len(recordings)}"]]

@@ -12,8 +12,8 @@ parameters:
     label: Model
     dtype: enum
     default: default
-    options: [default, conv-field, kgnn-field, conv-rml, kgnn-rml, ahfn-rml, cumulant, file]
-    option_labels: [Default, conv-field, kgnn-field, conv-rml, kgnn-rml, ahfn-rml, cumulant, From a file]
+    options: [default, conv-field, kgnn-field, ahfn-field, conv-rml, kgnn-rml, ahfn-rml, cumulant, file]
+    option_labels: [Default, conv-field, kgnn-field, ahfn-field, conv-rml, kgnn-rml, ahfn-rml, cumulant, From a file]
 -   id: model_file
     label: Model File
     dtype: file_open

@@ -1,4 +1,5 @@
 import faulthandler
+import signal
 
 import pytest
 import torch
@@ -10,6 +11,8 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 # The tests' batches are small, and threads that spin while they wait slow everything down.
 torch.set_num_threads(1)
+# A shell's background job ignores Ctrl-C, and would pass that on to the processes that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

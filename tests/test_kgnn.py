@@ -54,9 +54,10 @@ def test_logits_and_gradients_equal_torch_geometrics(network):
 
 def test_the_shipped_models_predict_equals_torch_geometrics():
     windows = (psk(128 * 100, sps=3, frequency=0) + noise(128 * 100)).reshape(100, 128)
-    reference = with_reference_blocks(read_network(locate("kgnn-field"))[1]).eval()
+    spec, network = read_network(locate("kgnn-field"))
+    reference = with_reference_blocks(network).eval()
     with torch.no_grad():
-        expected = reference(torch.from_numpy(windows)[:, None]).softmax(1).numpy()
+        expected = (reference(torch.from_numpy(windows)[:, None]) / spec.temperature).softmax(1).numpy()
     errors = np.abs(amrclassify.load("kgnn-field", "cpu").predict(windows) - expected).max(1)
     # Rounding decides between two neighbours at nearly the same distance, in a few windows.
     assert np.quantile(errors, 0.9) < 1e-4

@@ -34,7 +34,8 @@ class TestShipped:
 
     def test_folding_the_batch_norms_changes_nothing(self, name):
         with torch.no_grad():
-            expected = read_network(locate(name))[1].eval()(torch.from_numpy(WINDOWS)[:, None]).softmax(1)
+            spec, network = read_network(locate(name))
+            expected = (network.eval()(torch.from_numpy(WINDOWS)[:, None]) / spec.temperature).softmax(1)
         errors = np.abs(amrclassify.load(name, "cpu").predict(WINDOWS) - expected.numpy()).max(1)
         assert np.quantile(errors, 0.8) < (5e-3 if name == "conv-rml" else 1e-4)  # it may run in bfloat16
 
@@ -61,7 +62,7 @@ def test_stored_models_give_what_they_always_gave(path):
 
 
 def test_the_mean_of_statistics_sharpens_the_decision(model):
-    bags = (psk(128 * 64, 8, sps=3, frequency=0) + noise(128 * 64, 0.2)).reshape(2, 32, 128)
+    bags = (psk(128 * 64, 8, sps=3, frequency=0) + noise(128 * 64, 0.45)).reshape(2, 32, 128)
     pooled = model.decide(model.embed(bags).mean(0, keepdims=True))[0, model.labels.index("8PSK")]
     assert pooled > 0.9 > model.predict(bags[0])[:, model.labels.index("8PSK")].mean()
 

@@ -10,10 +10,13 @@ if not DEFAULT_FOLDER.is_dir():
 RECORDINGS = labelled_recordings(DEFAULT_FOLDER)
 
 
-@pytest.mark.parametrize(("name", "floor"), [("default", 31), ("kgnn-field", 28)])
+@pytest.mark.parametrize(("name", "floor"), [("default", 39), ("kgnn-field", 36), ("ahfn-field", 30)])
 def test_most_are_named(name, floor):
     model = amrclassify.load(name)
-    assert sum(report_for(path, rate, model).label in labels for path, labels, rate in RECORDINGS) >= floor
+    reports = [(report_for(path, rate, model), labels) for path, labels, rate in RECORDINGS]
+    wrong = [report.confidence for report, labels in reports if report.label not in labels]
+    assert len(RECORDINGS) - len(wrong) >= floor
+    assert sum(confidence > 0.9 for confidence in wrong) <= 1
 
 
 @pytest.mark.parametrize(

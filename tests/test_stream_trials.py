@@ -62,7 +62,6 @@ def test_ctrl_c_ends_a_wait_and_a_program_that_never_stops_its_flowgraph(time_li
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits SIG_IGN
     ) as program:
         try:
             for _ in range(2):

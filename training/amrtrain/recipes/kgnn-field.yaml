@@ -1,4 +1,4 @@
-# First: amrtrain generate field --per-key 6000 --seed 1 -o runs/field.npz
+# First: amrtrain generate field --per-key 9000 --seed 1 -o runs/field.npz
 description: Real signals; KGNN, the dynamic graph network
 architecture: kgnn
 inputs: field
@@ -6,12 +6,16 @@ head: pooled
 corpus: field
 data_file: runs/field.npz
 validation_per_key: 100
+calibrate: true
 augment: true
+focus_labels: [carrier, AM-DSB, QAM16, QAM64, APSK32, FSK2, FSK4, OOK]
+focus_above_snr: -10
+focus_share: 0.3
 bag_windows: 32
 encoded_windows: 4
 batch_windows: 384
 seed: 1
-steps: 11000
+steps: 14000
 optimiser: muon
 learning_rate: 0.003
 bfloat16: true
