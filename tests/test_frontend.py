@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from amrclassify.frontend.settings import FrontEndSettings
 from amrclassify.frontend.spectrogram import band_of, overlap_add, power_of, short_time_spectra
-from amrclassify.frontend.spectrum import noise_quantile, runs
+from amrclassify.frontend.spectrum import noise_quantile, runs, standing_out
 from amrclassify.frontend.stream import segments_of
 from scenes import fsk, noise, ook, placed, psk, tone
 
@@ -41,6 +41,13 @@ def test_noise_thresholds_are_passed_as_often_as_they_say(frames, bins):
     power = power_of(short_time_spectra(noise(512 * 2049), 1024))
     cells = power[:, : 1024 // bins * bins].reshape(-1, frames, 1024 // bins, bins).mean((1, 3)) / power.mean()
     assert np.mean(cells > noise_quantile(frames, bins, 2.0)) == pytest.approx(scipy.stats.norm.sf(2), rel=0.4)
+
+
+@given(st.sampled_from([1, 3, 7, 17]), st.integers(1, 60))
+def test_rows_stand_out_together_as_each_does_alone(width, bins):
+    ratio = np.random.default_rng(bins).exponential(1, (9, bins))
+    alone = [standing_out(row, 8, 0.5, 1.0, (width,)) for row in ratio]  # by SciPy's filter
+    np.testing.assert_array_equal(standing_out(ratio, 8, 0.5, 1.0, (width,)), alone)
 
 
 @given(st.lists(st.booleans(), max_size=40), st.integers(0, 3))

@@ -33,8 +33,8 @@ def test_a_result_survives_a_socket():
     assert result_from(pmt.deserialize_str(pmt.serialize_str(to_pmt(RESULT)))) == RESULT
 
 
-def test_a_result_joins_a_pdus_metadata():
-    metadata = to_pmt(RESULT, pmt.to_pmt({"label": "old", "burst": 7}))
+def test_a_result_is_read_from_among_a_pdus_metadata():
+    metadata = pmt.dict_add(to_pmt(RESULT), pmt.intern("burst"), pmt.from_long(7))
     assert pmt.to_python(metadata) == RESULT.to_dict() | {"burst": 7}
     assert result_from(pmt.cons(metadata, pmt.make_c32vector(4, 0))) == RESULT
 

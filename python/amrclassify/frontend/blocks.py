@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+_COPIED = 2**16  # samples at a time, which stay in the cache
 _LARGEST_PART = 1e15  # of a sample's I or Q; the power of anything larger overflows float32
 
 
@@ -35,6 +36,12 @@ class BlockCutter:
 
     def push(self, samples: np.ndarray) -> Iterator[Block]:
         while len(samples):
+            if self.needed == self.size and (count := min(len(samples), _COPIED) // self.size) > 1:
+                # Short blocks are quicker to copy and check together.
+                blocks = _made_finite(np.array(samples[: count * self.size], np.complex64)).reshape(count, -1)
+                first, self._offset, samples = self._offset, self._offset + blocks.size, samples[blocks.size :]
+                yield from map(Block, range(first, self._offset, self.size), blocks)
+                continue
             taken, samples = samples[: self.needed], samples[self.needed :]
             self._samples[self._filled : self._filled + len(taken)] = taken
             self._filled += len(taken)
@@ -47,11 +54,14 @@ class BlockCutter:
         return self._cut(self._first)
 
     def _cut(self, next_size: int) -> Block:
-        block = Block(self._offset, self._samples[: self._filled])
-        if self._filled:
-            parts = block.samples.view(np.float32)
-            if not -_LARGEST_PART < parts.min() <= parts.max() < _LARGEST_PART:
-                parts[~(np.abs(parts) < _LARGEST_PART)] = 0
+        block = Block(self._offset, _made_finite(self._samples[: self._filled]))
         self._offset += self._filled
         self._samples, self._filled = np.empty(next_size, np.complex64), 0
         return block
+
+
+def _made_finite(samples: np.ndarray) -> np.ndarray:
+    parts = samples.view(np.float32)
+    if len(parts) and not -_LARGEST_PART < parts.min() <= parts.max() < _LARGEST_PART:
+        parts[~(np.abs(parts) < _LARGEST_PART)] = 0
+    return samples

@@ -33,7 +33,7 @@ def dim_clicks(spectra: np.ndarray, power: np.ndarray) -> None:
     if frames < 6:
         return
     mean = np.maximum(power.mean(0), 1e-30)
-    level = power @ (1 / mean)
+    level = np.einsum("fb,b->f", power, 1 / mean)  # as a matrix product, it would set every core spinning
     # A click falls into two frames, so the comparison is with the next ones out.
     around = np.pad(level, 2, "reflect")
     for frame in np.flatnonzero(level > _SUSPECT * np.maximum(around[:-4], around[4:])):

@@ -142,7 +142,7 @@ def _resample(channel: np.ndarray, centre: float, width: float, settings: FrontE
     gain = np.cos(np.pi / 2 * slope.astype(np.float32)) ** 2
     samples = scipy.fft.ifft(scipy.fft.ifftshift(band * gain), norm="forward", overwrite_x=True)
     kept = max(size * len(channel) // length, WINDOW)
-    return _Resampled(samples[:kept], float(gain**2 @ (band != 0)) / length, shift / length, length / size)
+    return _Resampled(samples[:kept], float(np.square(gain[band != 0]).sum()) / length, shift / length, length / size)
 
 
 def _loud_windows(samples: np.ndarray, noise: float, settings: FrontEndSettings) -> np.ndarray:

@@ -44,7 +44,7 @@ class Detector:
         self._centres: list[float] = []  # of the last search's signals
 
     def search(self, spectra: np.ndarray, whole: slice, real: bool, edges: tuple[float, float]) -> list[Detection]:
-        """Detections in `(frames, bins)` spectra, which are changed. Only `whole` frames lie within the stream."""
+        """Detections in `(frames, bins)` spectra, which lose their DC. Only `whole` frames lie within the stream."""
         size = spectra.shape[1]
         middle = spectra[:, size // 2].copy()
         # The mirror image of receiver audio is no second signal.
@@ -83,8 +83,10 @@ class Detector:
         for detection in detections:
             if not detection.region.flat and detection.band[0] - 2 < size // 2 < detection.band[1] + 2:
                 idle &= detection.power == 0
-        if idle.any() and not _is_carrier(dc := _median(middle[idle]), spectra[whole]):
-            self.dc = dc
+        if idle.any():
+            dc = _median(middle[idle])
+            if abs(dc) ** 2 < 0.05 * levels.background[size // 2] or not _is_carrier(dc, spectra[whole]):
+                self.dc = dc
         return detections
 
     def _levels(self, power: np.ndarray, first_bin: int) -> Levels:

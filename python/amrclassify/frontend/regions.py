@@ -121,7 +121,7 @@ def _is_steadier_than_noise(levels: Levels, region: Region) -> bool:
 
 
 def _above(levels: Levels, parent: Region, floor: float, margin: float) -> list[Region]:
-    mean, groups = levels.mean[parent.bins] / floor, levels.groups[:, parent.bins] / floor
+    mean, groups = levels.mean[parent.bins] / floor, (levels.groups[:, parent.bins] / floor).astype(np.float32)
 
     def beyond(sigmas: float, margin: float) -> np.ndarray:
         lasting = standing_out(mean, len(levels.power), sigmas, margin, (1, 5, 17))

@@ -1,6 +1,8 @@
 """The short-time spectra that serve both to find signals and to cut them out of the stream."""
 
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import numpy as np
@@ -54,6 +56,15 @@ def without_dc(spectra: np.ndarray, dc: complex | np.ndarray) -> None:
     """Subtract, in place, a constant whose middle bin is `dc`. The window spreads it over three bins."""
     middle = spectra.shape[1] // 2
     spectra[:, middle - 1 : middle + 2] -= np.asarray(dc, np.complex64) * np.array([-0.5, 1, -0.5], np.float32)
+
+
+@contextmanager
+def dc_restored(spectra: np.ndarray) -> Iterator[None]:
+    """Undo any `without_dc` afterwards, which costs far less than a copy of the frames."""
+    middle = spectra[:, spectra.shape[1] // 2 - 1 : spectra.shape[1] // 2 + 2]
+    kept = middle.copy()
+    yield
+    middle[:] = kept
 
 
 class Spectrogram:

@@ -18,13 +18,26 @@ def noise_quantile(frames: float, bins: float, sigmas: float) -> float:
     return max(1 - 1 / (9 * independent) + sigmas / (3 * independent**0.5), 0.1) ** 3
 
 
+def _running_mean(values: np.ndarray, width: int) -> np.ndarray:
+    """Along the last axis, over an odd `width`. For many rows, doubling the span is quicker than SciPy's filter."""
+    half = width // 2
+    if not half:
+        return values
+    if values.ndim == 1 or values.shape[1] < width or half & (half - 1):
+        return uniform_filter1d(values, width)
+    total = padded = np.concatenate([values[:, half - 1 :: -1], values, values[:, : -half - 1 : -1]], 1)
+    for step in range(half.bit_length()):
+        total = total[:, : -(2**step)] + total[:, 2**step :]
+    return (total[:, :-1] + padded[:, width - 1 :]) / width
+
+
 def standing_out(ratio: np.ndarray, frames: float, sigmas: float, margin: float, widths: tuple[int, ...]) -> np.ndarray:
     """Which bins of a power-to-floor `ratio`, smoothed over any of `widths`, are more than `margin` times noise."""
     found = np.zeros(ratio.shape, bool)
     for width in widths:
         threshold = margin * noise_quantile(frames, width, sigmas)
         # Without the limit, smoothing would spread a strong signal over its neighbours.
-        found |= uniform_filter1d(np.minimum(ratio, 2 * threshold), width) > threshold
+        found |= _running_mean(np.minimum(ratio, 2 * threshold), width) > threshold
     return found
 
 

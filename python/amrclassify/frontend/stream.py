@@ -13,7 +13,7 @@ from amrclassify.frontend.detection import Detector
 from amrclassify.frontend.gain import GainFollower
 from amrclassify.frontend.prefix import has_cyclic_prefix
 from amrclassify.frontend.settings import FrontEndSettings
-from amrclassify.frontend.spectrogram import Spectrogram, density_per_bin_power
+from amrclassify.frontend.spectrogram import Spectrogram, dc_restored, density_per_bin_power
 from amrclassify.frontend.tracking import Piece, Tracker
 
 WHOLE_BAND = (-0.5, 0.5)
@@ -80,7 +80,9 @@ class FrontEnd:
         whole = slice(int(first == 0), end - first)
         if whole.stop - whole.start < 2:
             whole = slice(None)
-        detections = self._detector.search(spectrogram.read(first, spectrogram.frames), whole, self._real, watched)
+        searched = new if first == first_new else spectrogram.read(first, spectrogram.frames)
+        with dc_restored(searched):
+            detections = self._detector.search(searched, whole, self._real, watched)
         pieces = list(self._tracker.update(detections, first_new, spectrogram.frames))
         if last:
             pieces += self._tracker.finish()

@@ -99,5 +99,5 @@ def _line(values: np.ndarray, low: float, high: float) -> _Line:
     peak = wanted[clarity.argmax()]
     before, top, after = np.sqrt(spectrum[(peak + np.arange(-1, 2)) % size])
     frequency = (peak + np.clip((after - before) / (2 * (2 * top - before - after) + 1e-20), -1, 1)) / size
-    phase = np.angle(values @ np.exp(-2j * np.pi * frequency * np.arange(len(values))))
+    phase = np.angle(np.sum(values * np.exp(-2j * np.pi * frequency * np.arange(len(values)))))
     return _Line(float(clarity.max()), float(frequency), float(phase))

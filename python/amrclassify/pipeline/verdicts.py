@@ -26,7 +26,7 @@ class Judge:
     def __init__(self, labels: Sequence[str], default_threshold: float) -> None:
         self._labels = list(labels)
         self._threshold = self._default_threshold = default_threshold
-        self._prior = np.ones(len(labels))
+        self._prior: np.ndarray | None = None  # while every label is a candidate
 
     def set_labels(self, labels: Iterable[str] | str | None) -> None:
         """The candidates, in any letter case. None, or an empty list, allows all."""
@@ -36,7 +36,8 @@ class Judge:
         known = [label.casefold() for label in self._labels]
         if strangers := [repr(label) for key, label in wanted.items() if key not in [*known, UNKNOWN, ""]]:
             raise InputError(f"the model has no label {', '.join(strangers)}: choose from {', '.join(self._labels)}")
-        self._prior = np.array([1 if not wanted or key in [*wanted, NOISE] else _OUTSIDER_PRIOR for key in known])
+        prior = np.array([1 if key in [*wanted, NOISE] else _OUTSIDER_PRIOR for key in known])
+        self._prior = prior if any(wanted) else None
 
     def set_threshold(self, threshold: float | None) -> None:
         if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
@@ -45,17 +46,20 @@ class Judge:
 
     def verdict(self, probabilities: np.ndarray, held: str | None = None) -> Verdict:
         """A label that is `held` from an earlier verdict stays until it has clearly lost, so that none flickers."""
-        weighted = probabilities * self._prior
+        if (prior := self._prior) is None:
+            return self.choose(probabilities, held)
+        weighted = probabilities * prior
         return self.choose(weighted / weighted.sum(), held)
 
     def choose(self, weighted: np.ndarray, held: str | None = None) -> Verdict:
         """The same, for probabilities that allow for the candidates already."""
-        candidates = weighted * (self._prior == 1)
-        best, threshold = int(candidates.argmax()), self._threshold
+        prior, threshold, shares = self._prior, self._threshold, weighted.tolist()
+        candidates = shares if prior is None else (weighted * (prior == 1)).tolist()
+        best = candidates.index(max(candidates))
         if held == UNKNOWN:
             threshold += min(threshold, 1 - threshold) * (1 - _HYSTERESIS)
         elif held and candidates[kept := self._labels.index(held)] >= max(threshold, _HYSTERESIS * candidates[best]):
             best = kept
-        is_known = candidates[best] >= threshold and candidates[best] >= _HYSTERESIS * weighted.max()
-        named = dict(zip(self._labels, weighted.tolist(), strict=True))
-        return Verdict(self._labels[best] if is_known else UNKNOWN, float(candidates[best]), named)
+        is_known = candidates[best] >= threshold and candidates[best] >= _HYSTERESIS * max(shares)
+        named = dict(zip(self._labels, shares, strict=True))
+        return Verdict(self._labels[best] if is_known else UNKNOWN, candidates[best], named)

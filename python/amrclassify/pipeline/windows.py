@@ -36,7 +36,7 @@ class WindowPipeline(Pipeline):
 
     def process(self, step: Step) -> list[Result]:
         offset, samples, last, tuning = step
-        pools = []
+        pools: list[tuple[int, int, np.ndarray]] = []
         if offset != self._end:
             pools += self._close()
             self._start = self._end = offset
@@ -45,6 +45,11 @@ class WindowPipeline(Pipeline):
         if len(windows):
             parts = windows.view(np.float32)
             rows = np.hstack([np.einsum("wbi,wbi->wb", parts, parts), self.model.embed(windows)]).astype(np.float64)
+        if self._end == self._start and (whole := len(rows) // self._pool * self._pool):
+            span, sums = self._pool * WINDOW, rows[:whole].reshape(-1, self._pool, rows.shape[1]).sum(1)
+            pools += [(offset + span * index, offset + span * (index + 1), row) for index, row in enumerate(sums)]
+            self._start = self._end = offset + whole * WINDOW
+            rows = rows[whole:]
         while len(rows):
             missing = self._pool - (self._end - self._start) // WINDOW
             taken, rows = rows[:missing], rows[missing:]

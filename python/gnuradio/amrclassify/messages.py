@@ -24,14 +24,14 @@ _KINDS: dict[str, type] = {
 }  # every other field is a float
 
 
-def to_pmt(result: Result, into: "pmt.pmt_base" = pmt.PMT_NIL) -> "pmt.pmt_base":
-    """The Result as a dict. `into` is a dict to add it to, such as a PDU's metadata, which is left as it was."""
-    # `dict_add` searches for the key, which is needless in a dict that starts empty.
-    fresh = pmt.is_null(into)
-    for name, value in result.to_dict().items():
-        key, written = _symbol(name), _WRITERS[_KINDS.get(name, float)](value)
-        into = pmt.acons(key, written, into) if fresh else pmt.dict_add(into, key, written)
-    return into
+def to_pmt(result: Result) -> "pmt.pmt_base":
+    """The Result as a dict."""
+    # `dict_add` would search for each key, which is needless in a dict that starts empty.
+    entries, values = pmt.PMT_NIL, vars(result)
+    for name, key, write in _ENTRIES:
+        if (value := values[name]) is not None:
+            entries = pmt.acons(key, write(value), entries)
+    return entries
 
 
 def result_from(message: "pmt.pmt_base") -> Result:
@@ -83,7 +83,7 @@ class LogOnce:
 
 
 def _shares(probabilities: dict[str, float]) -> "pmt.pmt_base":
-    shares = pmt.make_dict()
+    shares = pmt.PMT_NIL
     for label, share in probabilities.items():
         shares = pmt.acons(_symbol(label), pmt.from_double(share), shares)
     return shares
@@ -96,6 +96,7 @@ _WRITERS: dict[type, Callable[[Any], "pmt.pmt_base"]] = {
     bool: pmt.from_bool,
     dict: _shares,
 }
+_ENTRIES = [(field.name, pmt.intern(field.name), _WRITERS[_KINDS.get(field.name, float)]) for field in _FIELDS]
 
 
 def _entries(message: "pmt.pmt_base") -> dict[str, "pmt.pmt_base"]:

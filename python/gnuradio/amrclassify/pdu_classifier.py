@@ -1,7 +1,6 @@
 """The `pdu_classifier` block."""
 
 import dataclasses
-import math
 import os
 from collections.abc import Iterable
 from itertools import count
@@ -19,7 +18,8 @@ from amrclassify.result import NOISE, UNKNOWN
 from gnuradio import gr  # type: ignore[attr-defined]
 from gnuradio.amrclassify.announcer import RESULT_TAG
 from gnuradio.amrclassify.lifetime import keep_alive
-from gnuradio.amrclassify.messages import LogOnce, number_from, result_from, to_pmt
+from gnuradio.amrclassify.messages import LogOnce, result_from, to_pmt
+from gnuradio.amrclassify.radio_tags import seconds_from
 
 if TYPE_CHECKING:
     from amrclassify.models.model import Model
@@ -172,8 +172,4 @@ def result_in(message: "pmt.pmt_base") -> Result:
 
 
 def _number(metadata: "pmt.pmt_base", key: str) -> float | None:
-    """A time may be a tuple of whole and fractional seconds."""
-    value = pmt.dict_ref(metadata, pmt.intern(key), pmt.PMT_NIL)
-    parts = [pmt.tuple_ref(value, index) for index in range(pmt.length(value))] if pmt.is_tuple(value) else [value]
-    numbers = [number for part in parts if (number := number_from(part)) is not None]
-    return math.fsum(numbers) if numbers and len(numbers) == len(parts) else None
+    return seconds_from(pmt.dict_ref(metadata, pmt.intern(key), pmt.PMT_NIL))  # only a time is ever a tuple
