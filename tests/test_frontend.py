@@ -108,8 +108,9 @@ def test_a_carrier_that_is_keyed_at_dc_is_kept():
     assert np.mean(envelope < 0.25) == pytest.approx(0.5, abs=0.15)
 
 
-def test_receiver_audio_has_no_mirror_image():
-    audio = psk(60_000, 2, 20, 0.2).real + noise(60_000).real
+@pytest.mark.parametrize("phase", [0, 1.1])
+def test_receiver_audio_has_no_mirror_image(phase):
+    audio = (psk(60_000, 2, 20, 0.2).real + noise(60_000).real) * np.exp(1j * phase)
     assert {round(segment.conditioned.frequency, 2) for segment in segments(audio.astype(np.complex64))} == {0.2}
 
 

@@ -1,5 +1,6 @@
 """Where, in time and frequency, a stretch of frames holds signals."""
 
+import cmath
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -164,7 +165,10 @@ def _is_carrier(dc: complex, spectra: np.ndarray) -> bool:
 
 
 def _median(values: np.ndarray) -> complex:
-    return complex(*np.sort([values.real, values.imag])[:, [(len(values) - 1) // 2, len(values) // 2]].mean(1))
+    """Along the mean's direction and across it, so that it turns with the receiver's phase."""
+    direction = cmath.exp(1j * cmath.phase(values.sum()))
+    values, middle = values / direction, [(len(values) - 1) // 2, len(values) // 2]
+    return complex(*np.sort([values.real, values.imag])[:, middle].mean(1)) * direction
 
 
 def _activity(power: np.ndarray, band: tuple[float, float], floor: float) -> np.ndarray:

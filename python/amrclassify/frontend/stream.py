@@ -13,7 +13,7 @@ from amrclassify.frontend.detection import Detector
 from amrclassify.frontend.gain import GainFollower
 from amrclassify.frontend.prefix import has_cyclic_prefix
 from amrclassify.frontend.settings import FrontEndSettings
-from amrclassify.frontend.spectrogram import Spectrogram, dc_restored, density_per_bin_power
+from amrclassify.frontend.spectrogram import Spectrogram, dc_restored, density_per_bin_power, power_of
 from amrclassify.frontend.tracking import Piece, Tracker
 
 WHOLE_BAND = (-0.5, 0.5)
@@ -67,7 +67,7 @@ class FrontEnd:
         self._offsets.append((spectrogram.samples, offset))
         if not spectrogram.samples + len(block):
             return []
-        self._real = self._real and not block.imag.any()
+        self._real = self._real and _is_real(block)
         first_new = spectrogram.frames
         blank_clicks(block)
         new = spectrogram.extend(block, last)
@@ -116,6 +116,12 @@ class FrontEnd:
     def _in_stream(self, sample: int) -> int:
         """From a count of the samples that came here, to the stream's own."""
         return next(offset + sample - seen for seen, offset in reversed(self._offsets) if seen <= sample)
+
+
+def _is_real(samples: np.ndarray) -> bool:
+    """Also after a turn of phase, which leaves them on one line."""
+    exact = samples.astype(np.complex128)
+    return bool(abs(np.square(exact).sum()) >= (1 - 1e-10) * power_of(exact).sum())
 
 
 def segments_of(samples: np.ndarray, settings: FrontEndSettings) -> list[Segment]:
