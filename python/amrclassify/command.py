@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import math
 import re
 import sys
 from collections.abc import Sequence
@@ -9,6 +10,7 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from amrclassify.errors import AmrError
+from amrclassify.io.names import parse_quantity
 
 FAILED = 2
 _INTERRUPTED = 130
@@ -22,6 +24,16 @@ class _Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         self.exit(FAILED, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def quantity(text: str) -> float:
+    """An option's rate or frequency."""
+    try:
+        if math.isfinite(value := parse_quantity(text)):
+            return value
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number: write it as 2400000, 2.4e6 or 2.4M")
 
 
 def run_command(program: str, summary: str, subcommands: Sequence[ModuleType], argv: Sequence[str] | None) -> int:

@@ -3,7 +3,6 @@
 import argparse
 import importlib.util
 import json
-import math
 import sys
 from dataclasses import fields
 from functools import partial
@@ -11,9 +10,8 @@ from pathlib import Path
 
 from amrclassify.cli.jobs import in_order
 from amrclassify.cli.sources import Task, is_pipe
-from amrclassify.command import FAILED
+from amrclassify.command import FAILED, quantity
 from amrclassify.errors import InputError, naming, printable
-from amrclassify.io.names import parse_quantity
 from amrclassify.io.recording import FORMATS, format_name
 from amrclassify.io.sidecar import annotate_recording
 from amrclassify.models.catalogue import locate
@@ -29,12 +27,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="*", metavar="FILE", help="a recording, or - for standard input")
     add = parser.add_argument_group("what the file does not say").add_argument
     add("--format", choices=FORMATS, type=format_name, metavar="F", help=f"one of {', '.join(FORMATS)}")
-    add("--rate", type=_quantity, metavar="R", help="samples per second, such as 2.4M or 2.4e6")
-    add("--frequency", type=_quantity, metavar="HZ", help="the radio's centre frequency, such as 433.92M")
+    add("--rate", type=quantity, metavar="R", help="samples per second, such as 2.4M or 2.4e6")
+    add("--frequency", type=quantity, metavar="HZ", help="the radio's centre frequency, such as 433.92M")
     add("--channel", type=int, metavar="N", help="which of several channels, from 0")
     add = parser.add_argument_group("what to look for").add_argument
     add("--model", default="default", metavar="M", help="a name from `amrclassify models`, or a file")
-    add("--band", nargs=2, type=_quantity, metavar=("OFFSET", "WIDTH"), help="only this band, in the rate's units")
+    add("--band", nargs=2, type=quantity, metavar=("OFFSET", "WIDTH"), help="only this band, in the rate's units")
     add("--labels", metavar="A,B", help="only these candidates")
     add("--threshold", type=float, metavar="P", help="the confidence under which the label is `unknown`")
     add("--pool", type=_count, default=DEFAULT_POOL, metavar="N", help="*-rml models: windows per Result")
@@ -102,9 +100,9 @@ def _pictures(names: list[str], wanted: str | None) -> dict[str, Path]:
     if wanted is None:
         return {}
     if not importlib.util.find_spec("matplotlib"):
-        import numpy
+        from amrclassify.installation.interpreters import pip_install_beside_numpy
 
-        cure = f"{sys.executable} -m pip install matplotlib numpy=={numpy.__version__}"
+        cure = pip_install_beside_numpy("matplotlib")
         raise InputError(f"--plot needs matplotlib: run `{cure}`, which keeps the NumPy that GNU Radio needs")
     target = Path(wanted)
     if target.suffix.lower() in _PICTURES:
@@ -116,15 +114,6 @@ def _pictures(names: list[str], wanted: str | None) -> dict[str, Path]:
     if len(set(pictures.values())) < len(pictures):
         raise InputError("two recordings would share one picture: give --plot without a path, to draw beside each")
     return pictures
-
-
-def _quantity(text: str) -> float:
-    try:
-        if math.isfinite(value := parse_quantity(text)):
-            return value
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"{text!r} is not a number: write it as 2400000, 2.4e6 or 2.4M")
 
 
 def _count(text: str) -> int:

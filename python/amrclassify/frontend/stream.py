@@ -37,6 +37,14 @@ class TrackEnd:
     track: int
 
 
+def watched_edges(band: tuple[float, float] | None, sample_rate: float) -> tuple[float, float]:
+    """From an offset and a width in the rate's units to (lowest, highest) in cycles per sample."""
+    if band is None:
+        return WHOLE_BAND
+    offset, width = band[0] / sample_rate, band[1] / sample_rate
+    return max(offset - width / 2, -0.5), min(offset + width / 2, 0.5)
+
+
 def block_cutter(settings: FrontEndSettings) -> BlockCutter:
     size = settings.block_frames * settings.fft_size // 2
     return BlockCutter(size, first=size // 4)

@@ -7,7 +7,7 @@ import numpy as np
 
 from amrclassify.errors import InputError
 from amrclassify.frontend.settings import FrontEndSettings
-from amrclassify.frontend.stream import WHOLE_BAND, FrontEnd, Segment, TrackEnd, block_cutter
+from amrclassify.frontend.stream import FrontEnd, Segment, TrackEnd, block_cutter, watched_edges
 from amrclassify.pipeline.base import Band, Pipeline
 from amrclassify.pipeline.evidence import Evidence
 from amrclassify.pipeline.intake import Step, Tuning
@@ -59,10 +59,7 @@ class SignalPipeline(Pipeline):
 
     def process(self, step: Step) -> list[Result]:
         offset, samples, last, tuning = step
-        front_end, band, watched = self._front_end, self._band, WHOLE_BAND
-        if band is not None:
-            offset_share, width = band[0] / tuning.sample_rate, band[1] / tuning.sample_rate
-            watched = max(offset_share - width / 2, -0.5), min(offset_share + width / 2, 0.5)
+        front_end, watched = self._front_end, watched_edges(self._band, tuning.sample_rate)
         if last:
             self._front_end = FrontEnd(self._settings)
         self._ended = []

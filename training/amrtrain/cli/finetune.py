@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.progress import Progress, TaskID
 
+from amrclassify.command import quantity
 from amrclassify.errors import InputError, printable
 from amrclassify.io.recording import FORMATS, format_name
 from amrclassify.tables import print_table
@@ -33,9 +34,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--only", action="store_true", help="drop the base model's labels, but for noise")
     parser.add_argument("--format", choices=FORMATS, type=format_name, metavar="F", help="default: from the extension")
     parser.add_argument("--channel", type=int, metavar="N", help="which of several channels, from 0")
-    parser.add_argument("--rate", type=float, metavar="R", help="samples per second, in place of the files' own")
+    parser.add_argument("--rate", type=quantity, metavar="R", help="samples per second, in place of the files' own")
     parser.add_argument(
-        "--band", nargs=2, type=float, metavar=("OFFSET", "WIDTH"), help="where your signals are, in the rate's units"
+        "--band",
+        nargs=2,
+        type=quantity,
+        metavar=("OFFSET", "WIDTH"),
+        help="where your signals are, in the rate's units",
     )
     parser.add_argument(
         "--effort", type=float, default=1.0, metavar="X", help="scales the data made and the time taken"

@@ -12,7 +12,6 @@ from amrclassify.models.model import Model
 from amrclassify.result import CARRIER, NOISE
 from amrtrain.finetune.sources import Source
 
-_CHUNK = 2**18  # samples
 _MARGIN = 8192  # samples
 _LEAST_SNR = 1.6  # in band, as a ratio
 _CLEAR_SNR = 4.0
@@ -75,8 +74,7 @@ def is_steady_carrier(pieces: Sequence[Piece]) -> bool:
 
 def _search(source: Source, base: Model, settings: FrontEndSettings) -> list[Piece]:
     pieces = []
-    chunks = (source.read(at, min(at + _CHUNK, source.end)) for at in range(source.start, source.end, _CHUNK))
-    for segment in segments_in(chunks, settings, source.watched):
+    for segment in segments_in(source.recording.chunks(source.start, source.end), settings, source.watched):
         seen = segment.conditioned
         statistics = base.embed(seen.bags).mean(0)
         chances = dict(zip(base.labels, base.decide(statistics[None])[0], strict=True))

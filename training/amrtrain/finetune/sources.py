@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from amrclassify.errors import InputError
-from amrclassify.frontend.stream import WHOLE_BAND
+from amrclassify.frontend.stream import WHOLE_BAND, watched_edges
 from amrclassify.io.metadata import Annotation
 from amrclassify.io.recording import Recording, open_recording
 from amrclassify.result import UNKNOWN
@@ -134,9 +134,7 @@ def _tidy(label: str) -> str:
 def _watched(annotation: Annotation, rate: float | None, band: tuple[float, float] | None) -> tuple[float, float]:
     if rate and annotation.lower_edge is not None and annotation.upper_edge is not None:
         band = (annotation.lower_edge + annotation.upper_edge) / 2, annotation.upper_edge - annotation.lower_edge
-    if band is None:
-        return WHOLE_BAND
-    offset, width = band[0] / (rate or 1), band[1] / (rate or 1)
-    if not (abs(offset) <= 0.5 and width >= 0):
-        raise InputError(f"a band at {band[0]:g} is outside +/-{(rate or 1) / 2:g}: check it, and give --rate")
-    return max(offset - width / 2, -0.5), min(offset + width / 2, 0.5)
+    rate = rate or 1
+    if band is not None and not (abs(band[0] / rate) <= 0.5 and band[1] / rate >= 0):
+        raise InputError(f"a band at {band[0]:g} is outside +/-{rate / 2:g}: check it, and give --rate")
+    return watched_edges(band, rate)
