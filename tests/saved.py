@@ -2,6 +2,7 @@
 
 import json
 import struct
+import zlib
 
 import numpy as np
 
@@ -35,3 +36,15 @@ def wav_bytes(data, before=b"", after=b"", length=None):
 def auxi(frequency):
     noon = struct.pack("<8H", 2024, 1, 3, 31, 12, 0, 0, 250)
     return chunk(b"auxi", noon + noon + struct.pack("<I", frequency) + bytes(128))
+
+
+def kiwi_bytes(data):
+    """As `kiwirecorder --kiwi-wav` writes it, with a time stamp before every 512 samples."""
+    stamp = chunk(b"kiwi", struct.pack("<BBII", 0, 0, 1000, 0))
+    rest = b"".join(stamp + chunk(b"data", data[at : at + 2048]) for at in range(2048, len(data), 2048))
+    return wav_bytes(data[:2048], stamp, rest)
+
+
+def sdriq_bytes(data, bits=16, time=NOON):
+    header = struct.pack("<IQQII", 250_000, 10**10, time, bits, 0)
+    return header + struct.pack("<I", zlib.crc32(header)) + data

@@ -2,8 +2,10 @@ import json
 import os
 import tarfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 import sigmf
 import soundfile
@@ -13,7 +15,7 @@ from amrclassify.atomic import replacing
 from amrclassify.io.annotations import EXTENSION, annotate, annotation_of
 from amrclassify.io.metadata import Annotation
 from amrclassify.io.sidecar import annotate_recording
-from saved import auxi, chunk, read, wav_bytes, write_sigmf
+from saved import auxi, chunk, kiwi_bytes, read, sdriq_bytes, wav_bytes, write_sigmf
 from scenes import noise
 
 SAMPLES = noise(4000)
@@ -93,6 +95,21 @@ def test_invalid_metadata_is_left_as_it_was(tmp_path):
     assert meta.read_bytes() == before
 
 
+def test_older_metadata_is_brought_up_to_date(tmp_path):
+    fields = {"core:version": "v0.0.2", "core:extensions": {"antenna": "optional", "scos": "v1.0.0"}, "core:hw": None}
+    path = write_sigmf(tmp_path / "a", "cf32_le", SAMPLES, fields, [{"core:frequency": "1e8"}], THEIRS)
+    annotate_recording(open_recording(path), [RESULT])
+    sigmf.sigmffile.fromfile(str(path)).validate()
+    assert open_recording(path).annotations == FOUND
+    assert stored(path)["captures"] == [{"core:sample_start": 0, "core:frequency": 1e8}]
+    assert stored(path)["annotations"][::-2] == THEIRS
+    assert stored(path)["global"]["core:extensions"] == [
+        {"name": "antenna", "version": "0.0.0", "optional": True},
+        {"name": "scos", "version": "v1.0.0", "optional": False},
+        EXTENSION,
+    ]
+
+
 def test_a_full_disk_loses_nothing(meta, monkeypatch):
     def fail(descriptor):
         raise OSError(28, "No space left on device")
@@ -116,6 +133,7 @@ def test_a_replaced_file_keeps_its_link_and_permissions(tmp_path):
     ("name", "make"),
     [
         ("a.cs16", lambda path: path.write_bytes(WORDS + b"\0")),
+        ("a.sdriq", lambda path: path.write_bytes(sdriq_bytes(WORDS))),
         ("a.npy", lambda path: np.save(path, SAMPLES)),
         ("a.wav", lambda path: path.write_bytes(wav_bytes(WORDS, auxi(10**8), chunk(b"LIST", b"text")))),
     ],
@@ -131,6 +149,14 @@ def test_the_sigmf_package_opens_the_metadata_beside_another_format(tmp_path, na
     np.testing.assert_array_equal(read(path), read(tmp_path / name))
     assert open_recording(path).annotations == FOUND
     assert open_recording(path).captures == open_recording(tmp_path / name).captures
+
+
+def test_metadata_describes_every_header_between_the_samples(tmp_path):
+    (tmp_path / "a.wav").write_bytes(kiwi_bytes(WORDS))
+    for _ in range(2):
+        path = annotate_recording(open_recording(tmp_path / "a.wav"), [RESULT])
+    assert [capture["core:header_bytes"] for capture in stored(path)["captures"]] == [62] + 7 * [26]
+    np.testing.assert_array_equal(read(path), read(tmp_path / "a.wav"))
 
 
 def test_another_recordings_metadata_is_left_alone(meta):
@@ -149,7 +175,12 @@ def test_a_rate_is_added_later_but_never_contradicted(tmp_path):
         annotate_recording(recording.tuned(1e6), [RESULT])
 
 
-def test_an_archive_keeps_all_its_files(meta, tmp_path):
+def test_an_archive_keeps_all_its_files_and_is_closed_when_it_is_replaced(meta, tmp_path, monkeypatch):
+    def replace_as_windows_does(source, target):
+        assert not {str(source), str(target)} & {file.path for file in psutil.Process().open_files()}
+        os.replace(source, target)  # noqa: PTH105
+
+    monkeypatch.setattr(Path, "replace", replace_as_windows_does)
     (tmp_path / "notes.txt").write_text("mine")
     files = sorted(tmp_path.iterdir())
     with tarfile.open(tmp_path / "b.sigmf", "w") as archive:

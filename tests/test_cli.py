@@ -1,5 +1,7 @@
 import io
 import json
+import os
+import signal
 import subprocess
 import sys
 import tracemalloc
@@ -12,6 +14,7 @@ import torch
 from amrclassify import classify, open_recording
 from amrclassify.cli import jobs, main
 from amrclassify.models.catalogue import shipped_models
+from amrclassify.pipeline import Pipeline
 from scenes import fsk, noise, psk
 
 SAMPLES = psk(40_000, frequency=0.25) + 0.5 * fsk(40_000, 30, frequency=-0.25) + noise(40_000)
@@ -77,7 +80,7 @@ def test_bad_options_get_one_line(recording, capsys, options, cause):
     assert out == "" and cause in error and error.count("\n") == 1
 
 
-@pytest.mark.parametrize("option", ["--format=mp3", "--rate=2,4M", "--rate=nan", "--jobs=0"])
+@pytest.mark.parametrize("option", ["--format=m4a", "--rate=2,4M", "--rate=nan", "--jobs=0"])
 def test_a_usage_error_gets_one_line(capsys, option):
     with pytest.raises(SystemExit, match="2"):
         main(["classify", "a", option])
@@ -100,6 +103,21 @@ def test_a_names_rate_and_frequency_reach_the_table_and_the_annotations(tmp_path
     assert "434.4" in table and "\x1b" not in table
     edges = {found.label: found.lower_edge for found in open_recording(path.with_suffix(".sigmf-meta")).annotations}
     assert edges["QPSK"] == pytest.approx(500e3 - 125e3, abs=40e3)
+
+
+def test_figures_from_a_name_are_shown_as_such(tmp_path, capsys):
+    SAMPLES.tofile(path := tmp_path / "g001_433.92M_250k.cf32")
+    assert main(["classify", str(path)]) == 0
+    assert f"took 250 kS/s and 433.92 MHz from the name {path} " in capsys.readouterr().out
+    assert main(["classify", str(path), "--json", "--rate", "1M"]) == 0
+    assert json.loads(capsys.readouterr().out)["from_name"] == {"center_frequency": 433.92e6}
+    assert main(["classify", str(path), "--rate", "1M", "--frequency", "1G"]) == 0
+    assert "from the name" not in capsys.readouterr().out
+
+
+def test_a_pattern_that_the_shell_left_is_expanded(recording, capsys):
+    assert main(["classify", str(Path(recording).with_name("*.cf32")), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["file"] == recording
 
 
 def test_jobs_give_the_same_lines_in_the_order_given(tmp_path, recording, capsys):
@@ -135,6 +153,31 @@ def test_a_pipe_gives_results_before_it_closes(model, time_limit):
     assert process.returncode == 0
 
 
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_pipe_still_ends_its_signals_and_prints_its_table(number, time_limit):
+    command = [*COMMAND, "-", "--format", "cf32", "--device", "cpu"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        process.stdin.write(SAMPLES.tobytes())
+        process.stdout.readline()
+        process.send_signal(number)
+        *lines, header, first, second = process.stdout.read().decode().splitlines()
+    assert sum(line.endswith("ended") for line in lines) == 2
+    assert (header.split()[0], first.split()[1], second.split()[0]) == ("file", "QPSK", "FSK2")
+    assert process.returncode == 128 + number
+
+
+def test_ctrl_c_in_mid_step_loses_none_of_it_and_starts_no_other_file(recording, monkeypatch, capsys, model):
+    def interrupted(pipeline, samples, push=Pipeline.push):
+        os.kill(os.getpid(), signal.SIGINT)
+        return push(pipeline, samples)
+
+    expected = {"file": "-", **classify(SAMPLES, model=model).to_dict()}
+    monkeypatch.setattr(Pipeline, "push", interrupted)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(SAMPLES.tobytes())))
+    assert main(["classify", "-", recording, "--format", "cf32", "--json", "--device", "cpu"]) == 130
+    assert json.loads(capsys.readouterr().out.splitlines()[-1]) == expected
+
+
 @pytest.mark.parametrize(
     ("content", "options", "said"),
     [
@@ -142,8 +185,9 @@ def test_a_pipe_gives_results_before_it_closes(model, time_limit):
         (SAMPLES.tobytes(), [], "give --format"),
         (SAMPLES.tobytes(), ["--format", "cf32", "--annotate"], "need a file"),
         (b"", ["--format", "cu8"], "without a sample"),
+        (b"\xff" * 80_000, ["--format", "cf32"], "NaN"),
     ],
-    ids=["text", "no format", "annotate", "empty"],
+    ids=["text", "no format", "annotate", "empty", "NaN"],
 )
 def test_standard_input(monkeypatch, capsys, content, options, said):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))

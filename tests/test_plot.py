@@ -7,7 +7,7 @@ import pytest
 
 from amrclassify import classify, open_recording
 from amrclassify.cli import main
-from amrclassify.io.base import Recording
+from amrclassify.io.recording import Recording
 from scenes import noise, placed, psk, tone
 
 plot = pytest.importorskip("amrclassify.io.plot")

@@ -121,8 +121,11 @@ def test_captures_and_labelled_annotations(tmp_path, offset):
         ({"core:frequency": 2e8}, [(1e8, 0), (2e8, 0.12)]),
         ({"core:frequency": 1e8, "core:datetime": "2024-01-31T12:01:00Z"}, [(1e8, 0), (1e8, 60)]),
         ({"core:frequency": 1e8, "core:datetime": "2024-01-31T12:00:00.12Z"}, [(1e8, 0)]),
+        ({"core:global_index": 530_000}, [(1e8, 0), (1e8, 2.12)]),
+        ({"core:global_index": 30_001}, [(1e8, 0), (1e8, 0.12)]),
+        ({"core:global_index": 30_000}, [(1e8, 0)]),
     ],
-    ids=["retuned", "after a gap", "running on"],
+    ids=["retuned", "after a gap", "running on", "samples lost", "one sample lost", "none lost"],
 )
 def test_each_capture_gives_its_frequency_and_time(tmp_path, model, second, expected):
     first = {"core:sample_start": 0, "core:frequency": 1e8, "core:datetime": "2024-01-31T12:00:00Z"}
@@ -130,3 +133,11 @@ def test_each_capture_gives_its_frequency_and_time(tmp_path, model, second, expe
     signals = classify(open_recording(path), model=model).signals
     assert [signal.center_frequency for signal in signals] == pytest.approx([hz + 50e3 for hz, _ in expected], abs=3e3)
     assert [signal.rx_time - NOON for signal in signals] == pytest.approx([time for _, time in expected], abs=0.01)
+
+
+def test_the_global_index_counts_from_the_capture_before(tmp_path, model):
+    indices = {0: 7000, 10_000: None, 20_000: 27_500, 30_000: 37_500, 40_000: 0}
+    captures = [{"core:sample_start": start, "core:global_index": index} for start, index in indices.items()]
+    recording = open_recording(write_sigmf(tmp_path / "a", "cf32_le", SAMPLES, {"core:sample_rate": None}, captures))
+    assert [capture.dropped for capture in recording.captures] == [0, 0, 500, 0, -47_500]
+    assert [signal.start_offset for signal in classify(recording, model=model).signals] == [0, 20_000, 40_000]

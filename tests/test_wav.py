@@ -5,7 +5,7 @@ import soundfile
 
 from amrclassify import InputError, open_recording
 from amrclassify.io.metadata import Capture
-from saved import NOON, auxi, chunk, read, wav_bytes
+from saved import NOON, auxi, chunk, kiwi_bytes, read, wav_bytes
 from scenes import noise, psk
 
 SAMPLES = 0.25 * (psk(5000) + noise(5000))
@@ -41,6 +41,8 @@ def test_one_channel_of_several(tmp_path):
         pytest.param(wav_bytes(DATA, before=chunk(b"JUNK", b"odd"), after=chunk(b"LIST", bytes(9000))), id="chunks"),
         pytest.param(wav_bytes(DATA, before=chunk(b"JUNK", b"odd")[:-1]), id="no padding"),
         pytest.param(wav_bytes(DATA) + b"TAG" + bytes(125), id="ID3 tag"),
+        pytest.param(kiwi_bytes(DATA), id="KiwiSDR"),
+        pytest.param(kiwi_bytes(DATA + bytes(400))[:-399], id="KiwiSDR, cut off"),
         pytest.param(wav_bytes(DATA, length=0), id="length 0"),
         pytest.param(wav_bytes(DATA, length=2**32 - 1), id="length -1"),
         pytest.param(wav_bytes(DATA, length=4000), id="length stale or wrapped"),
@@ -62,3 +64,19 @@ def test_the_auxi_chunk_wins_over_the_name(tmp_path, place):
 def test_an_auxi_chunk_of_xml_says_nothing(tmp_path):
     (tmp_path / "a.wav").write_bytes(wav_bytes(DATA, chunk(b"auxi", '<?xml version="1.0"?>'.encode("utf-16-le"))))
     assert open_recording(tmp_path / "a.wav").captures == (Capture(),)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-8"])
+def test_sdr_consoles_xml(tmp_path, encoding):
+    definition = f'<Definition TimeZoneInfo="{"A" * 300}" RadioCenterFreq="10489750000" UTCSeconds="{NOON}"/>'
+    text = f'<?xml version="1.0"?>\r\n<SDR-XML-Root>{definition}</SDR-XML-Root>\0'
+    (tmp_path / "a.wav").write_bytes(wav_bytes(DATA, chunk(b"auxi", text.encode(encoding))))
+    assert open_recording(tmp_path / "a.wav").captures == (Capture(0, 10_489_750_000, NOON),)
+
+
+@pytest.mark.parametrize("cut", [0, 2048 + 4, 2048 + 20])
+def test_a_kiwisdr_file_of_thousands_of_chunks(tmp_path, cut):
+    data = np.random.default_rng(0).bytes(2048 * 1500)
+    (tmp_path / "a.wav").write_bytes(kiwi_bytes(data)[: -cut or None])
+    expected = (np.frombuffer(data, "<i2") / 32768).view(complex)
+    np.testing.assert_array_equal(read(tmp_path / "a.wav"), expected[: -512 if cut else None])

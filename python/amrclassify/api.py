@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from amrclassify.errors import InputError
-from amrclassify.io.base import Recording
 from amrclassify.io.playback import report_on_recording
+from amrclassify.io.recording import Recording
 from amrclassify.models.catalogue import locate
 from amrclassify.pipeline import DEFAULT_POOL, Band, make_pipeline
 from amrclassify.result import Report

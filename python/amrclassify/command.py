@@ -4,16 +4,19 @@ import argparse
 import io
 import math
 import re
+import signal
 import sys
+import traceback
+import warnings
 from collections.abc import Sequence
-from types import ModuleType
+from importlib import import_module
 from typing import Any, NoReturn
 
-from amrclassify.errors import AmrError
-from amrclassify.io.names import parse_quantity
+from amrclassify.errors import NO_NUMBA_CACHE, NUMBA_CACHE_CURE, AmrError, brief
+from amrclassify.quantities import parse_quantity
 
 FAILED = 2
-_INTERRUPTED = 130
+SIGNALLED = 128  # plus the signal's number, as shells have it
 
 
 class _Parser(argparse.ArgumentParser):
@@ -36,24 +39,46 @@ def quantity(text: str) -> float:
     raise argparse.ArgumentTypeError(f"{text!r} is not a number: write it as 2400000, 2.4e6 or 2.4M")
 
 
-def run_command(program: str, summary: str, subcommands: Sequence[ModuleType], argv: Sequence[str] | None) -> int:
-    """Each module is named as its subcommand, and has a docstring, `configure(parser)` and `run(arguments)`."""
-    parser = _Parser(prog=program, description=summary)
-    choices = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in subcommands:
-        name = module.__name__.split(".")[-1].replace("_", "-")
-        subparser = choices.add_parser(name, help=module.__doc__, description=module.__doc__)
-        subparser.set_defaults(run=module.run)
-        module.configure(subparser)
-    arguments = parser.parse_args(argv)
+def run_command(
+    program: str, summary: str, package: str, subcommands: Sequence[str], argv: Sequence[str] | None
+) -> int:
+    """Each subcommand is a module of `package`, with a docstring, `configure(parser)` and `run(arguments)`."""
+    argv = sys.argv[1:] if argv is None else argv
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label may hold what the terminal's encoding lacks
+    warnings.filterwarnings("ignore", "A NumPy version")  # SciPy's; where it matters, the import then fails
     try:
+        parser = _Parser(prog=program, description=summary)
+        choices = parser.add_subparsers(required=True, metavar="COMMAND")
+        # Only the one that is asked for is imported, so that `doctor` runs when the others cannot.
+        for name in [name for name in subcommands if name.replace("_", "-") in argv[:1]] or subcommands:
+            module = import_module(f"{package}.{name}")
+            subparser = choices.add_parser(name.replace("_", "-"), help=module.__doc__, description=module.__doc__)
+            subparser.set_defaults(run=module.run)
+            module.configure(subparser)
+        arguments = parser.parse_args(argv)
         return arguments.run(arguments)
     except BrokenPipeError:  # the reader, such as `head`, has what it wanted
         return 0
-    except (AmrError, OSError) as error:
-        print(f"{program}: {error}", file=sys.stderr)
-        return FAILED
     except KeyboardInterrupt:
-        return _INTERRUPTED
+        return SIGNALLED + signal.SIGINT
+    except Exception as error:
+        if (message := _explained(error)) is None:
+            raise
+        print(f"{program}: {message}", file=sys.stderr)
+        return FAILED
+
+
+def _explained(error: Exception) -> str | None:
+    """One line for a fault of the input, the machine or the installation. None for a bug, which keeps its traceback."""
+    if isinstance(error, AmrError):
+        return str(error)
+    if NO_NUMBA_CACHE in str(error):
+        return f"Numba has no folder for its compiled code: {NUMBA_CACHE_CURE}"
+    # A library that does not match the others can raise anything while it is imported.
+    is_importing = any(frame.f_code.co_name == "<module>" for frame, _ in traceback.walk_tb(error.__traceback__))
+    if isinstance(error, ImportError) or is_importing:
+        return f"{brief(error)}: run `amrclassify doctor`"
+    if isinstance(error, MemoryError):
+        return "the memory ran out: close other programs, or ask for less"
+    return str(error) if isinstance(error, OSError) else None

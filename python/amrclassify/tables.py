@@ -68,6 +68,15 @@ def one_line(signal: Result) -> str:
     return printable("  ".join([lead, *(f"{name} {cell}" for name, cell in cells.items()), *["ended"] * signal.final]))
 
 
+def from_name_line(file: str, from_name: dict[str, float]) -> str:
+    """Says which figures rest on nothing but the file's name, and which options correct them."""
+    units = {"sample_rate": ("--rate", "S/s"), "center_frequency": ("--frequency", "Hz")}
+    figures = " and ".join(_prefixed(value, units[key][1], digits=10) for key, value in from_name.items())
+    return (
+        f"took {figures} from the name {file} (to change that, give {' or '.join(units[key][0] for key in from_name)})"
+    )
+
+
 def _cells(signal: Result) -> dict[str, str]:
     """What is known, by column."""
     rate = signal.sample_rate
@@ -86,6 +95,6 @@ def _cells(signal: Result) -> dict[str, str]:
     return cells
 
 
-def _prefixed(value: float, unit: str) -> str:
+def _prefixed(value: float, unit: str, digits: int = 4) -> str:
     scale, prefix = (1e6, "M") if abs(value) >= 1e6 else (1e3, "k") if abs(value) >= 1e3 else (1, "")
-    return f"{round(value, 1) / scale + 0:.4g} {prefix}{unit}"
+    return f"{round(value, 1) / scale + 0:.{digits}g} {prefix}{unit}"

@@ -1,12 +1,12 @@
 """A labelled set of windows, and its file."""
 
 import json
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 
 from amrclassify.atomic import replacing
 from amrclassify.errors import InputError, brief
@@ -72,8 +72,7 @@ def load_examples(path: Path) -> Examples:
 def _read_npz(path: Path) -> dict[str, Any]:
     try:
         with np.load(path) as stored:  # which never unpickles
-            memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-            if sum(member.file_size for member in stored.zip.infolist()) > memory:
+            if sum(member.file_size for member in stored.zip.infolist()) > psutil.virtual_memory().total:
                 raise MemoryError("it unpacks to more than this machine's memory")
             contents = {
                 name: np.asarray(stored[name]) for name in {"windows", "label", "snr"} | ({"signal"} & set(stored))

@@ -1,16 +1,20 @@
 """Name the signals in recordings."""
 
 import argparse
+import glob
 import importlib.util
 import json
+import os
 import sys
+from contextlib import closing
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
 
+from amrclassify.cli.interrupts import interrupts
 from amrclassify.cli.jobs import in_order
 from amrclassify.cli.sources import Task, is_pipe
-from amrclassify.command import FAILED, quantity
+from amrclassify.command import FAILED, SIGNALLED, quantity
 from amrclassify.errors import InputError, naming, printable
 from amrclassify.io.recording import FORMATS, format_name
 from amrclassify.io.sidecar import annotate_recording
@@ -18,7 +22,7 @@ from amrclassify.models.catalogue import locate
 from amrclassify.models.spec import read_spec
 from amrclassify.pipeline import DEFAULT_POOL
 from amrclassify.pipeline.verdicts import Judge
-from amrclassify.tables import print_reports
+from amrclassify.tables import from_name_line, print_reports
 
 _PICTURES = (".png", ".svg", ".pdf", ".jpg")
 
@@ -48,38 +52,49 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if not arguments.files and arguments.plot:  # in `classify --plot FILE`, the option took the file
         arguments.files, arguments.plot = [arguments.plot], ""
+    arguments.files = [name for pattern in arguments.files for name in _expanded(pattern)]
     _check(arguments)
     task = Task(**{field.name: getattr(arguments, field.name) for field in fields(Task)})
     names, pictures = arguments.files, _pictures(arguments.files, arguments.plot)
     jobs = [partial(task, name, pictures.get(name)) for name in names]
     processes = 1 if any(map(is_pipe, names)) else arguments.jobs
     reports, status = [], 0
-    written: list[str] = []
+    notes: list[str] = []
     try:
-        for outcome, name in zip(in_order(jobs, processes), names, strict=True):
-            errors = [outcome.error] if outcome.error else []
-            if report := outcome.report:
-                outputs = {"plot": str(pictures[name])} if pictures and not errors else {}
-                if arguments.annotate:  # here, so that no two processes write one file
-                    try:
-                        path = annotate_recording(task.open(name), report.signals, task.band, task.channel)
-                        outputs["annotations"] = str(path)
-                    except (InputError, OSError) as error:
-                        errors.append(naming(Path(name), error))
-                if arguments.json:
-                    print(json.dumps({"file": name, **report.to_dict(), **outputs}), flush=True)
-                else:
-                    reports.append((name, report))
-                    written += outputs.values()
-            for message in errors:
-                print(printable(f"amrclassify: {message}"), file=sys.stderr)
-                status = FAILED
-    finally:  # after Ctrl-C too, so that what is done is not lost
+        with interrupts.handled(), closing(in_order(jobs, processes)) as outcomes:
+            for outcome, name in zip(outcomes, names, strict=True):
+                errors = [outcome.error] if outcome.error else []
+                if report := outcome.report:
+                    outputs = {"plot": str(pictures[name])} if pictures and not errors else {}
+                    if arguments.annotate:  # here, so that no two processes write one file
+                        try:
+                            path = annotate_recording(task.open(name), report.signals, task.band, task.channel)
+                            outputs["annotations"] = str(path)
+                        except (InputError, OSError) as error:
+                            errors.append(naming(Path(name), error))
+                    if arguments.json:
+                        from_name = {"from_name": outcome.from_name} if outcome.from_name else {}
+                        print(json.dumps({"file": name, **report.to_dict(), **from_name, **outputs}), flush=True)
+                    else:
+                        reports.append((name, report))
+                        notes += [from_name_line(name, outcome.from_name)] if outcome.from_name else []
+                        notes += [f"wrote {output}" for output in outputs.values()]
+                for message in errors:
+                    print(printable(f"amrclassify: {message}"), file=sys.stderr)
+                    status = FAILED
+                interrupts.resume()
+    finally:  # after a failure too, so that what is done is not lost
         if reports:
             print_reports(reports)
-        for output in written:
-            print(printable(f"wrote {output}"))
-    return status
+        for note in notes:
+            print(printable(note))
+    return SIGNALLED + interrupts.received if interrupts.received else status
+
+
+def _expanded(pattern: str) -> list[str]:
+    """Windows' shells leave *.cu8 for the program to expand."""
+    is_pattern = ("*" in pattern or "?" in pattern) and not os.path.lexists(pattern)
+    return (sorted(glob.glob(pattern)) if is_pattern else []) or [pattern]  # noqa: PTH207
 
 
 def _check(arguments: argparse.Namespace) -> None:

@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -19,7 +19,7 @@ _LONG_WORK = 1.0  # seconds
 _REFRESH = 0.1
 
 
-def in_order(jobs: Sequence[Job[Outcome]], processes: int) -> Iterator[Outcome]:
+def in_order(jobs: Sequence[Job[Outcome]], processes: int) -> Generator[Outcome, None, None]:
     """Each file's outcome, as soon as it and those before it are done. The bar is hidden while the caller has one."""
     bar = _Bar(len(jobs))
     processes = min(processes, len(jobs))

@@ -5,16 +5,17 @@ import json
 import sys
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from amrclassify.api import classify, load
+from amrclassify.cli.interrupts import interrupts
 from amrclassify.errors import InputError, naming
-from amrclassify.io.base import Recording, check_tuning
-from amrclassify.io.playback import piped_chunks
+from amrclassify.io.playback import Validity, piped_chunks
 from amrclassify.io.recording import RAW_FORMATS, format_name, open_recording
+from amrclassify.io.recording.base import Recording, check_tuning
 from amrclassify.pipeline import Band, make_pipeline
 from amrclassify.result import Report, Result
 from amrclassify.tables import one_line
@@ -30,6 +31,7 @@ _SIGNALS_REMEMBERED = 10_000  # of a pipe, which may run for weeks
 class Outcome:
     report: Report | None = None
     error: str | None = None  # there can be both, when only the picture failed
+    from_name: dict[str, float] = field(default_factory=dict)  # as a Recording's
 
 
 def is_pipe(name: str) -> bool:
@@ -53,11 +55,12 @@ class Task:
     json: bool
 
     def __call__(self, name: str, picture: Path | None, progress: Callable[[float], None]) -> Outcome:
-        report = None
+        report, from_name = None, {}
         try:
             if is_pipe(name):
                 return Outcome(self._follow(name))
             recording = self.open(name)
+            from_name = recording.from_name
             steps = 2 if picture else 1  # drawing reads the samples again
             report = classify(
                 recording,
@@ -72,11 +75,11 @@ class Task:
                 from amrclassify.io.plot import write_plot  # matplotlib is optional, and slow to import
 
                 write_plot(picture, recording, report, Path(name).name)
-            return Outcome(report)
+            return Outcome(report, None, from_name)
         except BrokenPipeError:
             raise
         except (InputError, OSError) as error:
-            return Outcome(report, naming(Path(name), error))
+            return Outcome(report, naming(Path(name), error), from_name)
 
     def open(self, name: str) -> Recording:
         return open_recording(name, self.format, self.channel).tuned(self.rate, self.frequency)
@@ -114,14 +117,16 @@ class Task:
                 threshold=self.threshold,
                 center_frequency=self.frequency,
             )
-            samples = 0
-            for chunk in piped_chunks(stream, encoding):  # type: ignore[arg-type]
+            samples, validity = 0, Validity()
+            # Ctrl-C ends the stream as the closing of the pipe does. The caller resumes once it has the report.
+            for chunk in interrupts.until_received(piped_chunks(stream, encoding)):  # type: ignore[arg-type]
                 samples += len(chunk)
+                validity.count(chunk)
                 show(pipeline.push(chunk))
         if not samples:
             raise InputError("the pipe closed without a sample: check the program that feeds it")
         show(pipeline.finish())
-        return pipeline.report(list(finals))
+        return validity.checked(pipeline.report(list(finals)))
 
 
 @cache

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from amrclassify.errors import InputError
+from amrclassify.errors import NO_NUMBA_CACHE, NUMBA_CACHE_CURE, InputError
 from amrclassify.installation.companion import PACKAGES, PYTHON_PATH, block_definitions, find_companion, special_start
 from amrclassify.installation.interpreters import companion_python, pip_install, pip_install_beside_numpy, probe
 from amrclassify.installation.requirements import REQUIRED, installed_version, unmet
@@ -68,6 +68,8 @@ def _packages() -> list[Finding]:
     if loaded.works:
         versions = ", ".join(f"{name} {installed_version(name)}" for name in ("numpy", "torch"))
         return [Finding("ok", "packages", f"{versions}; the default model runs"), _gpu(*json.loads(loaded.answer))]
+    if NO_NUMBA_CACHE in loaded.answer:
+        return [Finding("FAIL", "packages", "Numba has no folder for its compiled code", NUMBA_CACHE_CURE)]
     for name, (module, _) in REQUIRED.items():
         if not (imported := probe(f"import {module}")).works:
             cure = pip_install_beside_numpy("--force-reinstall", name)

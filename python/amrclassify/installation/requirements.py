@@ -7,6 +7,7 @@ from importlib import metadata
 REQUIRED = {
     "numba": ("numba", "0.57"),
     "numpy": ("numpy", "1.21"),
+    "psutil": ("psutil", "5.8"),
     "pyyaml": ("yaml", "5.4"),
     "rich": ("rich", "12"),
     "safetensors": ("safetensors", "0.4"),

@@ -11,9 +11,9 @@ from typing import Any
 from amrclassify.atomic import replacing
 from amrclassify.errors import InputError, brief
 from amrclassify.io.metadata import Metadata, capture_index, captures_of, first_index, number, read_metadata, whole
+from amrclassify.io.sigmf_upgrade import upgraded
 from amrclassify.result import Result
 
-SIGMF_VERSION = "1.2.0"
 GENERATOR = "gr-amrclassify"
 EXTENSION = {"name": "amrclassify", "version": "1.0.0", "optional": True}  # an entry of core:extensions
 
@@ -55,15 +55,16 @@ def annotated(
     metadata: Metadata, results: Iterable[Result], band: tuple[float, float] | None = None, channel: int | None = None
 ) -> bytes:
     """The valid content of a .sigmf-meta file. Our earlier annotations of another `band` or `channel` stay too."""
+    metadata = upgraded(metadata)
     scope = {} if channel is None else {_CHANNEL: channel}
     kept = [entry for entry in metadata["annotations"] if not (_is_untouched(entry) and _is_in(entry, band, channel))]
     taken = {_place(entry) for entry in kept if entry.get("core:generator") == GENERATOR}
     added = [entry | scope for entry in _placed(results, metadata) if _place(entry | scope) not in taken]
-    fields = {"core:version": SIGMF_VERSION} | metadata["global"]
+    fields = dict(metadata["global"])
     extensions = fields.get("core:extensions") or []
     if isinstance(extensions, list) and EXTENSION not in extensions:
         fields["core:extensions"] = [*extensions, EXTENSION]
-    metadata = metadata | {"global": metadata["global"] | fields, "annotations": kept + added}
+    metadata = metadata | {"global": fields, "annotations": kept + added}
     for section in ("captures", "annotations"):
         metadata[section] = sorted(metadata[section], key=lambda entry: whole(entry, "core:sample_start"))
     _validate(metadata)

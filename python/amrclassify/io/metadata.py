@@ -18,11 +18,12 @@ _LARGEST_INDEX = 2**63 - 1
 
 @dataclass(frozen=True)
 class Capture:
-    """A stretch of a recording that the radio made without retuning."""
+    """A stretch of a recording that the radio made without retuning or losing samples."""
 
     start: int = 0  # samples from the recording's first
     center_frequency: float | None = None  # Hz
     time: float | None = None  # of its first sample, in seconds since 1970 UTC
+    dropped: int = 0  # samples that were lost just before it; negative where the radio's count started again
 
 
 @dataclass(frozen=True)
@@ -91,10 +92,14 @@ def captures_of(metadata: Metadata) -> tuple[Capture, ...]:
     """In order, and the first at sample 0."""
     first = first_index(metadata)
     by_start = {0: Capture()}
-    for entry in metadata["captures"]:
-        start = whole(entry, "core:sample_start") - first
-        by_start[start] = Capture(start, number(entry, "core:frequency"), _time(entry.get("core:datetime")))
-    return tuple(by_start[start] for start in sorted(by_start))
+    lead = 0  # of the radio's count over the file's
+    for index, entry in sorted({whole(entry, "core:sample_start"): entry for entry in metadata["captures"]}.items()):
+        start = index - first
+        dropped = whole(entry, "core:global_index", index + lead) - index - lead
+        lead += dropped
+        time = _time(entry.get("core:datetime"))
+        by_start[start] = Capture(start, number(entry, "core:frequency"), time, dropped if start else 0)
+    return tuple(by_start.values())
 
 
 def capture_index(captures: Sequence[Capture], sample: int) -> int:

@@ -13,7 +13,7 @@ from matplotlib.transforms import Bbox
 
 from amrclassify.atomic import replacing
 from amrclassify.errors import printable
-from amrclassify.io.base import Recording
+from amrclassify.io.recording import Recording
 from amrclassify.result import Report, Result
 
 _COLUMNS = 1200

@@ -1,5 +1,7 @@
 """Where a recording's annotations go: into its own SigMF metadata, or into a file of metadata beside it."""
 
+import io
+import tarfile
 from collections.abc import Iterable
 from datetime import datetime, timezone
 from pathlib import Path
@@ -7,11 +9,14 @@ from pathlib import Path
 from amrclassify.atomic import replacing
 from amrclassify.errors import InputError
 from amrclassify.io.annotations import annotated
-from amrclassify.io.archive import Archive
-from amrclassify.io.base import Recording, Storage
-from amrclassify.io.metadata import Metadata, read_metadata
-from amrclassify.io.sigmf_files import ARCHIVES, DATA, META, archived_metadata, dataset_names
+from amrclassify.io.metadata import Capture, Metadata, read_metadata, whole
+from amrclassify.io.recording.archive import Archive, intact
+from amrclassify.io.recording.base import Recording, Storage
+from amrclassify.io.recording.sigmf import archived_metadata
+from amrclassify.io.sigmf_files import ARCHIVES, DATA, META, dataset_names
 from amrclassify.result import Result
+
+_SIGMF_NUMBERS = ("f64", "f32", "i32", "u32", "i16", "u16", "i8", "u8")
 
 
 def annotate_recording(
@@ -21,8 +26,10 @@ def annotate_recording(
     path = recording.meta_path
     if path and path.name.lower().endswith(ARCHIVES):
         archive = Archive(path)
+        if archive.is_compressed:
+            raise InputError("a compressed archive cannot be annotated: unpack it first")
         name, metadata = archived_metadata(archive)
-        archive.rewrite(name, annotated(metadata, results, band, channel))
+        _rewrite_archive(path, name, annotated(metadata, results, band, channel))
         return path
     path, metadata = (path, read_metadata(path)) if path else _sidecar(recording)
     content = annotated(metadata, results, band, channel)
@@ -31,44 +38,75 @@ def annotate_recording(
     return path
 
 
+def _rewrite_archive(path: Path, name: str, content: bytes) -> None:
+    """Replace a tar file by a copy in which the member `name` has this content."""
+    # The original is closed before it is replaced, as Windows requires.
+    with (
+        intact(path),
+        replacing(path) as stream,
+        tarfile.open(path) as original,
+        tarfile.open(None, "w", stream) as copy,
+    ):
+        for member in original:
+            if member.name == name:
+                member.size = len(content)
+                member.pax_headers = {key: value for key, value in member.pax_headers.items() if key != "size"}
+                copy.addfile(member, io.BytesIO(content))
+            else:
+                copy.addfile(member, original.extractfile(member) if member.isfile() else None)
+
+
 def _sidecar(recording: Recording) -> tuple[Path, Metadata]:
     """SigMF calls this a non-conforming dataset. Where a.cs8 has taken a.sigmf-meta, a.cu8 gets a.cu8.sigmf-meta."""
     storage = recording.storage
-    if storage is None or storage.encoding.width not in (1, 2, 4, 8):
-        raise InputError("SigMF has no datatype for its samples: convert it to 16-bit, 32-bit or float to annotate it")
-    fields, capture = _description(recording, storage)
+    if storage is None or f"{storage.encoding.kind}{8 * storage.encoding.width}" not in _SIGMF_NUMBERS:
+        raise InputError("SigMF has no datatype for its samples as they are stored: to annotate it, convert it to cf32")
+    fields, captures = _description(recording, storage)
     paths = storage.path.with_suffix(META), storage.path.with_name(storage.path.name + META)
     for path in filter(Path.exists, paths):
         metadata = read_metadata(path)
         if dataset_names(path.name, metadata)[0] == storage.path.name:
-            metadata["captures"] = metadata["captures"] or [{}]
             _complete(metadata["global"], fields, path)
-            _complete(metadata["captures"][0], capture, path)
+            present = {whole(capture, "core:sample_start"): capture for capture in metadata["captures"]}
+            for capture in captures:
+                if (start := capture["core:sample_start"]) in present:
+                    _complete(present[start], capture, path)
+                else:
+                    metadata["captures"].append(capture)
             return path, metadata
     for path in paths:
         twin = path.with_suffix(DATA)
         if not path.exists() and (twin == storage.path or not twin.exists()):
-            return path, {"global": fields, "captures": [capture], "annotations": []}
+            return path, {"global": _stated(fields), "captures": captures, "annotations": []}
     raise InputError(f"{paths[1]} belongs to another recording: rename one of them")
 
 
-def _description(recording: Recording, storage: Storage) -> tuple[Metadata, Metadata]:
-    (capture,), encoding = recording.captures, storage.encoding
-    moment = capture.time and datetime.fromtimestamp(capture.time, timezone.utc)
+def _description(recording: Recording, storage: Storage) -> tuple[Metadata, list[Metadata]]:
+    """The global fields, and the captures. SigMF needs a capture wherever a header lies between the samples."""
+    encoding = storage.encoding
+    headers = {start: count for start, count in storage.headers if start < recording.length}
     fields = {
         "core:datatype": encoding.datatype,
-        "core:dataset": storage.path.suffix != DATA and storage.path.name,
+        "core:dataset": storage.path.name if storage.path.suffix != DATA else None,
         "core:sample_rate": recording.sample_rate,
-        "core:num_channels": encoding.channels > 1 and encoding.channels,
+        "core:num_channels": encoding.channels if encoding.channels > 1 else None,
         # With the stump of a sample that was cut off, which other readers refuse.
-        "core:trailing_bytes": storage.size - storage.headers[0][1] - recording.length * encoding.sample_bytes,
+        "core:trailing_bytes": storage.size - sum(headers.values()) - recording.length * encoding.sample_bytes,
     }
-    first = {
-        "core:header_bytes": storage.headers[0][1],
-        "core:frequency": capture.center_frequency,
-        "core:datetime": moment and moment.isoformat().replace("+00:00", "Z"),
-    }
-    return _stated(fields), {"core:sample_start": 0} | _stated(first)
+    by_start = {capture.start: capture for capture in recording.captures}
+    captures, frequency, lead = [], None, 0
+    for start in sorted(by_start | headers):
+        capture = by_start.get(start, Capture(start, frequency))
+        frequency, lead = capture.center_frequency, max(-start, lead + capture.dropped)
+        moment = capture.time and datetime.fromtimestamp(capture.time, timezone.utc)
+        entry = {
+            "core:header_bytes": headers.get(start),
+            "core:frequency": frequency,
+            "core:datetime": moment and moment.isoformat().replace("+00:00", "Z"),
+        }
+        index = {"core:global_index": start + lead} if lead or capture.dropped else {}
+        captures.append({"core:sample_start": start} | _stated(entry) | index)
+    return fields, captures
 
 
 def _stated(fields: Metadata) -> Metadata:
@@ -76,6 +114,9 @@ def _stated(fields: Metadata) -> Metadata:
 
 
 def _complete(present: Metadata, wanted: Metadata, path: Path) -> None:
+    """Adds what is missing, and refuses to contradict what is there. None wants nothing, and 0 needs no stating."""
     for key, value in wanted.items():
-        if present.setdefault(key, value) != value and key != "core:datetime":
+        if value is not None and present.get(key, value) != value and key != "core:datetime":
             raise InputError(f"{path} has {key} {present[key]}, not {value}: correct that file, or remove it")
+        if value:
+            present.setdefault(key, value)

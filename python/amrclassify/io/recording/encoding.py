@@ -21,6 +21,7 @@ class Encoding:
     channels: int = 1  # interleaved
     channel: int = 0  # the one that is read
     zero: float | None = None  # of unsigned bytes, where it is not 128
+    bits: int | None = None  # of a full-scale integer, where that leaves some of its bytes unused
 
     def __post_init__(self) -> None:
         if not 1 <= self.channels <= _MOST_CHANNELS:
@@ -47,7 +48,7 @@ class Encoding:
         else:
             values = data.view(f"{self.byte_order}{self.kind}{self.width}")
         width = values.itemsize
-        full_scale = 2 ** (8 * width - 1)
+        full_scale = 2 ** ((self.bits or 8 * width) - 1)
         if self.kind == "u" and self.zero is None:  # exact, where subtracting in float32 would round a weak signal away
             values = (values ^ values.dtype.type(full_scale)).view(f"i{width}")
         with np.errstate(over="ignore", invalid="ignore"):

@@ -2,15 +2,15 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
 
 from amrclassify.errors import InputError
-from amrclassify.io.encoding import Encoding
 from amrclassify.io.metadata import Annotation, Capture
+from amrclassify.io.recording.encoding import Encoding
 
 _CHUNK = 2**17  # samples
 _MOST_BYTES = 2**24  # at a time, however many channels there are
@@ -36,8 +36,10 @@ class Recording:
     read: Callable[[int, int], np.ndarray]  # first sample and count, to complex samples or real audio
     captures: tuple[Capture, ...] = (Capture(),)  # in order, and the first at sample 0
     annotations: tuple[Annotation, ...] = ()  # those of a SigMF file that have a label
-    storage: Storage | None = None  # None where the samples are compressed
+    storage: Storage | None = None  # None where the samples are compressed, or not interleaved
     meta_path: Path | None = None  # the SigMF metadata or archive that it was opened from
+    # The `sample_rate` and `center_frequency` that only the file's name states.
+    from_name: dict[str, float] = field(default_factory=dict)
 
     def chunks(self, start: int = 0, end: int | None = None) -> Iterator[np.ndarray]:
         end = self.length if end is None else end
@@ -54,12 +56,19 @@ class Recording:
             if len({capture.center_frequency for capture in captures} - {None}) > 1:
                 raise InputError("it was recorded at several frequencies: leave the centre frequency out")
             captures = tuple(replace(capture, center_frequency=center_frequency) for capture in captures)
-        return replace(self, sample_rate=rate, captures=captures)
+        given = {"sample_rate": sample_rate or None, "center_frequency": center_frequency}
+        from_name = {key: value for key, value in self.from_name.items() if given[key] is None}
+        return replace(self, sample_rate=rate, captures=captures, from_name=from_name)
 
 
 def check_tuning(sample_rate: float | None, center_frequency: float | None) -> None:
     if center_frequency is not None and not sample_rate:
         raise InputError("a centre frequency is of no use without a sample rate: give the rate too")
+
+
+def file_reader(path: Path, offset: int = 0) -> ReadBytes:
+    """Reads from `offset` on. It keeps no file open, because Windows could then neither replace nor delete that."""
+    return lambda first, count: np.fromfile(path, np.uint8, count, offset=offset + first)
 
 
 def stored_recording(storage: Storage, read_bytes: ReadBytes | None = None) -> Recording:
@@ -71,15 +80,14 @@ def stored_recording(storage: Storage, read_bytes: ReadBytes | None = None) -> R
     reached = [(storage.size - storage.trailing_bytes - total) // sample_bytes for total in skipped]
     length = max(0, *(min(end, limit) for end, limit in zip(reached, [*starts[1:], reached[-1]], strict=True)))
 
-    def read_file(first: int, count: int) -> np.ndarray:
-        return np.fromfile(storage.path, np.uint8, count, offset=first)
+    read_bytes = read_bytes or file_reader(storage.path)
 
     def read(first: int, count: int) -> np.ndarray:
         pieces, end = [], min(first + count, length)
         while first < end:
             index = bisect_right(starts, first) - 1
             stop = min(end, first + _MOST_BYTES // sample_bytes, *starts[index + 1 : index + 2])
-            data = (read_bytes or read_file)(skipped[index] + first * sample_bytes, (stop - first) * sample_bytes)
+            data = read_bytes(skipped[index] + first * sample_bytes, (stop - first) * sample_bytes)
             pieces.append(storage.encoding.decode(data))
             first = stop
         return pieces[0] if len(pieces) == 1 else np.concatenate(pieces or [np.empty(0, np.float32)])
