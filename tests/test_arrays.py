@@ -71,3 +71,13 @@ def test_two_signals_in_a_mat_file_need_a_choice(tmp_path):
     with pytest.raises(InputError, match=r"--channel \(0 for tx, 1 for rx\)"):
         open_recording(path)
     np.testing.assert_array_equal(read(path, channel=1), SAMPLES)
+
+
+def test_a_byte_that_crashes_scipy_gets_a_refusal(tmp_path):
+    scipy.io.savemat(path := tmp_path / "a.mat", {"x": SAMPLES})
+    content = bytearray(path.read_bytes())
+    assert content[176] == 9  # the code for doubles
+    content[176] = 0
+    path.write_bytes(content)
+    with pytest.raises(InputError, match="not a readable MAT file"):
+        open_recording(path)

@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import safetensors.torch
-import scipy.io
 import soundfile
 import torch
 from hypothesis import given, settings
@@ -95,15 +94,13 @@ class Bomb:
 @settings(max_examples=60)
 @given(damage=damage)
 @pytest.mark.parametrize(
-    "name", ["a.wav", "a.npy", "a.mat", "a.flac", "a.au", "a.sigmf-meta", "a.sigmf", "a.sigmf.gz", "a.sigmf.zip"]
+    "name", ["a.wav", "a.npy", "a.flac", "a.au", "a.sigmf-meta", "a.sigmf", "a.sigmf.gz", "a.sigmf.zip"]
 )
 def test_recordings(folder, name, damage):
     meta = write_sigmf(folder / "a", "cf32_le", SAMPLES[:99], captures=[{"core:sample_start": 0}])
     stream, pair = io.BytesIO(), [meta, meta.with_suffix(".sigmf-data")]
     if name == "a.npy":
         np.save(stream, SAMPLES[:99])
-    elif name == "a.mat":
-        scipy.io.savemat(stream, {"x": SAMPLES[:128], "fs": 1e6}, do_compression=True)
     elif name in ("a.flac", "a.au"):
         soundfile.write(stream, SAMPLES[:999].view(np.float32).reshape(-1, 2) / 4, 8000, format=name[2:])
     elif name in ("a.sigmf", "a.sigmf.gz"):

@@ -61,6 +61,7 @@ def test_a_file_that_is_cut_off_gives_what_is_left(coded, tmp_path, codec):
         pytest.param(3 * HISS[0] + 0.01, AUDIO + 0.01, 1, id="a dead side, and an offset"),
         pytest.param(AUDIO, 0 * AUDIO, 0, id="a silent side"),
         pytest.param(BPSK + HISS[0], BPSK + HISS[1], 0, id="a discriminator's output"),
+        pytest.param(3 * HISS[0], BPSK, 1, id="a discriminator's output, and a dead side"),
     ],
 )
 def test_stereo_audio_is_its_louder_channel(tmp_path, extension, left, right, louder):

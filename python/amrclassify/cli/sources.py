@@ -124,6 +124,7 @@ class Task:
                 validity.count(chunk)
                 show(pipeline.push(chunk))
         if not samples:
+            interrupts.resume()  # an interrupt is no fault of the pipe
             raise InputError("the pipe closed without a sample: check the program that feeds it")
         show(pipeline.finish())
         return validity.checked(pipeline.report(list(finals)))

@@ -1,6 +1,9 @@
 """Arrays that NumPy or MATLAB saved."""
 
 import math
+import pickle
+import subprocess
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +24,13 @@ _RATES = ("fs", "samplerate", "samplingrate", "samprate")
 _INTERVAL = "xdelta"  # Keysight's and Tektronix's analysers write this, and InputCenter
 _FREQUENCIES = ("centerfrequency", "centrefrequency", "centerfreq", "inputcenter")
 _PARTS = (("i", "q"), ("re", "im"), ("real", "imag"))
+_LOAD_MAT = f"""
+import sys
+sys.path = [entry for entry in sys.path if entry]  # without the working folder
+import math, pickle, scipy.io
+if sum(math.prod(shape) for _, shape, _ in scipy.io.whosmat(sys.stdin.buffer)) <= {_MOST_VALUES}:
+    pickle.dump(scipy.io.loadmat(sys.stdin.buffer, simplify_cells=True), sys.stdout.buffer, 5)
+"""
 
 
 def open_npy(path: Path, channel: int | None) -> Recording:
@@ -66,15 +76,15 @@ def open_mat(path: Path, channel: int | None) -> Recording:
 
 
 def _load_mat(path: Path) -> dict[str, Any]:
-    import scipy.io  # which is slow to import
-
-    try:
-        with path.open("rb") as stream:
-            if sum(math.prod(shape) for _, shape, _ in scipy.io.whosmat(stream)) <= _MOST_VALUES:
-                return scipy.io.loadmat(stream, simplify_cells=True)
-    except Exception as error:  # a damaged file can raise almost anything
-        raise InputError(f"it is not a readable MAT file ({brief(error)}): save it again with `save -v7`") from error
-    raise InputError(f"it holds over {_MOST_VALUES:,} values: write the samples with fwrite, as a raw file")
+    """In another process, because one damaged byte can make SciPy's reader crash the interpreter."""
+    with path.open("rb") as stream:
+        loader = subprocess.run([sys.executable, "-c", _LOAD_MAT], stdin=stream, capture_output=True)
+    if loader.returncode:
+        cause = brief((loader.stderr.decode(errors="replace").splitlines() or ["it is damaged"])[-1])
+        raise InputError(f"it is not a readable MAT file ({cause}): save it again with `save -v7`")
+    if not loader.stdout:
+        raise InputError(f"it holds over {_MOST_VALUES:,} values: write the samples with fwrite, as a raw file")
+    return pickle.loads(loader.stdout)
 
 
 def _variables(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, np.ndarray]]:

@@ -44,7 +44,7 @@ def open_sound(path: Path, channel: int | None) -> Recording:
 
 
 class _Decoder:
-    """A seek in a lossy codec changes the samples after it, so there this decodes from the start and straight on."""
+    """A seek in MP3 changes the samples after it, so a lossy codec is decoded from the start and straight on."""
 
     _position: int  # of the next frame to be decoded
     _latest: np.ndarray  # the frames just before it
