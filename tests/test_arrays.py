@@ -20,6 +20,7 @@ SHAPES = {
     "rows": PAIRS.T.copy(),
     "rows in Fortran order": PAIRS.T,
     "integers": WORDS,
+    "NumPy's default integers": WORDS.astype(np.int64),
     "rows of big-endian integers": WORDS.T.astype(">i2", order="C"),
 }
 

@@ -11,7 +11,7 @@ _FRAME = 2**14  # samples
 _MOST_FRAMES = 256  # that are looked at, spread over the file
 _LINE = 0.01  # the power across the samples' main axis, over that along it, under which they lie on a line
 _EQUAL = 1e-4  # the power of the channels' difference, over that of their sum, under which they are copies
-_CARD_NOISE = 1e-6  # power, of full scale; a sound card's own noise is weaker
+_CARD_NOISE = 1e-7  # -70 dBFS; a sound card's own noise is weaker
 _BINS_AT_ZERO = 16  # of a frame's spectrum, which is 47 Hz at 48 kS/s
 _SHARE_AT_ZERO = 0.1  # of the signal's power density, over which a signal sits on 0 Hz
 
