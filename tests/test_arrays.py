@@ -40,6 +40,11 @@ def test_iq_in_any_shape(save, shape):
     np.testing.assert_array_equal(read(save(SHAPES[shape])), SAMPLES)
 
 
+@pytest.mark.parametrize("dtype", [np.uint32, np.uint64])
+def test_an_adcs_counts_in_wide_unsigned_integers(save, dtype):
+    np.testing.assert_array_equal(read(save((WORDS.astype(int) + 32768).astype(dtype))), SAMPLES + (1 + 1j))
+
+
 def test_a_real_vector_is_audio(save):
     np.testing.assert_array_equal(read(save(SAMPLES.real)), SAMPLES.real)
 

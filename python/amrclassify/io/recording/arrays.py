@@ -123,8 +123,8 @@ def _encoding(frames: np.ndarray, channel: int | None) -> Encoding:
     dtype, channels = frames.dtype, frames.shape[1]
     kind, width = ("f", dtype.itemsize // 2) if dtype.kind == "c" else (dtype.kind, dtype.itemsize)
     encoding = Encoding(kind, width, byte_order=">" if dtype.str[0] == ">" else "<")
-    if kind != "f" and width == 8:  # NumPy's default integer, whose full scale would leave any signal too weak to see
-        encoding = replace(encoding, kind="i", bits=16)
+    if f"{kind}{width}" in ("i8", "u8", "u4"):  # against their own full scale, an ADC's counts would vanish
+        encoding = replace(encoding, bits=16, zero=0.0)
     if dtype.kind != "c" and channels == 2 and channel is None:
         return encoding_of("cu8") if dtype == np.uint8 else encoding
     return replace(encoding, is_complex=dtype.kind == "c", channels=channels, channel=chosen_channel(channel, channels))
