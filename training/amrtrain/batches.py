@@ -42,12 +42,16 @@ class Signals:
         return groups
 
     def draw(
-        self, rng: np.random.Generator, count: int, windows: int, focus: np.ndarray | None = None, share: float = 0.0
+        self, rng: np.random.Generator, count: int, windows: int, *favoured: tuple[np.ndarray, float]
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Random bags and their targets, from the signals that are long enough; `share` of them from `focus`."""
+        """Random bags and their targets, from the signals that are long enough.
+
+        Each of `favoured` is some signals' numbers, and the share of the draws that they take over.
+        """
         chosen = rng.choice(np.flatnonzero(self.length >= windows), count)
-        if focus is not None and len(focus := focus[self.length[focus] >= windows]):
-            chosen = np.where(rng.random(count) < share, rng.choice(focus, count), chosen)
+        for members, share in favoured:
+            if len(members := members[self.length[members] >= windows]):
+                chosen = np.where(rng.random(count) < share, rng.choice(members, count), chosen)
         return self.bags(chosen, windows, rng.random(count)), self.target[chosen]
 
     def draw_length(self, rng: np.random.Generator, longest: int) -> int:

@@ -41,7 +41,10 @@ class RandomFeed:
         length = signals.draw_length(rng, self._recipe.bag_windows)
         focus = np.flatnonzero(np.isin(signals.target, self._focus) & (signals.snr > self._recipe.focus_above_snr))
         share = self._recipe.focus_share * (1 - progress / _FOCUS_ENDS)
-        return signals.draw(rng, bags_per_batch(self._recipe, length), length, focus, share)
+        lowest, highest = self._recipe.hard_snrs or (np.inf, -np.inf)
+        hard = np.flatnonzero((signals.snr >= lowest) & (signals.snr <= highest))
+        count = bags_per_batch(self._recipe, length)
+        return signals.draw(rng, count, length, (hard, self._recipe.hard_snr_share), (focus, share))
 
     def validation(self) -> Signals:
         return self._fresh(self._recipe.validation_per_key, _VALIDATION)

@@ -35,6 +35,8 @@ class Recipe:
     focus_labels: list[str] = field(default_factory=list)  # hard to tell apart, so drawn more often at first
     focus_above_snr: float = 0.0
     focus_share: float = 0.5  # of the first batch; it falls to nothing as training goes on
+    hard_snrs: list[float] = field(default_factory=list)  # the lowest and highest of those that are drawn more often
+    hard_snr_share: float = 0.6  # of every batch
 
     batch_windows: int = 512  # through the encoder, per step
     bag_windows: int = 1  # the longest bag; each step draws a length
@@ -70,10 +72,13 @@ class Recipe:
             raise InputError(f"unknown optimiser {self.optimiser!r}: choose {' or '.join(_OPTIMISERS)}")
         if self.validation_share + self.test_share >= 1:
             raise InputError("`validation_share` and `test_share` leave nothing to train on: keep their sum under 1")
-        if max(self.teacher_share, self.focus_share) > 1 or self.beta2 >= 1:
+        if max(self.teacher_share, self.focus_share, self.hard_snr_share) > 1 or self.beta2 >= 1:
             raise InputError("a share or `beta2` is too large: keep shares up to 1, and `beta2` under 1")
-        if self.focus_labels and self.epochs:
-            raise InputError("an epoch takes each signal once: drop `focus_labels`, or `epochs`")
+        if (self.focus_labels or self.hard_snrs) and self.epochs:
+            raise InputError("an epoch takes each signal once: drop `focus_labels` and `hard_snrs`, or `epochs`")
+        numbers = [snr for snr in self.hard_snrs if type(snr) in (int, float)]
+        if self.hard_snrs and (len(numbers) != 2 or sorted(numbers) != self.hard_snrs):
+            raise InputError(f"`hard_snrs` is {brief(self.hard_snrs)}: give the lowest and the highest, as [-10, 0]")
 
 
 def _check(key: str, value: object, annotation: Any) -> None:

@@ -9,12 +9,19 @@ class Kgnn(nn.Module):
     """`(n, pairs, 128, 2)` planes to an `(n, 32)` embedding.
 
     The paper gives the parameter count but not the inner widths; the defaults come within 1% of it.
+    docs/kgnn.md explains the settings.
     """
 
     width = 32
 
     def __init__(
-        self, pairs: int = 1, blocks: int = 8, neighbours: int = 8, graph_width: int = 16, ffn_width: int = 48
+        self,
+        pairs: int = 1,
+        blocks: int = 8,
+        neighbours: int = 8,
+        graph_width: int = 16,
+        ffn_width: int = 44,
+        aggregator: bool = True,
     ) -> None:
         super().__init__()
         self.patch_embedding = nn.Sequential(
@@ -25,7 +32,7 @@ class Kgnn(nn.Module):
             *_convolution(16, self.width, stride=1),
         )
         growing_k = [neighbours + depth * neighbours // max(blocks - 1, 1) for depth in range(blocks)]
-        self.blocks = nn.Sequential(*(GraphBlock(self.width, graph_width, ffn_width, k) for k in growing_k))
+        self.blocks = nn.Sequential(*(GraphBlock(self.width, graph_width, ffn_width, k, aggregator) for k in growing_k))
 
     def nodes(self, planes: Tensor) -> Tensor:
         """The first block's input, `(n, 64, 32)`: 32 time steps for each of the two planes of a pair."""
@@ -42,12 +49,17 @@ class Kgnn(nn.Module):
 
 
 class GraphBlock(nn.Module):
-    """Equations 3 to 7: the graph, GraphSAGE between two pointwise layers, and the FFN, each with a residual."""
+    """Equations 3 to 7: the graph, GraphSAGE between two pointwise layers, and the FFN, each with a residual.
 
-    def __init__(self, width: int, graph_width: int, ffn_width: int, k: int) -> None:
+    With `aggregator`, the mean takes in the node itself and passes a layer of its own (eq. 4). Without, it is the
+    neighbours' plain mean. Eq. 5's weight is stored as its two halves, `own` and `neighbours`.
+    """
+
+    def __init__(self, width: int, graph_width: int, ffn_width: int, k: int, aggregator: bool) -> None:
         super().__init__()
         self.k = k
         self.before = nn.Sequential(*_pointwise(width, graph_width))
+        self.aggregator = nn.Sequential(nn.Linear(graph_width, graph_width), nn.GELU()) if aggregator else None
         self.own = nn.Linear(graph_width, graph_width, bias=False)
         self.neighbours = nn.Linear(graph_width, graph_width)
         self.after = nn.Sequential(nn.GELU(), *_pointwise(graph_width, width, gain=0.2))
@@ -56,8 +68,11 @@ class GraphBlock(nn.Module):
     def forward(self, nodes: Tensor) -> Tensor:
         rows = nodes.flatten(0, 1)
         inner = self.before(rows)
-        neighbourhood = neighbour_weights(nodes, self.k) @ inner.unflatten(0, nodes.shape[:2])
-        rows = rows + self.after(self.own(inner) + self.neighbours(neighbourhood.flatten(0, 1)))
+        weights = neighbour_weights(nodes, self.k, with_self=self.aggregator is not None)
+        neighbourhood = (weights @ inner.unflatten(0, nodes.shape[:2])).flatten(0, 1)
+        if self.aggregator is not None:
+            neighbourhood = self.aggregator(neighbourhood)
+        rows = rows + self.after(self.own(inner) + self.neighbours(neighbourhood))
         return (rows + self.ffn(rows)).view(nodes.shape)
 
 

@@ -6,33 +6,34 @@ import torch
 from torch import Tensor
 
 
-def neighbour_weights(nodes: Tensor, k: int) -> Tensor:
+def neighbour_weights(nodes: Tensor, k: int, with_self: bool = False) -> Tensor:
     """`(n, nodes, features)` to `(n, target, source)`, whose rows average each node's `k` nearest other nodes.
 
+    `with_self` takes the node itself into that mean.
     Nodes that tie for the last place are all taken, so the graph does not depend on the order of the nodes.
     """
     with torch.autocast(nodes.device.type, enabled=False):
         points = nodes.detach().float()
         gram = points @ points.mT
-    return torch.ops.amrclassify.neighbours_of_gram(gram, k).mT
+    return torch.ops.amrclassify.neighbours_of_gram(gram, k, with_self).mT
 
 
-def neighbours_by_topk(gram: Tensor, k: int) -> Tensor:
+def neighbours_by_topk(gram: Tensor, k: int, with_self: bool) -> Tensor:
     """Gram matrices to `(n, source, target)` weights, in plain torch: the path on a GPU."""
-    closeness = gram - gram.diagonal(dim1=1, dim2=2)[:, :, None] / 2
-    closeness.diagonal(dim1=1, dim2=2).fill_(-torch.inf)
-    chosen = (closeness >= closeness.topk(k, dim=1).values[:, -1:]).float()
+    itself = torch.eye(gram.shape[1], device=gram.device)
+    closeness = (gram - (gram * itself).sum(2, keepdim=True) / 2).masked_fill(itself > 0, -torch.inf)
+    chosen = (closeness >= closeness.topk(k, dim=1).values[:, -1:]).float() + with_self * itself
     return chosen / chosen.sum(1, keepdim=True)
 
 
-def _neighbours_by_kernel(gram: Tensor, k: int) -> Tensor:
+def _neighbours_by_kernel(gram: Tensor, k: int, with_self: bool) -> Tensor:
     weights = torch.empty_like(gram)
-    _select(gram.numpy(), k, weights.numpy())
+    _select(gram.numpy(), k, with_self, weights.numpy())
     return weights
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _select(gram: np.ndarray, k: int, weights: np.ndarray) -> None:
+def _select(gram: np.ndarray, k: int, with_self: bool, weights: np.ndarray) -> None:
     # Each target keeps its k best scores in order. Every inner loop runs across the targets without a branch, so it
     # vectorises, which `topk` on 64 values does not.
     size = gram.shape[1]
@@ -62,7 +63,8 @@ def _select(gram: np.ndarray, k: int, weights: np.ndarray) -> None:
                 closeness[source, target] = chosen
                 count[target] += chosen
         for target in range(size):
-            count[target] = np.float32(1) / count[target]
+            closeness[target, target] = np.float32(with_self)
+            count[target] = np.float32(1) / (count[target] + np.float32(with_self))
         for source in range(size):
             for target in range(size):
                 closeness[source, target] *= count[target]
@@ -70,6 +72,6 @@ def _select(gram: np.ndarray, k: int, weights: np.ndarray) -> None:
 
 # As an operator, the kernel is chosen by device and `torch.compile` steps over it.
 _OPERATOR = "amrclassify::neighbours_of_gram"
-torch.library.define(_OPERATOR, "(Tensor gram, int k) -> Tensor")
+torch.library.define(_OPERATOR, "(Tensor gram, int k, bool with_self) -> Tensor")
 torch.library.impl(_OPERATOR, "cpu", _neighbours_by_kernel)
 torch.library.impl(_OPERATOR, "default", neighbours_by_topk)
