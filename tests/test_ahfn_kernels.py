@@ -123,6 +123,16 @@ def test_mamba_ssm_is_passed_over_when_absent_or_wrong(monkeypatch: pytest.Monke
         assert choose_cuda_scan(torch.device("cpu")) is plain_scan
 
 
+@pytest.mark.parametrize("error", [RuntimeError, AttributeError, ImportError])
+def test_mamba_ssm_is_passed_over_without_its_extension(monkeypatch: pytest.MonkeyPatch, error: type) -> None:
+    def without_extension(*arguments: Tensor, **options: Tensor) -> Tensor:
+        raise error("selective_scan_cuda is not installed")
+
+    monkeypatch.setitem(sys.modules, MAMBA_SSM, SimpleNamespace(selective_scan_fn=without_extension))
+    with pytest.warns(UserWarning, match="selective_scan_cuda is not installed"):
+        assert choose_cuda_scan(torch.device("cpu")) is plain_scan
+
+
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 def test_cuda_scan_matches_the_sequential_recurrence() -> None:
     scan = choose_cuda_scan(torch.device("cuda"))

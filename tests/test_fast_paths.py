@@ -63,8 +63,9 @@ def test_layers_that_would_leave_their_buffers_are_refused(layers):
 @pytest.mark.parametrize(
     "settings", [{}, {"neighbours": 1, "graph_width": 4, "ffn_width": 100}, {"neighbours": 9}, {"graph_width": 6}]
 )
-def test_kgnn_of_any_shape(settings):
-    encoder, batch = frozen("kgnn", "field", **settings), torch.randn(21, 6, 128, 2)
+@pytest.mark.parametrize("aggregator", [True, False])
+def test_kgnn_of_any_shape(settings, aggregator):
+    encoder, batch = frozen("kgnn", "field", aggregator=aggregator, **settings), torch.randn(21, 6, 128, 2)
     errors = (encoder.fused(bfloat16=False)(batch) - encoder(batch)).abs().amax(1)
     # Rounding decides between two neighbours at nearly the same distance, in a few windows.
     assert errors.median() < 1e-5 and errors.max() < 0.01

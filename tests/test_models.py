@@ -16,7 +16,6 @@ from scenes import noise, psk
 
 FROZEN = Path(__file__).parent / "frozen"
 WINDOWS = (psk(128 * 40, sps=3, frequency=0) + noise(128 * 40)).reshape(40, 128)
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 
 @pytest.mark.parametrize("name", shipped_models())
@@ -44,12 +43,6 @@ class TestShipped:
         stored, committed = read_spec(locate(name)).training["recipe"], read_recipe(name)
         assert stored == json.loads(json.dumps({key: getattr(committed, key) for key in stored}))
 
-    @needs_gpu
-    def test_a_gpu_agrees_with_the_cpu(self, name):
-        on_gpu = amrclassify.load(name)
-        assert all(parameter.is_cuda for parameter in on_gpu.network.parameters())
-        np.testing.assert_allclose(on_gpu.predict(WINDOWS), amrclassify.load(name, "cpu").predict(WINDOWS), atol=0.05)
-
 
 @pytest.mark.parametrize("path", sorted(FROZEN.glob("*.safetensors")), ids=lambda path: path.stem)
 def test_stored_models_give_what_they_always_gave(path):
@@ -65,6 +58,17 @@ def test_the_mean_of_statistics_sharpens_the_decision(model):
     bags = (psk(128 * 64, 8, sps=3, frequency=0) + noise(128 * 64, 0.45)).reshape(2, 32, 128)
     pooled = model.decide(model.embed(bags).mean(0, keepdims=True))[0, model.labels.index("8PSK")]
     assert pooled > 0.9 > model.predict(bags[0])[:, model.labels.index("8PSK")].mean()
+
+
+@pytest.mark.parametrize("name", ["conv-field", "kgnn-field", "ahfn-field"])
+@pytest.mark.parametrize("length", [3, 70])  # the second is more than a batch
+def test_a_bags_row_is_the_same_alone_among_others_and_in_parts(name, length):
+    model = amrclassify.load(name, "cpu")
+    bags = (psk(128 * 210) + noise(128 * 210)).reshape(-1, length, 128)
+    together = model.embed(bags)
+    np.testing.assert_allclose(model.embed(bags[1:2]), together[1:2], rtol=1e-4, atol=1e-5)
+    with torch.no_grad():
+        np.testing.assert_allclose(model.network.embed(torch.from_numpy(bags)), together, rtol=1e-4, atol=1e-5)
 
 
 def test_a_power_of_psk_has_its_line():

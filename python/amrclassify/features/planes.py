@@ -29,12 +29,16 @@ def unit_power(bags: Tensor) -> Tensor:
 
 
 def plain_unit_power(bags: Tensor) -> Tensor:
-    parts = torch.view_as_real(bags)
+    return torch.view_as_complex(real_unit_power(torch.view_as_real(bags)))
+
+
+def real_unit_power(parts: Tensor) -> Tensor:
+    """The same on real `(bags, windows, samples, 2)`, since ONNX has no complex arithmetic."""
     # Dividing by the peak first keeps the squares inside float32's range at any gain.
     peak = parts.abs().amax((1, 2, 3), keepdim=True)
     parts = parts / peak.masked_fill(peak < torch.finfo(parts.dtype).tiny, torch.inf)
     power = 2 * parts.square().mean((1, 2, 3), keepdim=True)
-    return torch.view_as_complex(parts * power.clamp_min(1e-12).rsqrt())
+    return parts * power.clamp_min(1e-12).rsqrt()
 
 
 def planes(windows: Tensor, kind: str) -> Tensor:

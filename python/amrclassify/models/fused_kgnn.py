@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -9,6 +10,8 @@ from amrclassify.models.fused import FusedConvolutions, Stage
 from amrclassify.models.kernels.graph_blocks import Block, Dense, mean_after_blocks
 from amrclassify.models.kernels.products import TILE
 from amrclassify.models.kernels.ranking import RANKS
+
+_NO_LAYER = Dense(np.empty((0, 0), np.float32), np.empty(0, np.float32))
 
 
 class FusedKgnn(nn.Module):
@@ -45,7 +48,8 @@ def _block(block: Any) -> Block:
     sage = _dense(torch.cat([block.own.weight, block.neighbours.weight], 1), block.neighbours.bias)
     layers = block.before[0], block.after[1], block.ffn[0], block.ffn[2]
     before, after, widen, narrow = (_dense(layer.weight, layer.bias) for layer in layers)
-    return Block(block.k, before, sage, after, widen, narrow)
+    aggregator = _dense(*block.aggregator[0].parameters()) if block.aggregator else _NO_LAYER
+    return Block(block.k, before, aggregator, sage, after, widen, narrow)
 
 
 def _dense(weight: Tensor, bias: Tensor) -> Dense:

@@ -55,6 +55,12 @@ def check_temperature(temperature: object) -> None:
 
 
 def check_settings(settings: dict[str, Any]) -> None:
+    """Of any encoder. One that another package adds may take any plain values, and checks them itself."""
+    if not isinstance(settings, dict):
+        raise ValueError("its settings are not a table of names and values")
+
+
+def check_built_in_settings(settings: dict[str, Any]) -> None:
     for name, value in settings.items():
         values = [value]
         for _ in range(2):  # a list of layers, each a list of sizes

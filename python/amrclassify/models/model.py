@@ -1,17 +1,19 @@
 """A loaded model: NumPy in and out, the network resident on its device."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
 from amrclassify.errors import DeviceError, InputError
 from amrclassify.frontend.settings import WINDOW
+from amrclassify.models.gpu import fitting_batch, without_tf32
 from amrclassify.models.network import Network
 from amrclassify.models.spec import ModelSpec
 
 # Windows per call of the network. A CPU is fastest while the activations stay in its cache.
 _CPU_BATCH = 64
-_GPU_BATCH = 4096
 
 
 class Model:
@@ -25,6 +27,8 @@ class Model:
         self.network = network.freeze().to(device)
         if device.type == "cpu" and (fuse := getattr(network.encoder, "fused", None)):
             network.encoder = fuse(bfloat16=_tolerates_bfloat16(spec))
+        self._batch = _CPU_BATCH if device.type == "cpu" else fitting_batch(self.network, device)
+        self._exact = nullcontext if device.type == "cpu" else without_tf32
 
     def predict(self, windows: ArrayLike) -> np.ndarray:
         """Complex `(n, 128)` at any scale to probabilities `(n, len(labels))`, each window alone and unconditioned."""
@@ -43,17 +47,16 @@ class Model:
     @torch.inference_mode()
     def embed(self, bags: np.ndarray) -> np.ndarray:
         """Complex `(bags, windows, 128)` to `(bags, statistics)`. A bag's windows are consecutive and share a gain."""
-        batch = _CPU_BATCH if self.device.type == "cpu" else _GPU_BATCH
-        resident = torch.from_numpy(np.require(bags, np.complex64, ["C", "W"])).to(self.device)
-        if bags.shape[0] * bags.shape[1] <= batch:
-            return self.network.embed(resident).cpu().numpy()
-        parts = resident.split(max(1, batch // bags.shape[1]))
-        return torch.cat([self.network.embed(part) for part in parts]).cpu().numpy()
+        parts = torch.from_numpy(np.require(bags, np.complex64, ["C", "W"])).split(max(1, self._batch // bags.shape[1]))
+        with self._exact():
+            rows = [self.network.embed(part.to(self.device), batch=self._batch) for part in parts]
+        return (rows[0] if len(rows) == 1 else torch.cat(rows)).cpu().numpy()
 
     @torch.inference_mode()
     def decide(self, statistics: np.ndarray) -> np.ndarray:
         """Means of `embed`'s rows, `(n, statistics)`, to probabilities `(n, len(labels))`."""
-        logits = self.network.head.decide(torch.as_tensor(statistics, dtype=torch.float32, device=self.device))
+        with self._exact():
+            logits = self.network.head.decide(torch.as_tensor(statistics, dtype=torch.float32, device=self.device))
         return (logits / self.spec.temperature).softmax(1).cpu().numpy()
 
 

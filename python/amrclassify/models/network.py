@@ -1,21 +1,15 @@
 """The torch network that a model file describes."""
 
-import inspect
 import pkgutil
 
+import torch
 from torch import Tensor, nn
 from torch.nn.utils import fusion
 
 from amrclassify.features.planes import PAIRS, planes, unit_power
+from amrclassify.models.encoders import BUILT_IN, encoder_named, with_defaults
 from amrclassify.models.spec import ModelSpec
 
-# By name, so that a model pays only for importing its own kernels.
-ENCODERS = {
-    "ahfn": "amrclassify.models.ahfn:Ahfn",
-    "conv": "amrclassify.models.conv:Conv",
-    "cumulant": "amrclassify.models.cumulant_mlp:Moments",
-    "kgnn": "amrclassify.models.kgnn:Kgnn",
-}
 HEADS = {
     "blind-cumulant": "amrclassify.models.cumulant_mlp:BlindCumulantHead",
     "cumulant": "amrclassify.models.cumulant_mlp:CumulantHead",
@@ -31,31 +25,42 @@ class Network(nn.Module):
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__()
         self.inputs = spec.inputs
-        encoder = pkgutil.resolve_name(ENCODERS[spec.architecture])
-        _, *keywords = inspect.signature(encoder).parameters.values()
-        # With the defaults spelled out, a stored model outlives a change to them.
-        self.settings = {keyword.name: keyword.default for keyword in keywords} | spec.settings
+        # Without a front end, the pipeline gives each window its own gain, and averages the windows' statistics.
+        # The cumulant paper's protocol takes its moments over a whole signal at one gain.
+        self.takes_windows_alone = spec.front_end is None and spec.head != "cumulant"
+        self._is_built_in = spec.architecture in BUILT_IN
+        encoder = encoder_named(spec.architecture)
+        self.settings = with_defaults(encoder, spec.settings)
         self.encoder = encoder(PAIRS[spec.inputs], **self.settings)
         self.head = pkgutil.resolve_name(HEADS[spec.head])(self.encoder.width, len(spec.labels))
 
-    def embed(self, bags: Tensor, encoded: Tensor | slice = slice(None)) -> Tensor:
+    def embed(self, bags: Tensor, encoded: Tensor | slice = slice(None), batch: int | None = None) -> Tensor:
         """Complex `(bags, windows, 128)` at any scale to `(bags, statistics)`.
 
         `encoded` picks the windows that go through the encoder: training sees more signals by picking a few.
+        `batch` is the most that go through it at once.
         """
         bags = unit_power(bags)
         windows = bags[:, encoded]
-        embeddings = self.encoder(planes(windows.flatten(0, 1), self.inputs))
+        rows = windows.flatten(0, 1)
+        if batch is None or len(rows) <= batch:
+            embeddings = self.encoder(planes(rows, self.inputs))
+        else:
+            embeddings = torch.cat([self.encoder(planes(part, self.inputs)) for part in rows.split(batch)])
         return self.head.embed(embeddings.unflatten(0, windows.shape[:2]), bags)
 
     def forward(self, bags: Tensor, encoded: Tensor | slice = slice(None)) -> Tensor:
         """Logits, `(bags, labels)`."""
-        return self.head.decide(self.embed(bags, encoded))
+        if not self.takes_windows_alone:
+            return self.head.decide(self.embed(bags, encoded))
+        alone = self.embed(bags[:, encoded].flatten(0, 1)[:, None])
+        return self.head.decide(alone.unflatten(0, (len(bags), -1)).mean(1))
 
     def freeze(self) -> "Network":
         """Fold each batch norm into the layer before it. The network can then infer, but not train or be saved."""
         self.eval().requires_grad_(False)
-        for layers in [module for module in self.modules() if isinstance(module, nn.Sequential)]:
+        ours = self if self._is_built_in else self.head  # another package's encoder may pick its layers by index
+        for layers in [module for module in ours.modules() if isinstance(module, nn.Sequential)]:
             for index in range(len(layers) - 1, 0, -1):
                 layer, norm = layers[index - 1], layers[index]
                 if isinstance(layer, nn.Linear) and isinstance(norm, nn.BatchNorm1d):

@@ -3,19 +3,17 @@ architecture: kgnn
 corpus: rml2016a
 
 per_key: 200
-fresh_every: 200
-validation_per_key: 100
+fresh_every: 100
+validation_per_key: 50
 teacher: conv-rml
-teacher_share: 1.0
+teacher_share: 0.9
 focus_labels: [QAM16, QAM64]
 focus_above_snr: -5
-focus_share: 0.2
-hard_snrs: [-10, 0]
+focus_share: 0.3
 
 batch_windows: 128
-steps: 50000
-minutes: 98
+steps: 15000
 optimiser: muon
-learning_rate: 0.005
+learning_rate: 0.006
 bfloat16: true
 compile: true

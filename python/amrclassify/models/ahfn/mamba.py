@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from amrclassify.models.ahfn.scan import selective_scan
 from amrclassify.models.kernels.causal_conv import fused_causal_conv
-from amrclassify.models.kernels.torch_operator import suits_kernels
+from amrclassify.models.kernels.choice import suits_kernels
 
 _INITIAL_STEPS = (1e-3, 1e-1)
 

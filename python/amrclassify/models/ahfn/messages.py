@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from amrclassify.models.kernels.band_messages import NEGATIVE_SLOPE, fused_messages
-from amrclassify.models.kernels.torch_operator import suits_kernels
+from amrclassify.models.kernels.choice import suits_kernels
 
 
 def _at_neighbours(features: Tensor, reach: int) -> Tensor:

@@ -24,7 +24,7 @@ class Mrnf(nn.Module):
 
     def forward(self, samples: Tensor) -> Tensor:
         branches = [branch for branch in self.branches if isinstance(branch, Kan)]
-        timed = torch.cat([samples.mT, positions(samples).T.expand(len(samples), 1, -1)], 1)
+        timed = torch.cat([samples.mT, positions(samples).T.expand(samples.shape[0], 1, -1)], 1)
         terms = torch.cat([*(branch.expand(timed) for branch in branches), samples.mT], 1)
         # Everything after the expansion is linear, so the weights are combined and applied once.
         gated = torch.block_diag(*(self.gates[index] * branch.matrix() for index, branch in enumerate(branches)))

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from amrclassify.features.temporal_graph import positions
+from amrclassify.models.kernels.choice import without_autocast
 
 
 class MultiScalePooling(nn.Module):
@@ -21,8 +22,7 @@ class MultiScalePooling(nn.Module):
 
     def select(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """Each node's score, and 1 where it is kept, both (n, nodes, scales)."""
-        # In bfloat16 many scores would tie.
-        with torch.autocast(features.device.type, enabled=False):
+        with without_autocast(features):
             scores = features.to(self.directions.dtype) @ nn.functional.normalize(self.directions).T
         kept = []
         for ratio, column in zip(self.ratios, scores.detach().unbind(2), strict=True):

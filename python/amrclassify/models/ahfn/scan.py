@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from amrclassify.errors import brief
+from amrclassify.models.kernels.choice import suits_kernels
 from amrclassify.models.kernels.selective_scan import fused_scan
-from amrclassify.models.kernels.torch_operator import suits_kernels
 
 Scan = Callable[..., Tensor]
 
@@ -45,13 +46,16 @@ def _mamba_ssm_scan(
 
 
 def choose_cuda_scan(device: torch.device) -> Scan:
-    """mamba-ssm's scan if it imports and agrees with ours on a small case, else ours."""
+    """mamba-ssm's scan if it runs and agrees with ours on a small case, else ours."""
     generator = torch.Generator().manual_seed(0)
     shapes = [(2, 32, 16)] * 3 + [(2, 32, 2, 4), (4, 16), (16,), (16,)]
     case = [torch.rand(shape, generator=generator).to(device) - 1 for shape in shapes]
     try:
         theirs = _mamba_ssm_scan(*case)
-    except ImportError:
+    except ModuleNotFoundError:
+        return plain_scan
+    except Exception as error:  # it imports without its CUDA extension, and what it then raises depends on its release
+        warnings.warn(f"mamba-ssm's scan does not run here ({brief(error)}), so it is not used", stacklevel=2)
         return plain_scan
     if torch.allclose(theirs, plain_scan(*case), rtol=1e-3, atol=1e-4):
         return _mamba_ssm_scan

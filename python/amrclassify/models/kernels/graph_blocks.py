@@ -22,7 +22,8 @@ class Dense(NamedTuple):
 class Block(NamedTuple):
     k: int
     before: Dense
-    sage: Dense  # takes a node's own features, then its neighbours' mean
+    aggregator: Dense  # without rows where the neighbours' plain mean stands in for eq. 4
+    sage: Dense  # takes a node's own features, then its neighbourhood's
     after: Dense
     widen: Dense
     narrow: Dense
@@ -48,7 +49,7 @@ def _add(features: ndarray, update: ndarray) -> None:
 
 
 @inlined
-def _connect(features: ndarray, k: int, bias: ndarray, ranked: ndarray, graph: ndarray) -> None:
+def _connect(features: ndarray, k: int, with_self: bool, bias: ndarray, ranked: ndarray, graph: ndarray) -> None:
     """Fill `graph` (source, target) with 1 for each edge, and the first row of `ranked` with 1 / degree."""
     for node in range(0, _NODES, LANES):
         norm = spread(0.0)
@@ -60,12 +61,15 @@ def _connect(features: ndarray, k: int, bias: ndarray, ranked: ndarray, graph: n
         graph[node, node] = -3e38
     for node in range(0, _NODES, LANES):
         rank(graph, node, ranked)
-        last, degree = load(ranked, (k - 1, node)), spread(0.0)
+        last, degree = load(ranked, (k - 1, node)), spread(1.0 if with_self else 0.0)
         for source in range(_NODES):
             edge = 1.0 - is_above(last, load(graph, (source, node)))
             store(graph, (source, node), edge)
             degree += edge
         store(ranked, (0, node), 1.0 / degree)
+    if with_self:
+        for node in range(_NODES):
+            graph[node, node] = 1
 
 
 @kernel
@@ -81,17 +85,22 @@ def mean_after_blocks(nodes: ndarray, blocks: tuple[Block, ...], output: ndarray
     )
     own, theirs, no_bias = inner[:inner_width], inner[inner_width:], np.zeros(inner_width, np.float32)
     hidden = graph  # which is not needed by then
+    aggregates = len(blocks[0].aggregator.bias) > 0
+    mean = scratch((inner_width, _NODES)) if aggregates else theirs
     for window in range(windows):
         for channel in range(channels):
             for node in range(0, _NODES, LANES):
                 store(features, (channel, node), load(nodes, (window, channel, node)))
         for block in blocks:
-            _connect(features, block.k, bias, ranked, graph)
+            _connect(features, block.k, aggregates, bias, ranked, graph)
             _apply(block.before, features, own)
-            multiply(own, no_bias, graph, _DENSE, theirs)
+            multiply(own, no_bias, graph, _DENSE, mean)
             for channel in range(inner_width):
                 for node in range(0, _NODES, LANES):
-                    store(theirs, (channel, node), load(theirs, (channel, node)) * load(ranked, (0, node)))
+                    store(mean, (channel, node), load(mean, (channel, node)) * load(ranked, (0, node)))
+            if aggregates:
+                _apply(block.aggregator, mean, theirs)
+                _activate(theirs, inner_width)
             _apply(block.sage, inner, hidden)
             _activate(hidden, inner_width)
             _apply(block.after, hidden, inner)

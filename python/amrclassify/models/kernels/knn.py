@@ -5,6 +5,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from amrclassify.models.kernels.choice import suits_kernels, without_autocast
+
 
 def neighbour_weights(nodes: Tensor, k: int, with_self: bool = False) -> Tensor:
     """`(n, nodes, features)` to `(n, target, source)`, whose rows average each node's `k` nearest other nodes.
@@ -12,10 +14,11 @@ def neighbour_weights(nodes: Tensor, k: int, with_self: bool = False) -> Tensor:
     `with_self` takes the node itself into that mean.
     Nodes that tie for the last place are all taken, so the graph does not depend on the order of the nodes.
     """
-    with torch.autocast(nodes.device.type, enabled=False):
+    with without_autocast(nodes):
         points = nodes.detach().float()
         gram = points @ points.mT
-    return torch.ops.amrclassify.neighbours_of_gram(gram, k, with_self).mT
+    choose = torch.ops.amrclassify.neighbours_of_gram if suits_kernels(gram) else neighbours_by_topk
+    return choose(gram, k, with_self).mT
 
 
 def neighbours_by_topk(gram: Tensor, k: int, with_self: bool) -> Tensor:
@@ -70,7 +73,7 @@ def _select(gram: np.ndarray, k: int, with_self: bool, weights: np.ndarray) -> N
                 closeness[source, target] *= count[target]
 
 
-# As an operator, the kernel is chosen by device and `torch.compile` steps over it.
+# As an operator, the kernel is a step of the graph that `torch.compile` traces.
 _OPERATOR = "amrclassify::neighbours_of_gram"
 torch.library.define(_OPERATOR, "(Tensor gram, int k, bool with_self) -> Tensor")
 torch.library.impl(_OPERATOR, "cpu", _neighbours_by_kernel)

@@ -8,10 +8,6 @@ import torch
 from torch import Tensor
 
 
-def suits_kernels(activations: Tensor) -> bool:
-    return activations.device.type == "cpu" and activations.dtype in (torch.float32, torch.bfloat16)
-
-
 def _arrays(*tensors: Tensor) -> list[np.ndarray]:
     """NumPy has no bfloat16, so its bits travel as int16."""
     dense = [tensor.detach().contiguous() for tensor in tensors]
