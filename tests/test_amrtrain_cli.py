@@ -64,11 +64,13 @@ def test_train_pauses_resumes_and_is_evaluated_on_its_test_part(capsys):
         ("generate rml2016a --per-key 1 -o set.npz", "--force"),
         ("generate rml2017 -o new.npz", "rml2016a"),
         ("train nonesuch", "unknown recipe"),
-        ("train set.npz", "not a recipe"),
+        ("train set.npz", "not a recipe (it is a NumPy .npz archive)"),
         ("train toy.yaml -o set.npz", "--force"),
         ("train toy.yaml --resume", "no checkpoint"),
-        ("train toy.yaml --data absent.npz", "not a readable data set"),
-        ("train toy.yaml --data set.npz --set corpus=rml2016b", "AM-SSB"),
+        ("train toy.yaml --data absent.npz", "does not exist"),
+        ("train toy.yaml --set corpus=null", "needs data"),
+        ("train toy.yaml --set hard_snrs=[0,-10]", "lowest and the highest"),
+        ('train kgnn-rml --set settings={"neighbours":99}', "neighbours is 99"),
         ("train toy.yaml --device tpu", "unknown device"),
         ("train toy.yaml --steps 0", "above zero"),
         ("train toy.yaml --set steps=null", "needs a budget"),
@@ -81,6 +83,11 @@ def test_train_pauses_resumes_and_is_evaluated_on_its_test_part(capsys):
         ("train toy.yaml --set epochs=1 --set per_key=1", "too small"),
         ("evaluate conv-rml", "nothing to evaluate"),
         ("evaluate nonesuch set.npz", "unknown model"),
+        ("evaluate set.npz conv-rml", "is a NumPy .npz archive, not a model"),
+        ("evaluate conv-rml toy.yaml", "is text, not a data set"),
+        ("evaluate conv-rml set.npz --rate 1M", "folder of recordings"),
+        ("evaluate conv-rml . --test-part", "no test part"),
+        ("export conv-rml -o set.npz --force", ".onnx"),
         ("evaluate conv-rml absent.pkl", "absent.pkl"),
         ("evaluate conv-rml set.npz --test-part", "not trained in epochs"),
         ("evaluate conv-rml set.npz --plot set.npz", ".png"),
@@ -133,3 +140,16 @@ def test_the_gpu_script_trains_both_papers_models_in_slices():
     assert last_line("1") == "finished: out"
     assert json.loads(Path("out/kgnn-paper.json").read_text())["overall"]["count"] == 200
     assert read_spec(Path("out/ahfn-paper.safetensors")).training["steps"] == 2
+
+
+def test_the_gpu_script_gives_each_model_its_own_file_and_every_step_the_device():
+    script, stand_in = Path(__file__).parent.parent / "scripts/train-papers", Path("python").resolve()
+    stand_in.write_text('#!/bin/sh\necho "$AMRCLASSIFY_TEST_DEVICE $*" >> calls\n[ "$3" != train ] || touch "$6"\n')
+    stand_in.chmod(0o755)
+    options = ["--10a", "a file.pkl", "--10b=b.dat", "--wide", "--device", "cuda:1", "--set", "seed=1"]
+    subprocess.run([script, ".", *options], env=os.environ | {"PYTHON": str(stand_in)}, check=True)
+    tests, ahfn, ahfn_figures, kgnn, kgnn_figures = Path("calls").read_text().splitlines()
+    assert tests.startswith("cuda:1 -m pytest")
+    assert ahfn.endswith("--set seed=1 --data a file.pkl --set settings={hidden: 256, width: 256}")
+    assert kgnn.endswith("--set seed=1 --data b.dat")
+    assert all("--device cuda:1" in call for call in (ahfn, ahfn_figures, kgnn, kgnn_figures))

@@ -3,9 +3,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from amrclassify import load
+from amrclassify.models.model import Model
+from amrclassify.models.network import Network
+from amrclassify.models.spec import ModelSpec
 from amrtrain import corpora
+from amrtrain.costs import costs
 from amrtrain.evaluation import Verdicts, judge, metrics, report
 from amrtrain.plots import plot_report
 
@@ -51,3 +56,19 @@ def test_the_windows_of_one_signal_get_one_verdict():
     verdicts = judge(load("conv-rml", "cpu"), replace(examples, signal=examples.signal // 4))
     assert len(verdicts.named) == 220
     assert np.mean((verdicts.named == verdicts.truth)[verdicts.snr > 0]) > 0.9
+
+
+def costs_of(architecture, **settings):
+    spec = ModelSpec(architecture, corpora.CORPORA["rml2016a"].labels, settings=settings)
+    return costs(Network(spec), Model("toy", spec, Network(spec), torch.device("cpu")))
+
+
+def test_costs_match_a_count_on_paper():
+    found = costs_of("conv", layers=[[8, 4, 2]])  # 64 steps of 8 channels from 4 taps of I and Q, then 11 labels
+    assert found["parameters"] == (8 * 4 * 2 + 8) + 2 * 8 + (8 * 11 + 11)
+    assert found["flops"] == 2 * (64 * 8 * 4 * 2 + 8 * 11)
+    assert found["latency_ms"] > 0
+
+
+def test_ahfn_at_256_is_as_large_as_its_table_5_says():
+    assert costs_of("ahfn", hidden=256, width=256)["parameters"] == pytest.approx(3_118_535, rel=0.02)

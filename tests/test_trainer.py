@@ -16,6 +16,7 @@ from amrtrain.plateau import Plateau
 from amrtrain.recipe import read_recipe, shipped_recipes
 from amrtrain.splits import split
 from amrtrain.trainer import Trainer
+from amrtrain.training_data import training_data
 from toy_training import TOY_AHFN, same_weights, toy_recipe
 
 
@@ -102,33 +103,60 @@ def test_muons_step_keeps_the_singular_vectors_and_evens_out_the_values(shape):
     assert 0.65 < values.diag().min() < values.diag().max() < 1.25
 
 
+def feed_of(kind, recipe):
+    return kind(recipe, training_data(recipe))
+
+
 def drawn(feed, step, progress=0.0):
     bags, targets = feed.batch(np.random.default_rng(0), step, progress)
     return [bag.tobytes() for bag in bags], targets
 
 
 def test_fresh_sets_replace_each_other_and_validation_shares_no_window():
-    feed = RandomFeed(toy_recipe(batch_windows=4000, per_key=1), LABELS_A)
+    feed = feed_of(RandomFeed, toy_recipe(batch_windows=4000, per_key=1))
     first, same, second = (set(drawn(feed, step)[0]) for step in (0, 3, 4))
     assert first == same
     assert not first & second
-    assert not (first | second) & {window.tobytes() for window in feed.validation().windows}
+    assert not (first | second) & {window.tobytes() for window in feed.validation().examples.windows}
 
 
 @pytest.mark.parametrize("name", ["set.npz", "set.pkl"])
 def test_stored_data_is_all_that_training_draws(tmp_path, name):
     stored = corpora.generate("rml2016a", 1, seed=4)
     stored.save(tmp_path / name)
-    feed = RandomFeed(toy_recipe(data_file=str(tmp_path / name)), LABELS_A)
+    feed = feed_of(RandomFeed, toy_recipe(data_file=str(tmp_path / name)))
     truth = {window.tobytes(): label for window, label in zip(stored.windows, stored.label, strict=True)}
     bags, targets = drawn(feed, 1000)
     assert [truth[bag] for bag in bags] == [LABELS_A[target] for target in targets]
 
 
 def test_the_focus_fades_before_the_end():
-    feed = RandomFeed(toy_recipe(batch_windows=4000, focus_labels=["QAM16"], focus_share=0.5), LABELS_A)
+    feed = feed_of(RandomFeed, toy_recipe(batch_windows=4000, focus_labels=["QAM16"], focus_share=0.5))
     first, last = (np.mean(drawn(feed, 0, progress)[1] == LABELS_A.index("QAM16")) for progress in (0, 0.8))
     assert (first, last) == pytest.approx((0.5 + 0.5 / 11, 1 / 11), abs=0.03)
+
+
+def test_hard_snrs_take_their_share_to_the_end(tmp_path):
+    stored = corpora.generate("rml2016a", 1, seed=4)
+    stored.save(tmp_path / "set.npz")
+    snr = {window.tobytes(): level for window, level in zip(stored.windows, stored.snr, strict=True)}
+    feed = feed_of(RandomFeed, toy_recipe(data_file=str(tmp_path / "set.npz"), batch_windows=4000, hard_snrs=[-10, 0]))
+    assert np.mean([-10 <= snr[bag] <= 0 for bag in drawn(feed, 0, 0.99)[0]]) == pytest.approx(
+        0.6 + 0.4 * 0.3, abs=0.03
+    )
+
+
+def test_a_kgnn_checkpoint_that_states_no_settings_resumes_without_the_aggregator(tmp_path, output):
+    path, plain = tmp_path / "toy.checkpoint", {"blocks": 1, "aggregator": False, "ffn_width": 48}
+    Trainer(toy_recipe(architecture="kgnn", settings=plain, steps=2), "cpu").save_checkpoint(path)
+    state = torch.load(path)
+    del state["settings"], state["labels"]
+    state["recipe"]["settings"] = {"blocks": 1}
+    torch.save(state, path)
+    trainer = Trainer(toy_recipe(architecture="kgnn", settings={"blocks": 1}, steps=2), "cpu")
+    trainer.resume(path)
+    trainer.run(output)
+    assert read_spec(output).settings.items() >= plain.items()
 
 
 def test_a_student_follows_its_teacher_instead_of_the_labels(tmp_path, output):
@@ -138,8 +166,12 @@ def test_a_student_follows_its_teacher_instead_of_the_labels(tmp_path, output):
     biased.run(teacher)
     Trainer(toy_recipe(teacher=str(teacher), teacher_share=1, steps=40, learning_rate=0.05), "cpu").run(output)
     assert (load(output, "cpu").predict(corpora.generate("rml2016a", 1, 0).windows).argmax(1) == 3).all()
+    # 10b lacks the label before it, so the teacher's fourth label is the student's third.
+    recipe = toy_recipe(teacher=str(teacher), teacher_share=1, steps=40, learning_rate=0.05, corpus="rml2016b")
+    Trainer(recipe, "cpu").run(output)
+    assert (load(output, "cpu").predict(corpora.generate("rml2016a", 1, 0).windows).argmax(1) == 2).all()
     with pytest.raises(InputError, match="other labels"):
-        Trainer(toy_recipe(teacher=str(teacher), corpus="rml2016b"), "cpu")
+        Trainer(toy_recipe(teacher=str(teacher), corpus="cumulant-paper"), "cpu")
 
 
 def test_the_split_is_disjoint_and_even_and_shots_leave_the_test_part_alone():
@@ -155,7 +187,7 @@ def test_the_split_is_disjoint_and_even_and_shots_leave_the_test_part_alone():
 
 
 def test_an_epoch_takes_each_training_window_once_in_a_new_order():
-    feed = EpochFeed(toy_recipe(epochs=2, batch_windows=220), LABELS_A)
+    feed = feed_of(EpochFeed, toy_recipe(epochs=2, batch_windows=220))
     assert feed.steps_per_epoch == 3
     first, second = ([bag for step in steps for bag in drawn(feed, step)[0]] for steps in (range(3), range(3, 6)))
     assert len(set(first)) == 660

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from amrclassify.errors import InputError
+from amrclassify.errors import InputError, brief
 from amrclassify.frontend.settings import WINDOW
 from amrclassify.result import NOISE, UNKNOWN
-from amrtrain.examples import Examples
+from amrtrain.data_set import DataSet
 from amrtrain.signals.modulators import oscillator
 
 NO_LABEL = -1  # the target of a signal that fits no label
@@ -17,20 +17,21 @@ _LARGEST_OFFSET = 0.01  # cycles per sample: 3% of a conditioned signal's bandwi
 class Signals:
     """The transmissions in a set, from which bags of consecutive windows are cut."""
 
-    def __init__(self, examples: Examples, labels: Sequence[str]) -> None:
-        self.windows = examples.windows
+    def __init__(self, examples: DataSet, labels: Sequence[str]) -> None:
+        self.examples = examples
         self.first, self.length = examples.transmissions()
-        names, inverse = np.unique(examples.label[self.first], return_inverse=True)
-        self.snr = examples.snr[self.first]
+        self._shortest, self._longest = int(self.length.min()), int(self.length.max())
+        label, self.snr = examples.truth()
+        names, inverse = np.unique(label, return_inverse=True)
         if strangers := sorted(set(names) - {*labels, UNKNOWN}):
-            raise InputError(f"the data has labels that the model lacks ({', '.join(strangers)}): match the corpus")
+            lacking = brief(", ".join(strangers))
+            raise InputError(f"the data has labels that the model lacks ({lacking}): choose a model trained on them")
         self.target = np.array([labels.index(name) if name in labels else NO_LABEL for name in names])[inverse]
 
     def bags(self, chosen: np.ndarray, windows: int, position: np.ndarray | float = 0.5) -> np.ndarray:
         """`(len(chosen), windows, 128)`, cut `position` of the way through each signal's spare samples."""
         start = self.first[chosen] * WINDOW + (position * (self.length[chosen] - windows) * WINDOW).astype(int)
-        every_bag = np.lib.stride_tricks.sliding_window_view(self.windows.reshape(-1), windows * WINDOW)
-        return every_bag[start].reshape(-1, windows, WINDOW)
+        return self.examples.samples(start, windows * WINDOW).reshape(-1, windows, WINDOW)
 
     def groups(self, longest: int, batch_windows: int) -> list[tuple[np.ndarray, int]]:
         """Every signal once, as arguments for `bags`: batches of signals whose bags are equally long."""
@@ -48,15 +49,16 @@ class Signals:
 
         Each of `favoured` is some signals' numbers, and the share of the draws that they take over.
         """
-        chosen = rng.choice(np.flatnonzero(self.length >= windows), count)
+        suits_all = windows <= self._shortest  # which spares a pass over millions of signals
+        chosen = rng.choice(len(self.length) if suits_all else np.flatnonzero(self.length >= windows), count)
         for members, share in favoured:
-            if len(members := members[self.length[members] >= windows]):
+            if len(members := members if suits_all else members[self.length[members] >= windows]):
                 chosen = np.where(rng.random(count) < share, rng.choice(members, count), chosen)
         return self.bags(chosen, windows, rng.random(count)), self.target[chosen]
 
     def draw_length(self, rng: np.random.Generator, longest: int) -> int:
         """Often the longest, as on the air, and otherwise log-uniform down to a single window."""
-        longest = min(longest, int(self.length.max()))
+        longest = min(longest, self._longest)
         return longest if rng.random() < 0.3 else min(longest, int(longest ** rng.uniform(0, 1) ** 0.6 + 0.5))
 
 

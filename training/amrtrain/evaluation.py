@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from amrclassify.errors import InputError
+from amrclassify.frontend.settings import WINDOW
 from amrclassify.models.model import Model
 from amrclassify.pipeline import DEFAULT_THRESHOLD
 from amrtrain.batches import NO_LABEL, Signals
-from amrtrain.examples import Examples
+from amrtrain.data_set import DataSet
 from amrtrain.splits import snr_steps
 
 _BATCH_WINDOWS = 8192
@@ -31,7 +32,7 @@ class Verdicts:
         return np.bincount(self.truth[chosen] * size + self.named[chosen], minlength=size**2).reshape(size, size)
 
 
-def judge(model: Model, examples: Examples, only_present: bool = False) -> Verdicts:
+def judge(model: Model, examples: DataSet, only_present: bool = False) -> Verdicts:
     """Classify each signal from all its windows. `only_present` rules out the labels that the set lacks."""
     signals = Signals(examples, model.labels)
     allowed = np.isin(np.arange(len(model.labels)), signals.target) | (not only_present)
@@ -39,8 +40,10 @@ def judge(model: Model, examples: Examples, only_present: bool = False) -> Verdi
     if not labelled.any():
         raise InputError("every signal in the set is `unknown`: add some that have one of the model's labels")
     named, confidence = np.empty_like(signals.target), np.empty(len(signals.target))
-    for chosen, length in signals.groups(len(examples.windows), _BATCH_WINDOWS):
-        probabilities = model.decide(model.embed(signals.bags(chosen, length)))
+    for chosen, length in signals.groups(signals.length.max(), _BATCH_WINDOWS):
+        bags = signals.bags(chosen, length)
+        rows = model.embed(bags.reshape(-1, 1, WINDOW) if model.network.takes_windows_alone else bags)
+        probabilities = model.decide(rows.reshape(len(bags), -1, rows.shape[1]).mean(1))
         named[chosen] = np.where(allowed, probabilities, -1).argmax(1)
         confidence[chosen] = probabilities.max(1)
     rejected = (confidence[~labelled] < DEFAULT_THRESHOLD).tolist()

@@ -1,7 +1,5 @@
 """Where a run's batches come from. A batch depends on the recipe and the step's number alone."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,9 +7,9 @@ import numpy as np
 from amrclassify.errors import InputError
 from amrtrain import corpora
 from amrtrain.batches import Signals
-from amrtrain.examples import load_examples
 from amrtrain.recipe import Recipe
-from amrtrain.splits import split, whole_set
+from amrtrain.splits import generated_set, hold_out, split
+from amrtrain.training_data import TrainingData
 
 # Keys that keep apart the random streams of one seed.
 BATCHES, _FRESH_DATA, _VALIDATION, _EPOCHS = range(4)
@@ -19,46 +17,61 @@ _FOCUS_ENDS = 0.75  # share of the budget; the rest undoes the bias towards the 
 
 
 class RandomFeed:
-    """Signals drawn at random from a stored set, or from fresh sets. Validation is on a fresh set."""
+    """Signals drawn at random from a stored set, or from fresh sets.
 
-    def __init__(self, recipe: Recipe, labels: Sequence[str]) -> None:
-        self._recipe, self._labels = recipe, labels
-        if strangers := [str(label) for label in recipe.focus_labels if label not in labels]:
+    Validation is on a fresh set, or, where no corpus makes such signals, on a part that is held out.
+    """
+
+    def __init__(self, recipe: Recipe, data: TrainingData) -> None:
+        self._recipe, self._data = recipe, data
+        if data.stored is None and (
+            strangers := [str(name) for name in recipe.focus_labels if name not in data.labels]
+        ):
             raise InputError(f"{recipe.corpus} has no {', '.join(strangers)}: take `focus_labels` from its labels")
-        self._focus = [labels.index(label) for label in recipe.focus_labels]
-        self.origin: dict[str, Any] = {}
-        self._held: dict[int, Signals] = {}
-        if recipe.data_file:
-            examples = load_examples(Path(recipe.data_file))
-            self._held, self.origin = {0: Signals(examples, labels)}, examples.origin
+        self.origin: dict[str, Any] = data.stored.origin if data.stored else {}
+        self._held_out = None
+        self._set_number: int | None = None
+        if data.stored:
+            training, self._held_out = (data.stored, None) if data.corpus else hold_out(data.stored, recipe)
+            self._take(Signals(training, data.labels))
 
     def batch(self, rng: np.random.Generator, step: int, progress: float) -> tuple[np.ndarray, np.ndarray]:
         """Bags, `(bags, windows, 128)`, and their targets."""
-        number = 0 if self._recipe.data_file else step // self._recipe.fresh_every
-        if number not in self._held:
-            self._held = {number: self._fresh(self._recipe.per_key, _FRESH_DATA, number)}
-        signals = self._held[number]
-        length = signals.draw_length(rng, self._recipe.bag_windows)
-        focus = np.flatnonzero(np.isin(signals.target, self._focus) & (signals.snr > self._recipe.focus_above_snr))
-        share = self._recipe.focus_share * (1 - progress / _FOCUS_ENDS)
-        lowest, highest = self._recipe.hard_snrs or (np.inf, -np.inf)
-        hard = np.flatnonzero((signals.snr >= lowest) & (signals.snr <= highest))
-        count = bags_per_batch(self._recipe, length)
-        return signals.draw(rng, count, length, (hard, self._recipe.hard_snr_share), (focus, share))
+        recipe = self._recipe
+        if self._data.stored is None and self._set_number != (number := step // recipe.fresh_every):
+            self._take(self._fresh(recipe.per_key, _FRESH_DATA, number))
+            self._set_number = number
+        length = self._signals.draw_length(rng, recipe.bag_windows)
+        hard = self._hard, recipe.hard_snr_share
+        focus = self._focus, recipe.focus_share * (1 - progress / _FOCUS_ENDS)
+        return self._signals.draw(rng, bags_per_batch(recipe, length), length, hard, focus)
 
     def validation(self) -> Signals:
+        if self._held_out:
+            return Signals(self._held_out, self._data.labels)
         return self._fresh(self._recipe.validation_per_key, _VALIDATION)
+
+    def _take(self, signals: Signals) -> None:
+        recipe, self._signals = self._recipe, signals
+        in_focus = np.isin(
+            signals.target, [at for at, name in enumerate(self._data.labels) if name in recipe.focus_labels]
+        )
+        self._focus = np.flatnonzero(in_focus & (signals.snr > recipe.focus_above_snr))
+        # A corpus's SNRs mean something else than those of a user's set, of which few may be in the range.
+        applies = recipe.hard_snrs and (self._data.corpus or not recipe.corpus)
+        lowest, highest = recipe.hard_snrs if applies else (np.inf, -np.inf)
+        self._hard = np.flatnonzero((signals.snr >= lowest) & (signals.snr <= highest))
 
     def _fresh(self, per_key: int, *stream: int) -> Signals:
         seed = int(np.random.default_rng([self._recipe.seed, *stream]).integers(2**62))
-        return Signals(corpora.generate(self._recipe.corpus, per_key, seed), self._labels)
+        return Signals(corpora.generate(str(self._data.corpus), per_key, seed), self._data.labels)
 
 
 class EpochFeed:
     """Passes over the training part of one set, each in a new order. A pass leaves out its last, short batch."""
 
-    def __init__(self, recipe: Recipe, labels: Sequence[str]) -> None:
-        examples = whole_set(recipe)
+    def __init__(self, recipe: Recipe, data: TrainingData) -> None:
+        examples, labels = data.stored or generated_set(recipe), data.labels
         parts = split(examples, recipe)
         self.origin = examples.origin
         self._seed = recipe.seed

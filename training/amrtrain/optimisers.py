@@ -42,6 +42,8 @@ class Muon(torch.optim.Optimizer):
     def step(self) -> None:  # type: ignore[override]
         (group,) = self.param_groups
         for weight in group["params"]:
+            if weight.grad is None:  # another package's encoder may leave a layer unused, or frozen
+                continue
             if not self.state[weight]:
                 self.state[weight]["velocity"] = torch.zeros_like(weight)
             velocity = self.state[weight]["velocity"].lerp_(weight.grad, 1 - group["momentum"])

@@ -8,6 +8,7 @@ from types import UnionType
 from typing import Any, get_args, get_origin
 
 from amrclassify.errors import InputError, brief
+from amrclassify.file_kinds import Kind, kind_of
 from amrtrain.recipe_file import read_keys
 
 _SHIPPED = Path(__file__).parent / "recipes"
@@ -18,7 +19,7 @@ _OPTIMISERS = ("adamw", "muon")
 @dataclass(frozen=True)
 class Recipe:
     architecture: str
-    corpus: str  # gives the labels and the front end, and makes the data unless `data_file` holds it
+    corpus: str | None = None  # makes the data, unless `data_file` holds it
     description: str = ""
     inputs: str = "iq"
     head: str = "window"
@@ -64,6 +65,8 @@ class Recipe:
     def __post_init__(self) -> None:
         for key in fields(self):
             _check(key.name, getattr(self, key.name), key.type)
+        if not (self.corpus or self.data_file):
+            raise InputError("a recipe needs data: set `corpus`, or give a set with --data")
         if not (self.steps or self.minutes or self.epochs):
             raise InputError("a recipe needs a budget: set `steps`, `minutes` or `epochs` above zero")
         if (self.shots or self.stop_patience) and not self.epochs:
@@ -100,13 +103,15 @@ def read_recipe(name_or_path: str, changes: Mapping[str, Any] | None = None) -> 
     if not path.is_file():
         raise InputError(f"unknown recipe {name_or_path!r}: choose {', '.join(shipped_recipes())}, or a YAML file")
     try:
+        if (kind := kind_of(path)) not in (Kind.TEXT, Kind.EMPTY, None):
+            raise ValueError(f"it is {kind.value}")
         keys = read_keys(path) | dict(changes or {})
         known = [key.name for key in fields(Recipe)]
         for stranger in keys.keys() - known:
             likely = "".join(f", perhaps `{key}`" for key in get_close_matches(str(stranger).lower(), known, 1))
             raise ValueError(f"unknown key `{stranger}`{likely}")
-        for missing in {"architecture", "corpus"} - keys.keys():
-            raise ValueError(f"it lacks `{missing}`")
+        if "architecture" not in keys:
+            raise ValueError("it lacks `architecture`")
     except ValueError as error:
         raise InputError(f"{path} is not a recipe ({brief(error)}): start from a copy of one in {_SHIPPED}") from error
     return Recipe(**keys)

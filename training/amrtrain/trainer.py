@@ -13,13 +13,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from amrclassify.errors import InputError
-from amrclassify.models.catalogue import locate
-from amrclassify.models.file import read_network, save_network
+from amrclassify.errors import InputError, brief
+from amrclassify.models.encoders import stored_settings
+from amrclassify.models.file import check_storable, save_network
 from amrclassify.models.model import choose_device
 from amrclassify.models.network import Network
 from amrclassify.models.spec import ModelSpec
-from amrtrain import corpora, feeds
+from amrtrain import feeds
 from amrtrain.batches import NO_LABEL, Signals, augmented, target_probabilities
 from amrtrain.calibration import fit_temperature
 from amrtrain.checkpoints import checkpoint_path, read_checkpoint, write_checkpoint
@@ -27,15 +27,19 @@ from amrtrain.optimisers import optimisers_for
 from amrtrain.plateau import Plateau
 from amrtrain.processes import Processes
 from amrtrain.recipe import Recipe
+from amrtrain.training_data import Notify, teacher_for, training_data
 
 _CHECKPOINT_SECONDS = 60
 _WARM_UP = 0.02  # share of the budget
+_SHORTEST_COMPILED = 3  # minutes; compiling takes about one, which counts against the budget
+_LONGEST_VALIDATED = 64  # windows of a signal, for a network that takes them alone
 
 
 class Trainer:
     """Each step draws from the seed and its own number alone, so a resumed run continues as if never stopped."""
 
-    def __init__(self, recipe: Recipe, device: str | Processes = "auto") -> None:
+    def __init__(self, recipe: Recipe, device: str | Processes = "auto", notify: Notify = lambda text: None) -> None:
+        """`notify` hears where the run departs from the recipe."""
         self.recipe = recipe
         self.processes = Processes(choose_device(device)) if isinstance(device, str) else device
         self.device = self.processes.device
@@ -45,18 +49,11 @@ class Trainer:
         self.seconds = 0.0
         self.windows_seen = 0
         self.plateau = Plateau(recipe.learning_rate)
-        self._corpus = corpora.corpus_named(recipe.corpus)
-        self._teacher = self._load_teacher(recipe.teacher) if recipe.teacher else None
-        torch.manual_seed(recipe.seed)
-        try:
-            self.network = Network(self._spec()).to(self.device)
-        except (KeyError, TypeError) as error:
-            raise InputError(f"the recipe names no known network ({error}): check it against a shipped one") from error
-        if recipe.compile:
-            self.network.encoder.compile()
-        self._synchronised = self.processes.synchronised(self.network)
-        self._optimisers = optimisers_for(self.network, recipe)
-        self._feed = (feeds.EpochFeed if recipe.epochs else feeds.RandomFeed)(recipe, self._corpus.labels)
+        self.data = training_data(recipe)
+        teacher = teacher_for(recipe, self.data, notify)
+        self._teacher = teacher.to(self.device) if teacher else None
+        self._build(recipe.settings)
+        self._feed = (feeds.EpochFeed if recipe.epochs else feeds.RandomFeed)(recipe, self.data)
         self._steps_per_epoch = self._feed.steps_per_epoch if isinstance(self._feed, feeds.EpochFeed) else math.inf
 
     @property
@@ -107,7 +104,7 @@ class Trainer:
             bags = augmented(rng, bags)
         encoded = rng.permutation(bags.shape[1])[: feeds.encoded_windows(recipe, bags.shape[1])]
 
-        truth = target_probabilities(targets[processes.share], self._corpus.labels)
+        truth = target_probabilities(targets[processes.share], self.data.labels)
         loss = self._loss(*map(self._tensor, (bags[processes.share], truth, encoded)))
         self.network.zero_grad()
         loss.backward()
@@ -137,15 +134,38 @@ class Trainer:
         if self.processes.leads:
             optimisers = [optimiser.state_dict() for optimiser in self._optimisers]
             state = {"network": self.network.state_dict(), "optimisers": optimisers, "plateau": vars(self.plateau)}
-            write_checkpoint(path, state | self._record())
+            described = {"settings": self.network.settings, "labels": self.data.labels}
+            write_checkpoint(path, state | described | self._record())
 
     def resume(self, path: Path) -> None:
         state = read_checkpoint(path, self.recipe)
-        self.network.load_state_dict(state["network"])
+        settings = stored_settings(self.recipe.architecture, state.get("settings", self.recipe.settings))
+        if settings != self.network.settings:  # a default has changed since the run began
+            self._build(settings)
+        try:
+            if state.get("labels", self.data.labels) != self.data.labels:
+                raise RuntimeError("its labels are not the data's")
+            self.network.load_state_dict(state["network"])
+        except RuntimeError as error:
+            raise InputError(f"{path} holds another network ({brief(error)}): start afresh with --force") from error
         for optimiser, stored in zip(self._optimisers, state["optimisers"], strict=True):
             optimiser.load_state_dict(stored)
         self.plateau = Plateau(**state["plateau"])
         self.step, self.seconds, self.windows_seen = state["steps"], state["seconds"], state["windows"]
+
+    def _build(self, settings: dict[str, Any]) -> None:
+        recipe, spec = self.recipe, replace(self._spec(), settings=settings)
+        torch.manual_seed(recipe.seed)
+        try:
+            network = Network(spec)
+            check_storable(spec, network)
+        except (LookupError, TypeError, ValueError, RuntimeError) as error:
+            raise InputError(f"the recipe makes no known network ({brief(error)}): check it, and the labels") from error
+        self.network = network.to(self.device)
+        if recipe.compile and (recipe.minutes or math.inf) >= _SHORTEST_COMPILED:
+            self.network.encoder.compile()
+        self._synchronised = self.processes.synchronised(self.network)
+        self._optimisers = optimisers_for(self.network, recipe)
 
     @cached_property
     def _validation(self) -> Signals:
@@ -154,10 +174,11 @@ class Trainer:
     @torch.no_grad()
     def _answers(self, signals: Signals, share: slice) -> tuple[np.ndarray, np.ndarray]:
         """The logits and the targets of the labelled signals in a share of the batches."""
-        logits, targets = [np.empty((0, len(self._corpus.labels)), np.float32)], [np.empty(0, int)]
+        logits, targets = [np.empty((0, len(self.data.labels)), np.float32)], [np.empty(0, int)]
         self.network.eval()
+        longest = _LONGEST_VALIDATED if self.network.takes_windows_alone else self.recipe.bag_windows
         with torch.compiler.set_stance("force_eager"):
-            for chosen, length in signals.groups(self.recipe.bag_windows, self.recipe.batch_windows)[share]:
+            for chosen, length in signals.groups(longest, self.recipe.batch_windows)[share]:
                 labelled = signals.target[chosen] != NO_LABEL
                 logits.append(self.network(self._tensor(signals.bags(chosen, length))).cpu().numpy()[labelled])
                 targets.append(signals.target[chosen][labelled])
@@ -169,7 +190,7 @@ class Trainer:
             logits = self._synchronised(bags, encoded)
             if self._teacher is None:
                 return F.cross_entropy(logits, truth)
-            taught = self._teacher(bags, encoded).softmax(1)
+            taught = self._teacher(bags, encoded)
         return F.cross_entropy(logits, truth.lerp(taught, self.recipe.teacher_share))
 
     def _learning_rate(self) -> float:
@@ -177,26 +198,21 @@ class Trainer:
             return self.plateau.learning_rate
         return self.recipe.learning_rate * min(0.01 + self.progress / _WARM_UP, 1 - self.progress)
 
-    def _load_teacher(self, name: str) -> Network:
-        spec, network = read_network(locate(name))
-        if spec.labels != self._corpus.labels:
-            raise InputError(f"the teacher {name} has other labels than {self.recipe.corpus}: choose one that matches")
-        return network.freeze().to(self.device)
-
     def _record(self) -> dict[str, Any]:
         spent = {"steps": self.step, "seconds": self.seconds, "windows": self.windows_seen}
         hardware = {"device": self.device.type, "processes": self.processes.count}
-        return {"recipe": asdict(self.recipe), "data": self._feed.origin, **spent, **hardware}
+        data = {"data": self._feed.origin, "holds_out": self.data.corpus is None}
+        taught = {"taught": self._teacher is not None}
+        return {"recipe": asdict(self.recipe), **data, **taught, **spent, **hardware}
 
     def _spec(self, **training: object) -> ModelSpec:
         recipe = self.recipe
         return ModelSpec(
             architecture=recipe.architecture,
-            labels=self._corpus.labels,
+            labels=self.data.labels,
             inputs=recipe.inputs,
             head=recipe.head,
-            settings=recipe.settings,
-            front_end=self._corpus.front_end,
+            front_end=self.data.front_end,
             description=recipe.description,
             training=training,
         )

@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.progress import Progress, TaskID
 
-from amrclassify.command import quantity
 from amrclassify.errors import InputError, printable
-from amrclassify.io.recording import FORMATS, format_name
 from amrclassify.tables import print_table
 from amrtrain.cli.confusion import print_confusion
 from amrtrain.cli.output import add_force, claim
-from amrtrain.finetune.sources import Reading, find_sources
+from amrtrain.cli.reading import add_reading_options, reading_of
+from amrtrain.finetune.sources import find_sources
 
 if TYPE_CHECKING:
     from amrtrain.finetune.lessons import Take
@@ -32,16 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.safetensors")
     parser.add_argument("--base", default="default", metavar="M", help="the field model to start from")
     parser.add_argument("--only", action="store_true", help="drop the base model's labels, but for noise")
-    parser.add_argument("--format", choices=FORMATS, type=format_name, metavar="F", help="default: from the extension")
-    parser.add_argument("--channel", type=int, metavar="N", help="which of several channels, from 0")
-    parser.add_argument("--rate", type=quantity, metavar="R", help="samples per second, in place of the files' own")
-    parser.add_argument(
-        "--band",
-        nargs=2,
-        type=quantity,
-        metavar=("OFFSET", "WIDTH"),
-        help="where your signals are, in the rate's units",
-    )
+    add_reading_options(parser)
     parser.add_argument(
         "--effort", type=float, default=1.0, metavar="X", help="scales the data made and the time taken"
     )
@@ -57,8 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
     def notify(message: str) -> None:
         console.print(printable(message))
 
-    reading = Reading(arguments.format, arguments.channel, arguments.rate, arguments.band)
-    sources = find_sources(arguments.data, reading, notify)
+    sources = find_sources(arguments.data, reading_of(arguments), notify)
 
     # torch is slow to import, and the mistakes above need none of it.
     from amrclassify.models.file import save_network

@@ -1,9 +1,14 @@
-"""Output files, which are replaced only when asked."""
+"""Notes for the user, and output files, which are replaced only when asked."""
 
 import argparse
+import sys
 from pathlib import Path
 
-from amrclassify.errors import InputError
+from amrclassify.errors import InputError, printable
+
+
+def notify(message: str) -> None:
+    print(printable(message), file=sys.stderr)
 
 
 def add_force(parser: argparse.ArgumentParser) -> None:

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from amrclassify.errors import InputError
-from amrtrain.cli.output import add_force, claim
+from amrtrain.cli.output import add_force, claim, notify
 from amrtrain.recipe import read_recipe, shipped_recipes
 from amrtrain.recipe_file import parse_yaml
 
@@ -24,7 +24,7 @@ _LOG_EVERY = 500  # steps
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("recipe", help=f"a YAML file, or one of {', '.join(shipped_recipes())}")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: runs/RECIPE.safetensors")
-    parser.add_argument("--data", metavar="FILE", help="train on this stored set: an .npz, or DeepSig's pickle")
+    parser.add_argument("--data", metavar="FILE", help="train on this set and its labels: an .npz, or a DeepSig file")
     parser.add_argument("--steps", type=int, help="a budget in place of the recipe's steps and minutes")
     parser.add_argument("--minutes", type=float, help="a budget in place of the recipe's steps and minutes")
     parser.add_argument(
@@ -57,7 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"{checkpoint} holds an unfinished run: continue it with --resume, or drop it with --force")
 
     with joined(arguments.device) as processes:
-        trainer = Trainer(recipe, processes)
+        trainer = Trainer(recipe, processes, notify if processes.leads else lambda text: None)
         if arguments.resume:
             trainer.resume(checkpoint)
         accuracy = _train_in_view(trainer, output, 60 * arguments.pause_after)
