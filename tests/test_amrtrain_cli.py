@@ -83,7 +83,7 @@ def test_train_pauses_resumes_and_is_evaluated_on_its_test_part(capsys):
         ("train toy.yaml --set epochs=1 --set per_key=1", "too small"),
         ("evaluate conv-rml", "nothing to evaluate"),
         ("evaluate nonesuch set.npz", "unknown model"),
-        ("evaluate set.npz conv-rml", "is a NumPy .npz archive, not a model"),
+        ("evaluate set.npz conv-rml", "is a NumPy .npz archive, not an amrclassify model"),
         ("evaluate conv-rml toy.yaml", "is text, not a data set"),
         ("evaluate conv-rml set.npz --rate 1M", "folder of recordings"),
         ("evaluate conv-rml . --test-part", "no test part"),

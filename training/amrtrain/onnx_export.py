@@ -71,7 +71,7 @@ def _traced(name: str, module: nn.Module) -> onnx.ModelProto:
     logging.disable(logging.WARNING)  # the exporter's notes are about torchvision and its own internals
     try:
         with plain_torch(), warnings.catch_warnings():
-            warnings.simplefilter("ignore", FutureWarning)
+            warnings.simplefilter("ignore")  # the check that follows is the judge
             program = torch.onnx.export(
                 module,
                 (torch.ones(3, WINDOW, 2),),

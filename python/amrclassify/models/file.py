@@ -28,7 +28,7 @@ def load_file(path: Path, device: str) -> Model:
 def read_network(path: Path) -> tuple[ModelSpec, Network]:
     """A model file's network as it was trained, batch norms and all."""
     if (kind := kind_of(path)) not in (Kind.MODEL, None):
-        raise ModelError(f"{path} is {kind.value}, not a model: give a .safetensors file that amrtrain wrote")
+        raise ModelError(f"{path} is {kind.value}, not an amrclassify model: give a .safetensors that amrtrain wrote")
     spec = read_spec(path)
     spec = replace(spec, settings=stored_settings(spec.architecture, spec.settings))
     is_foreign = path not in shipped_models().values()  # the tests check ours, which spares each start the time
