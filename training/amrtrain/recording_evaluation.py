@@ -7,7 +7,7 @@ import numpy as np
 
 from amrclassify.api import classify
 from amrclassify.errors import InputError
-from amrclassify.io.base import Recording
+from amrclassify.io.recording import Recording
 from amrclassify.models.model import Model
 from amrclassify.pipeline import Band
 from amrclassify.result import NOISE, UNKNOWN, Result
