@@ -8,6 +8,11 @@ parameters:
     label: Sample Rate
     dtype: real
     default: samp_rate
+-   id: center_frequency
+    label: Center Frequency (Hz)
+    dtype: real
+    default: '0'
+    hide: ${ 'none' if center_frequency else 'part' }
 -   id: model
     label: Model
     dtype: enum
@@ -56,6 +61,12 @@ parameters:
     options: ["'auto'", 'True', 'False']
     option_labels: [Automatic, Live radio, Recording]
     hide: part
+-   id: stale_samples
+    label: Stale Samples
+    category: Advanced
+    dtype: int
+    default: '150000'
+    hide: part
 -   id: device
     label: Device
     category: Advanced
@@ -68,6 +79,9 @@ parameters:
 inputs:
 -   domain: stream
     dtype: complex
+-   domain: message
+    id: command
+    optional: true
 
 outputs:
 -   domain: stream
@@ -83,6 +97,7 @@ outputs:
 asserts:
 - ${ sample_rate >= 0 }
 - ${ pool >= 1 }
+- ${ stale_samples >= 0 }
 - ${ threshold is None or 0 <= threshold <= 1 }
 - ${ band_width >= 0 }
 - ${ not band_width or abs(band_offset) <= (sample_rate or 1) / 2 }
@@ -100,18 +115,22 @@ templates:
             live=${live},
             pool=${pool},
             labels=${labels},
-            threshold=${threshold})
+            threshold=${threshold},
+            center_frequency=${center_frequency},
+            stale_samples=${stale_samples})
     callbacks:
     - set_sample_rate(${sample_rate})
+    - set_center_frequency(${center_frequency})
     - set_band((${band_offset}, ${band_width}) if ${band_width} else None)
     - set_labels(${labels})
     - set_threshold(${threshold})
 
 documentation: |-
-    Finds the signals in a stream and names their modulation. It needs no symbol rate, offset or gain. The sample rate, band, candidates and threshold can change while it runs.
+    Finds the signals in a stream and names their modulation. It needs no symbol rate, offset or gain. The sample rate, frequency, band, candidates and threshold can change while it runs.
 
     Input:
-        Complex samples. For receiver audio, use Float to Complex with nothing on its second input.
+        in: complex samples. For receiver audio, use Float to Complex with nothing on its second input.
+        command: the freq message that retunes your radio.
 
     Output:
         out: the same samples and tags. The tags "modulation" and "modulation_result" mark where the strongest signal's label became known or changed. A Modulation Router follows them.
@@ -119,13 +138,15 @@ documentation: |-
         freq: the strongest signal's offset, for the freq port of a Frequency Xlating FIR Filter.
 
     Parameters:
-        Sample Rate: gives Results their units, and tells a radio from a recording. 0 if unknown.
+        Sample Rate: the rate at this block, after any decimation. 0 takes the radio's tags.
+        Center Frequency: the middle of the band at this block. 0 takes the radio's tags. Give it behind a decimator, and for a source that sends no tags, such as osmocom, Pluto or ZMQ.
         Model: the *-field models are for real signals. The *-rml models expect signals like RML2016's: centred, at 8 samples per symbol. The cumulant model knows ten digital modes, and adds frequency_offset and phase_offset.
         Windows per Result: how many 128-sample windows a *-rml model pools.
         Candidate Labels: those that can occur, such as FM, AM-DSB, FSK2. Leave it empty for all.
         Unknown Below: the confidence, from 0 to 1, under which the label is "unknown". None takes the default.
         Band Offset, Band Width: the part of the spectrum to watch. A width of 0 watches all of it.
-        Source: behind a live radio the block never holds up the stream, and skips what the model cannot keep up with. Behind a recording it skips nothing.
+        Source: behind a live radio the block never holds up the stream, and skips what the model cannot keep up with. Behind a recording it skips nothing. Choose Live radio for a pipe, or for a radio faster than about 5 MS/s.
+        Stale Samples: how many samples after a retune may still be from the old band. A signal gets no center_frequency until it has outlasted them.
         Device: Automatic takes a GPU if there is one.
 
 file_format: 1

@@ -80,13 +80,13 @@ documentation: |-
     Names the modulation of each burst. Put it behind Tags To PDU, and raise that block's Max PDU Size so that a whole burst fits.
 
     Input:
-        pdus: PDUs of complex samples, or of a receiver's audio as floats.
+        pdus: PDUs of complex samples, or of a receiver's audio as floats. Their center_frequency or rx_freq gives Results a frequency.
 
     Output:
         pdus: the same PDUs, with label, confidence and the rest of the strongest signal's Result added to the metadata. Other blocks' measurements there keep their values, and "modulation_result" holds the Result whole.
 
     Parameters:
-        Sample Rate: for PDUs whose metadata has no sample_rate. 0 if unknown.
+        Sample Rate: for PDUs whose metadata has no sample_rate. 0 takes their rx_rate.
         Model: as in the Modulation Classifier.
         Candidate Labels: those that can occur, such as FM, AM-DSB, FSK2. Leave it empty for all.
         Unknown Below: the confidence, from 0 to 1, under which the label is "unknown". None takes the default.

@@ -34,6 +34,9 @@ inputs:
     dtype: complex
 -   domain: message
     id: result
+-   domain: message
+    id: command
+    optional: true
 
 asserts:
 - ${ sample_rate >= 0 }
@@ -58,10 +61,11 @@ documentation: |-
     Input:
         in: the output of a Modulation Classifier.
         result: that classifier's Results.
+        command: the freq message that retunes your radio.
 
     Parameters:
-        Sample Rate: 0 if unknown.
-        Center Frequency: for the frequency axis.
+        Sample Rate: 0 takes the radio's tags.
+        Center Frequency: for the frequency axis. 0 takes the radio's tags.
         History: how much of the past the waterfall shows.
 
 file_format: 1

@@ -41,8 +41,8 @@ documentation: |-
         result: the Results of a Modulation Classifier, or the PDUs of a Burst Classifier.
 
     Parameters:
-        File: .jsonl and .csv get a line per Result. .sigmf-meta gets an annotation per signal, and is made for cf32 samples if it is missing.
-        If It Exists: in SigMF metadata, only this module's own annotations are ever replaced, and only by Overwrite.
+        File: .jsonl and .csv get a line per Result. .sigmf-meta gets an annotation per signal when the flowgraph stops, and is made for cf32 samples if it is missing.
+        If It Exists: a file that is not such a log is always refused. In SigMF metadata, only this module's own annotations are ever replaced, and only by Overwrite.
         Format: for a file with another extension. With SigMF annotations, File may be a .cf32 recording, which gets metadata beside it.
 
 file_format: 1

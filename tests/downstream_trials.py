@@ -135,7 +135,7 @@ def the_router_keeps_its_look_back_at_a_lock():
     flowgraph.lock()
     flowgraph.unlock()
     flowgraph.wait()
-    assert length - 100_000 <= len(sink.data()) <= length  # GNU Radio itself empties its buffers
+    assert length - 4 * 8191 <= len(sink.data()) <= length  # GNU Radio itself empties its buffers
 
 
 def blocks_that_only_the_flowgraph_holds():
@@ -199,7 +199,7 @@ def a_full_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert [rig.pdus.num_messages() for rig in rigs] == [8, 8]
     assert 0 < len(lines("log.jsonl")) < 8
-    rigs[1].sink.take_last([])
+    rigs[1].sink.stop()
     assert len(json.loads(Path("log.sigmf-meta").read_text())["annotations"]) == 8
 
 

@@ -134,10 +134,12 @@ def test_rounds_of_pauses(make, pause):
         time.sleep(0.005)
     rig.stop()
     rig.wait()
-    if rig.passes:  # GNU Radio itself drops what its buffers hold at each pause
+    if rig.passes:  # GNU Radio itself drops what its buffers hold at each pause, before the block and after it
         order = np.argsort(SIGNAL)
         positions = order[np.searchsorted(SIGNAL[order], rig.stream())]
-        assert np.array_equal(SIGNAL[positions], rig.stream()) and (np.diff(positions) % len(SIGNAL) != 1).sum() <= 10
+        gaps = (np.diff(positions) - 1) % len(SIGNAL)
+        assert np.array_equal(SIGNAL[positions], rig.stream())
+        assert np.count_nonzero(gaps) <= 10 * 2 and gaps.sum() <= 10 * 3 * 8191
     assert "amrclassify" not in [thread.name for thread in threading.enumerate()]
 
 

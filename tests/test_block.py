@@ -124,13 +124,13 @@ def test_behind_a_recording_a_slow_model_skips_nothing(most_items):
     assert block.skipped_samples() == 0
 
 
-def test_buffers_are_large_in_every_run_and_the_tail_still_passes(model):
-    block, backlogs = amrclassify.classifier(model), []
-    work, block.work = block.work, lambda *items: backlogs.append(block.backlog) or work(*items)
+def test_a_live_blocks_buffers_are_large_in_every_run_and_the_tail_still_passes(model):
+    block, lengths = amrclassify.classifier(model, 2e6, live=True), []
+    work, block.general_work = block.general_work, lambda *items: lengths.append(len(items[0][0])) or work(*items)
     for _ in range(2):
         assert len(run(block)[0]) == LENGTH
-        assert max(backlogs) >= 2**16
-        backlogs.clear()
+        assert max(lengths) >= 2**16
+        lengths.clear()
 
 
 def test_a_few_samples_pass_without_waiting_for_more(model):
@@ -154,7 +154,17 @@ def test_a_model_that_raises_is_logged_once_and_the_stream_goes_on(capfd):
     assert capfd.readouterr().out.count("ZeroDivisionError") == 1
 
 
-@pytest.mark.parametrize("arguments", [{"model": "nonesuch"}, {"sample_rate": -1}, {"live": "yes"}, {"band": (9, 1)}])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"model": "nonesuch"},
+        {"sample_rate": -1},
+        {"live": "yes"},
+        {"center_frequency": "high"},
+        {"stale_samples": -1},
+        {"band": (9, 1)},
+    ],
+)
 def test_bad_settings_are_refused_when_the_block_is_made(arguments):
     with pytest.raises(core.AmrError):
         amrclassify.classifier(**arguments)

@@ -61,7 +61,7 @@ class Bench(gr.top_block):
 def test_radio_tags_start_afresh_at_their_sample(model, most_items):
     tags = [tag(0, "rx_freq", 100e6), tag(0, "rx_time", clock(50, 0.25)), tag(70_000, "rx_freq", 100e6)]
     tags += [tag(150_001, "rx_freq", 200_000_000), tag(300_002, "rx_rate", 2e6)]
-    bench = Bench(amrclassify.classifier(model, RATE, live=False), STEADY, tags).ran(most_items)
+    bench = Bench(amrclassify.classifier(model, RATE, live=False, stale_samples=0), STEADY, tags).ran(most_items)
     finals = [result for result in bench.results() if result.final]
     assert [result.end_offset for result in finals] == [150_001, 300_002, LENGTH]
     assert [result.center_frequency for result in finals] == pytest.approx([100.1e6, 200.1e6, 200.2e6], abs=1e4)
@@ -83,7 +83,12 @@ def test_a_time_tag_sets_the_clock_and_ends_nothing(model):
 def test_malformed_tags_are_ignored(model):
     values = ["high", float("nan"), float("inf"), None, (1.0,), ("a", "b"), (1e308, 1e308), [1, 2], 1j, {"a": 1}, True]
     tags = [tag(5000, key, value) for key in ("rx_freq", "rx_rate", "rx_time") for value in values]
-    tags += [tag(6000, "rx_rate", 0.0), tag(7000, "rx_rate", -1)]
+    tags += [
+        tag(6000, "rx_rate", 0.0),
+        tag(7000, "rx_rate", -1),
+        tag(8000, "rx_freq", -1e308),
+        tag(9000, "rx_rate", 1e-320),
+    ]
     results = Bench(amrclassify.classifier(model, RATE), STEADY, tags).ran().results()
     assert results == streamed(core.make_pipeline(model, RATE), [STEADY])
 

@@ -59,6 +59,7 @@ def compiled(grcc, tmp_path_factory):
     from_file = {"radio": "disabled", "recording": "enabled", "throttle": "enabled", "log": "enabled"}
     flowgraphs = [
         *(ROOT / "examples").glob("*.grc"),
+        ROOT / "tests" / "frozen" / "first_release.grc",
         variant(folder, "receiver", "file_receiver", from_file, display={"title": AWKWARD}, log={"path": AWKWARD}),
     ]
     run(folder, grcc, "-o", folder, *flowgraphs)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import amrclassify as core
-from made_up import result
+from made_up import result, tag
 from scenes import noise, placed, tone
 
 pytest.importorskip("gnuradio.gr")
@@ -59,6 +59,19 @@ def test_a_retune_clears_the_picture():
     assert display.refresh().boxes()
     display.set_center_frequency(100e6)
     assert not display.refresh().boxes() and not display.refresh().levels().any()
+
+
+def test_the_axes_follow_the_radio_and_show_nothing_of_the_old_band():
+    tags = [tag(0, "rx_rate", 1e5), tag(0, "rx_freq", 100e6), tag(SPAN * 7 // 8, "rx_freq", 200e6)]
+    flowgraph, display = gr.top_block(), amrclassify.qt_display(seconds=SPAN / 1e5)
+    flowgraph.connect(blocks.vector_source_c(SAMPLES, tags=tags), display)
+    display.handle_result(pmt.to_pmt(BURST.to_dict()))
+    flowgraph.run()
+    waterfall = display.refresh()
+    assert (waterfall.scale.sample_rate, waterfall.scale.center_frequency) == (1e5, 200e6)
+    assert not waterfall.boxes() and waterfall.levels().any(1).sum() == 25
+    display.handle_command(pmt.to_pmt({"freq": 300e6}))
+    assert display.refresh().scale.center_frequency == 300e6
 
 
 def test_qt_draws_the_signal_and_its_box(monkeypatch):

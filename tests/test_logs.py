@@ -2,7 +2,10 @@
 
 import csv
 import json
-import time
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 import sigmf
@@ -10,11 +13,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from amrclassify import InputError
-from amrclassify.io import annotation_log
 from amrclassify.io.logs import open_log
+from amrclassify.io.metadata import Capture
 from made_up import result
 from scenes import noise
 
+STORED = Path(__file__).with_name("frozen") / "logs"  # by release 0.2.0
 THEIRS = {"core:sample_start": 700, "core:sample_count": 5, "core:comment": "mine"}
 
 
@@ -72,12 +76,48 @@ def test_what_happens_to_an_existing_log(tmp_path, name):
     assert [row["label"] for row in rows(path)] == ["BPSK"]
 
 
+@pytest.mark.parametrize("existing", ["append", "overwrite"])
 @pytest.mark.parametrize("format", ["jsonl", "csv", "sigmf"])
-def test_some_other_file_is_left_alone(tmp_path, format):
-    (path := tmp_path / "capture.cu8").write_bytes(bytes(range(256)))
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("capture.cu8", bytes(range(256))),
+        ("capture.cs16", b""),  # as a File Sink has just made it
+        ("capture", bytes(4096)),
+        ("notes.jsonl", b'{"mine": 1}\n'),
+        ("sheet.csv", b"label,signal_id\nFM,1\n"),
+    ],
+)
+def test_some_other_file_is_left_alone(tmp_path, name, content, format, existing):
+    (path := tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match="another name"):
-        open_log(path, format)
-    assert path.read_bytes() == bytes(range(256))
+        open_log(path, format, existing)
+    assert path.read_bytes() == content and list(tmp_path.iterdir()) == [path]
+
+
+def test_a_file_in_the_journals_place_is_left_alone(meta):
+    (path := meta.with_name("a.sigmf-meta.journal")).write_text("Dear diary\n")
+    with pytest.raises(InputError, match="another name"):
+        open_log(meta, existing="overwrite")
+    assert path.read_text() == "Dear diary\n"
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.csv"])
+def test_a_log_of_the_first_release_is_appended_to(tmp_path, name):
+    logged(path := Path(shutil.copy(STORED / name, tmp_path)), result("OOK"))
+    assert [(row["label"], float(row["snr_db"])) for row in rows(path)] == [("FM", 12.5), ("OOK", 12.5)]
+
+
+def test_a_journal_of_the_first_release_is_converted(tmp_path):
+    shutil.copy(STORED / "a.sigmf-meta.journal", tmp_path)
+    open_log(path := tmp_path / "a.sigmf-meta", existing="overwrite")
+    assert annotations(path) == [("FM", 0, 1000)]
+
+
+def test_a_csv_log_keeps_its_own_columns(tmp_path):
+    (path := tmp_path / "a.csv").write_text("logged_at,signal_id,label\n")
+    logged(path, result("OOK", signal_id=7))
+    assert [list(row.values())[1:] for row in rows(path)] == [["7", "OOK"]]
 
 
 def test_a_log_that_is_moved_away_begins_again(tmp_path):
@@ -87,9 +127,7 @@ def test_a_log_that_is_moved_away_begins_again(tmp_path):
     assert [row["label"] for row in rows(path)] == ["OOK"]
 
 
-@pytest.mark.parametrize("most_signals", [1, 2000])
-def test_sigmf_has_each_signals_latest_result_across_restarts(meta, monkeypatch, most_signals):
-    monkeypatch.setattr(annotation_log, "_MOST_SIGNALS", most_signals)
+def test_sigmf_has_each_signals_latest_result_across_restarts(meta):
     log = logged(meta, result("OOK", 900, 950, 1), result("FM", 0, 100, final=False), result("FSK2", 0, 800))
     log.write(result("BPSK", 50, 60))
     log.settle()
@@ -107,22 +145,61 @@ def test_an_earlier_runs_annotations_go_only_when_asked(meta):
     assert annotations(meta) == [("OOK", 0, 1000), (None, 700, 5)]
 
 
-def test_sigmf_catches_up_while_it_runs(meta, monkeypatch):
-    monkeypatch.setattr(annotation_log, "_SHORTEST_INTERVAL", 0.01)
-    open_log(meta).write(result("FM"))
-    deadline = time.monotonic() + 30
-    while len(annotations(meta)) < 2 and time.monotonic() < deadline:
-        time.sleep(0.02)
-    assert annotations(meta)[0] == ("FM", 0, 1000)
+def test_two_logs_on_one_file_keep_all_of_both(meta):
+    first, second = open_log(meta), open_log(meta.with_suffix(".sigmf-data"))
+    first.write(result("FM", 0, 10))
+    second.write(result("OOK", 0, 20, relative_frequency=2e5))  # with the same id and start
+    first.settle()
+    second.write(result("BPSK", 30, 40, 1))
+    second.settle()
+    assert annotations(meta) == [("FM", 0, 10), ("OOK", 0, 20), ("BPSK", 30, 10), (None, 700, 5)]
 
 
-def test_a_long_sigmf_log_is_rewritten_only_at_the_end(meta, monkeypatch):
-    folded = []
-    monkeypatch.setattr(annotation_log, "annotate", lambda path, results: folded.append(len(results)))
-    monkeypatch.setattr(annotation_log, "_MOST_SIGNALS", 10)
-    monkeypatch.setattr(annotation_log, "_SHORTEST_INTERVAL", 0.001)
-    logged(meta, *(result("FM", start, start + 1, start) for start in range(1000)))
-    assert [count for count in folded if count > 10] == [1000]
+def test_a_second_program_is_refused(meta):
+    log = open_log(meta)
+    log.write(result("FM"))
+    code = "import sys; from amrclassify.io.logs import open_log; open_log(sys.argv[1], existing='overwrite')"
+    other = subprocess.run([sys.executable, "-c", code, meta], capture_output=True, text=True, timeout=60)
+    log.settle()
+    assert "another program is logging" in other.stderr and annotations(meta)[0] == ("FM", 0, 1000)
+
+
+def test_a_journal_that_began_after_a_pause_has_what_came_before(meta, tmp_path_factory):
+    log = logged(meta, result("FM", 0, 10))
+    log.write(result("OOK", 20, 30, 1))
+    after_a_kill = Path(shutil.copytree(meta.parent, tmp_path_factory.mktemp("killed") / "copy")) / meta.name
+    open_log(after_a_kill, existing="overwrite")
+    assert annotations(after_a_kill) == [("FM", 0, 10), ("OOK", 20, 10), (None, 700, 5)]
+
+
+@pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="lists open files as Linux does")
+def test_no_open_file_is_removed_or_replaced_as_windows_forbids(meta, monkeypatch):
+    def unless_open(action):
+        def checked(*paths, **options):
+            assert not {link.resolve() for link in Path("/proc/self/fd").iterdir()} & set(paths)
+            return action(*paths, **options)
+
+        return checked
+
+    for name in ("unlink", "replace"):
+        monkeypatch.setattr(Path, name, unless_open(getattr(Path, name)))
+    log = logged(meta, result("FM", 0, 10))
+    log.write(result("OOK", 20, 30, 1))
+    log.settle()
+    assert len(annotations(meta)) == 3
+
+
+def test_our_own_metadata_follows_the_latest_runs_tuning(tmp_path):
+    for frequency, time in ((100e6, 1.7e9 + 0.25), (433e6, 12.0)):
+        log = open_log(path := tmp_path / "a.sigmf-meta", existing="overwrite")
+        log.write_capture(Capture(0, frequency, time), 1e6)
+        log.write(result("FM", center_frequency=frequency - 1e5))
+        log.write(result("OOK", 5, 9, 1))  # which may be from before a retune
+        log.settle()
+        (capture,), (placed, unplaced) = (json.loads(path.read_text())[key] for key in ("captures", "annotations"))
+        assert (capture["core:frequency"], placed["core:freq_lower_edge"]) == (frequency, frequency - 110e3)
+        assert capture.get("core:datetime") == {100e6: "2023-11-14T22:13:20.250000Z"}.get(frequency)
+        assert "core:freq_lower_edge" not in unplaced
 
 
 def test_a_cf32_recording_gets_metadata_that_sigmf_opens(tmp_path):

@@ -1,5 +1,7 @@
 """Results as PMTs, against GNU Radio's own conversions."""
 
+import struct
+
 import pytest
 
 from amrclassify import InputError, Result
@@ -7,6 +9,7 @@ from amrclassify import InputError, Result
 pytest.importorskip("gnuradio.gr")
 import pmt
 
+from gnuradio.amrclassify import messages
 from gnuradio.amrclassify.messages import result_from, to_pmt
 
 RESULT = Result(
@@ -52,3 +55,10 @@ def test_a_wrong_field_is_refused(change):
 def test_other_messages_are_refused(message):
     with pytest.raises(InputError, match="not a Result"):
         result_from(pmt.to_pmt(message))
+
+
+def test_a_large_offset_survives_where_a_long_has_32_bits(monkeypatch):
+    from_long = pmt.from_long
+    monkeypatch.setattr(messages, "_LARGEST_LONG", 2**31 - 1)
+    monkeypatch.setattr(pmt, "from_long", lambda value: from_long(struct.unpack("i", struct.pack("i", value))[0]))
+    assert result_from(to_pmt(RESULT)) == RESULT and pmt.to_python(to_pmt(RESULT)) == RESULT.to_dict()

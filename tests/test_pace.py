@@ -12,51 +12,64 @@ from amrclassify.pipeline.pace import Pace
 from amrclassify.pipeline.worker import Worker
 from scenes import noise, psk
 
-RATE, CAPACITY, TICK = 2.4e6, 2**17, 0.002
+RATE = 2.4e6
 
 
-def simulate(source_speed, model_speed, lump=1, stall=(0, 0)):
-    """Speeds are multiples of real time. Yields the time, the Pace, and whether the source is held up."""
-    pace, written, read = Pace(RATE, CAPACITY, 0.0), 0, 0
-    for now in np.arange(TICK, 4, TICK):
-        ready = int(now * RATE * source_speed) // lump * lump
-        written = min(ready, read + CAPACITY)
-        if written > read and not stall[0] < now < stall[1]:
-            pace.look(now, written - read)
-            taken = written - read if pace.is_live else min(written - read, int(TICK * RATE * model_speed))
-            read += taken
-            pace.take(now, taken)
-            yield now, pace, ready > written
+def judged(arrivals, **settings):
+    """Each arrival is a time, the samples taken and the samples left. Yields the time and the Pace."""
+    pace = Pace(RATE, 0.0, **settings)
+    for now, count, left in arrivals:
+        pace.take(now, count, left)
+        yield now, pace
 
 
-@pytest.mark.parametrize("model_speed", [0, 0.3, 0.9, 10])
-@pytest.mark.parametrize("lump", [1, 16_384, 131_072])
-def test_a_radio_is_never_held_up_however_slow_the_model(model_speed, lump):
-    for now, pace, held_up in simulate(1, model_speed, lump):
-        assert not held_up
-        assert pace.keeps_time or now < 0.5
+def radio(lump, seed=0, lateness=0.001, seconds=4, start=0.2):
+    """Each lump is due when its last sample is, comes late by a random time, and is taken in pieces."""
+    rng, now = np.random.default_rng(seed), 0.0
+    for due in np.arange(1, int(seconds * RATE / lump)) * lump / RATE + start:
+        now = max(now, due + rng.exponential(lateness))
+        for left in range(lump - 4096, -1, -4096):
+            yield (now := now + 2e-5), 4096, min(left, 4096)
 
 
-@pytest.mark.parametrize("model_speed", [0.01, 0.3, 1, 10])
-@pytest.mark.parametrize("source_speed", [2, 100])
-def test_a_recording_is_never_live_even_if_the_model_runs_at_real_time(source_speed, model_speed):
-    assert not any(pace.is_live for _, pace, _ in simulate(source_speed, model_speed))
+@pytest.mark.parametrize("lateness", [0.0002, 0.004])
+@pytest.mark.parametrize("lump", [4096, 16_384, 131_072])
+def test_a_radio_is_soon_let_through_and_then_proves_itself(lump, lateness):
+    for now, pace in judged(radio(lump, lateness=lateness)):
+        assert (pace.is_live or now < 0.35) and (pace.keeps_time or now < 1.3)
 
 
-def test_a_recording_that_fits_in_the_buffer_is_never_live():
-    pace = Pace(RATE, CAPACITY, 0.0)
-    for tick in range(1, 500):
-        pace.look(tick * TICK, 90_000)
-        pace.take(tick * TICK, 0)
-        assert not pace.is_live
+def test_a_radio_that_overflows_at_the_start_still_proves_itself():
+    arrivals = [*radio(4096, seconds=0.4), *radio(4096, start=0.9)]
+    assert all(pace.keeps_time for now, pace in judged(arrivals) if now > 1.9)
 
 
-def test_a_recording_on_a_slow_disk_does_not_keep_time():
-    assert not any(pace.keeps_time for _, pace, _ in simulate(0.5, 0.1))
+def test_a_radio_stays_one_through_a_stall_but_not_once_it_outruns_the_clock():
+    fast = [(8 + step * 1e-3, 65_536, 0) for step in range(200)]
+    verdicts = [(now, pace.keeps_time) for now, pace in judged([*radio(4096), *radio(4096, start=6, seconds=2), *fast])]
+    assert all(keeps_time for now, keeps_time in verdicts if 2 < now < 8) and not verdicts[-1][1]
 
 
-def test_a_radio_stays_one_through_a_stall():
-    assert all(pace.keeps_time for now, pace, _ in simulate(1, 0.1, stall=(1.5, 3.5)) if now > 3.5)
+@pytest.mark.parametrize("speed", [0.3, 0.9, 0.98, 1.02, 1.1, 3])
+def test_a_recording_near_the_sample_rate_never_keeps_time(speed):
+    arrivals = [(step * 4096 / RATE / speed + step % 7 * 1e-4, 4096, 0) for step in range(1, 3000)]
+    assert not any(pace.keeps_time for _, pace in judged(arrivals))
+
+
+def test_a_recording_that_a_sound_card_paces_is_never_live():
+    assert not any(pace.is_live for _, pace in judged((step * 4096 / RATE, 4096, 4095) for step in range(3000)))
+
+
+@pytest.mark.parametrize(("speed", "keeps_time"), [(0.5, True), (1, True), (3, False)])
+def test_a_throttle_needs_no_proof_unless_it_runs_ahead(speed, keeps_time):
+    *_, (_, pace) = judged(((step * 4096 / RATE / speed, 4096, 4095) for step in range(300)), has_clock=True)
+    assert pace.keeps_time == keeps_time
+
+
+def test_a_throttle_whose_clock_started_first_is_never_held_up():
+    arrivals = [(max(step * 4096 / RATE - 0.3, 0.001), 4096, 0) for step in range(1500)]
+    for now, pace in judged(arrivals, has_clock=True):
+        assert (pace.is_live or now < 0.03) and (pace.keeps_time or now < 1.1)
 
 
 def test_shedding_keeps_the_retune_that_ends_a_signal(model, monkeypatch):
@@ -64,13 +77,17 @@ def test_shedding_keeps_the_retune_that_ends_a_signal(model, monkeypatch):
     process = pipeline.process
     monkeypatch.setattr(pipeline, "process", lambda step: entered.set() or (released.wait() and process(step)))
     worker, samples = Worker(pipeline, pytest.fail), psk(2**17) + noise(2**17)
+    steps = []
     for frequency in (1e6, 2e6, 3e6):
-        worker.submit([*pipeline.intake.push(samples), *pipeline.intake.retune(center_frequency=frequency)])
+        steps += [*pipeline.intake.push(samples), *pipeline.intake.retune(center_frequency=frequency)]
+    worker.submit(steps)
     entered.wait()
-    assert worker.shed(0) == 3 * 2**17 - pipeline.intake.needed
+    kept = steps[0], next(step for step in steps if step.last)
+    assert worker.shed(0) == 3 * 2**17 - sum(len(step.samples) for step in kept)
     released.set()
     worker.submit(pipeline.intake.push(samples))
-    before, after = (result for result in worker.finish() if result.final)
+    worker.finish()
+    before, after = (result for step in worker.collect() for result in step.results if result.final)
     assert before.end_offset <= 2**17 and after.start_offset >= 3 * 2**17
 
 

@@ -60,6 +60,12 @@ def test_other_blocks_measurements_stay_and_their_verdict_goes(model):
     assert found["modulation_result"]["center_frequency"] == 433e6 + expected.relative_frequency
 
 
+@pytest.mark.parametrize(("sample_rate", "expected"), [(0, (1e6, 433.1e6)), (1e6, (1e6, 433.1e6)), (1e5, (1e5, None))])
+def test_a_radios_tuning_counts_unless_a_decimator_came_between(model, sample_rate, expected):
+    (found,) = labelled(amrclassify.pdu_classifier(model, sample_rate), BURST, rx_freq=433e6, rx_rate=1e6)
+    assert (found["sample_rate"], found.get("center_frequency")) == pytest.approx(expected, abs=5e3)
+
+
 def test_a_papers_model_pools_the_whole_burst():
     long, short = labelled(amrclassify.pdu_classifier("conv-rml"), BURST, BURST[:127])
     assert (long["start_offset"], long["end_offset"]) == (0, len(BURST) // 128 * 128)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,6 +28,18 @@ class Pipeline(ABC):
         self.model = model
         self.intake = Intake(cutter)
         self._judge = Judge(model.labels, default_threshold)
+        self._ids = count()
+        self._settings_given: dict[str, Any] = {}
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Keywords for `make_pipeline` that give another pipeline these settings, apart from the tuning and band."""
+        return dict(self._settings_given)
+
+    @property
+    def joins_steps(self) -> bool:
+        """Whether several steps that are processed as one give the same Results, to the bit."""
+        return False
 
     def push(self, samples: np.ndarray) -> list[Result]:
         return [result for step in self.intake.push(samples) for result in self.process(step)]
@@ -34,6 +47,11 @@ class Pipeline(ABC):
     def finish(self) -> list[Result]:
         """End the stream. Every Result that is left is final."""
         return self.process(self.intake.finish())
+
+    def rewind(self) -> None:
+        """After `finish`, count offsets and ids from 0 again. The settings and the tuning stay."""
+        self.intake.rewind()
+        self._ids = count()
 
     def retune(
         self, sample_rate: float | None = None, center_frequency: float | None = None, rx_time: float | None = None
@@ -48,11 +66,14 @@ class Pipeline(ABC):
 
     def set_labels(self, labels: Iterable[str] | str | None) -> None:
         """Restrict the candidates. A signal that is plainly none of them is `unknown`."""
+        labels = labels if labels is None or isinstance(labels, str) else list(labels)
         self._judge.set_labels(labels)
+        self._settings_given["labels"] = labels
 
     def set_threshold(self, threshold: float | None) -> None:
         """The confidence under which the label is `unknown`; None for the default."""
         self._judge.set_threshold(threshold)
+        self._settings_given["threshold"] = threshold
 
     @abstractmethod
     def set_band(self, band: Band | None) -> None:

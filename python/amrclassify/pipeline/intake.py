@@ -11,16 +11,23 @@ import numpy as np
 from amrclassify.errors import InputError
 from amrclassify.frontend.blocks import BlockCutter
 
+UNKNOWN_RATE = 1.0
+_TIME_STAMPS = 64  # that a Tuning remembers
+
 
 @dataclass(frozen=True)
 class Tuning:
-    sample_rate: float = 1.0
+    sample_rate: float = UNKNOWN_RATE
     center_frequency: float | None = None
-    time: float | None = None  # seconds, at the sample `time_offset`
-    time_offset: int = 0
+    time_stamps: tuple[tuple[int, float], ...] = ()  # offsets in order, each with its time in seconds
+    stale_until: int = 0  # samples before this offset may have been received before the retune
 
     def time_at(self, offset: int) -> float | None:
-        return None if self.time is None else self.time + (offset - self.time_offset) / self.sample_rate
+        """Each time stamp holds from its own sample on. The first also dates the samples before it."""
+        if not self.time_stamps:
+            return None
+        stamped, time = next((stamp for stamp in self.time_stamps[::-1] if stamp[0] <= offset), self.time_stamps[0])
+        return time + (offset - stamped) / self.sample_rate
 
 
 class Step(NamedTuple):
@@ -36,44 +43,67 @@ class Intake:
     def __init__(self, cutter: BlockCutter) -> None:
         self.tuning = Tuning()
         self._cutter = cutter
+        self._origin = 0  # the cutter's position at offset 0
 
     @property
-    def block_size(self) -> int:
-        return self._cutter.size
-
-    @property
-    def needed(self) -> int:
-        """How many more samples complete the next step."""
-        return self._cutter.needed
+    def position(self) -> int:
+        """The next sample's offset."""
+        return self._cutter.position - self._origin
 
     def push(self, samples: np.ndarray) -> Iterator[Step]:
-        return (Step(*block, False, self.tuning) for block in self._cutter.push(samples))
+        return (Step(at - self._origin, block, False, self.tuning) for at, block in self._cutter.push(samples))
 
     def finish(self) -> Step:
-        return Step(*self._cutter.restart(), True, self.tuning)
+        at, block = self._cutter.restart()
+        return Step(at - self._origin, block, True, self.tuning)
+
+    def rewind(self) -> None:
+        """After `finish`, count from 0 again. The tuning stays, and its clock runs on."""
+        time = self.tuning.time_at(self.position)
+        self._origin = self._cutter.position
+        self.set_tuning(self.tuning.sample_rate, self.tuning.center_frequency, time)
 
     def retune(
         self, sample_rate: float | None = None, center_frequency: float | None = None, rx_time: float | None = None
     ) -> list[Step]:
-        """Start afresh at the next sample, and give the step that ends what came before. None keeps a value."""
-        now, old = self._cutter.position, self.tuning
-        rate = _finite(sample_rate or None, "sample rate", old.sample_rate)
-        if not rate or rate < 0:
-            raise InputError(f"the sample rate is {sample_rate}: give a positive number, or leave it out")
-        frequency = _finite(center_frequency, "centre frequency", old.center_frequency)
-        tuning = Tuning(rate, frequency, _finite(rx_time, "time", old.time_at(now)), now)
+        """As `set_tuning`, but None keeps a value."""
+        old = self.tuning
+        return self.set_tuning(
+            sample_rate or old.sample_rate,
+            old.center_frequency if center_frequency is None else center_frequency,
+            old.time_at(self.position) if rx_time is None else rx_time,
+        )
+
+    def set_tuning(
+        self, sample_rate: float, center_frequency: float | None, rx_time: float | None, stale_samples: int = 0
+    ) -> list[Step]:
+        """Start afresh at the next sample, and give the step that ends what came before. None is unknown."""
+        now = self.position
+        tuning = Tuning(
+            checked_rate(sample_rate),
+            None if center_frequency is None else finite(center_frequency, "centre frequency"),
+            () if rx_time is None else ((now, finite(rx_time, "time")),),
+            now + stale_samples,
+        )
         steps = [self.finish()] if now else []
         self.tuning = tuning
         return steps
 
     def set_time(self, rx_time: float) -> None:
-        """The time of the next sample, in seconds. Signals run on."""
-        self.tuning = replace(self.tuning, time=_finite(rx_time, "time", None), time_offset=self._cutter.position)
+        """The time of the next sample, in seconds. Signals run on, and earlier samples keep their times."""
+        stamps = (*self.tuning.time_stamps[1 - _TIME_STAMPS :], (self.position, finite(rx_time, "time")))
+        self.tuning = replace(self.tuning, time_stamps=stamps)
 
 
-def _finite(value: object, name: str, otherwise: float | None) -> float | None:
-    if value is None:
-        return otherwise
+def checked_rate(sample_rate: float | None) -> float:
+    """Samples per second, where None and 0 stand for `UNKNOWN_RATE`."""
+    rate = finite(sample_rate or UNKNOWN_RATE, "sample rate")
+    if rate < 0:
+        raise InputError(f"the sample rate is {sample_rate}: give a positive number, or leave it out")
+    return rate
+
+
+def finite(value: object, name: str) -> float:
     if not isinstance(value, Real) or not math.isfinite(value):
         raise InputError(f"the {name} is {value!r}: give a finite number, or leave it out")
     return float(value)

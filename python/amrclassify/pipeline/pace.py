@@ -1,64 +1,80 @@
 """Telling a live source from a recording by the pace of its samples."""
 
-_MEMORY_SECONDS = 2.0  # of stream time
-_FULL = 0.75  # of the buffer: sources write in lumps, so one may be held up before it is quite full
-_BECOMES_LIVE, _STAYS_LIVE = 0.7, 0.4  # the source's own time, over the time that its samples span
-_SCHEDULING_JITTER = 0.005, 0.03  # seconds, at least and at most
-_LONGEST_START = 0.1  # seconds; more than that before the first sample is set-up, not pace
-_CLOCK_TOLERANCE = 0.2
-_PROOF_SECONDS = 1.0
+import math
+from collections import deque
+
+_INTERVAL = 0.025  # seconds, of which the least lag is kept
+_HISTORIES = 0.9, 3.0  # seconds: one for a radio that has just overflowed, and one for long bursts of samples
+_JITTER = 0.005  # seconds
+_PROOF_SECONDS, _PROOF_INTERVALS = 0.7, 4
+_FASTEST_RADIO = 1.25  # times its sample rate
+_DRIVER_BUFFER = 2**17  # samples that a radio may have ready at once
+_HEAD_START = 0.5  # seconds by which a source's clock may have started before ours
+_CLOCK_DRIFT = 1e-3
 
 
 class Pace:
-    """Times a source only while it has room to write, so that a slow consumer cannot hide its pace.
+    """Watches the lag: the time that has passed, less the time that the samples so far span.
 
-    A recording fills its consumer's buffer of `capacity` samples at once. A radio takes as long as the samples span.
+    A busy machine can deliver a recording at any average speed, the sample rate included, but its lag wanders. A
+    radio's samples may be late and are never early, so its lag keeps coming back to the same least value. A source
+    that `has_clock` needs no such proof, and only must not run well ahead of the sample rate.
     """
 
-    def __init__(self, sample_rate: float, capacity: int, now: float) -> None:
+    def __init__(self, sample_rate: float, now: float, has_clock: bool = False) -> None:
         self.sample_rate = sample_rate
-        self.is_live = False
-        self._capacity = capacity
-        self._proven = False
-        self._own = self._elapsed = self._spanned = 0.0
-        self.resume(now)
+        self.is_live = False  # it may be a radio, so its samples should not be held up
+        self.keeps_time = False  # it has proved to be one, and stays one through stalls and overflows
+        self._has_clock, self._outran_clock = has_clock, False
+        self._started_at = self._taken_at = self._interval_start = now
+        self._spanned = 0.0
+        self._least_lag = math.inf  # in this interval
+        self._held_back = 0.0  # seconds of this interval for which samples were left waiting
+        self._left_some = False
+        self._history: deque[tuple[float, float]] = deque()  # each interval's end and least lag
+        self._proof = now, 0.0  # when it came, and the least lag then
 
-    def resume(self, now: float) -> None:
-        """The stream starts, or goes on after a pause."""
-        self._arrived_at: float | None = None
-        self._left_at, self._left, self._taken = now, 0, 0
-
-    def look(self, now: float, backlog: int) -> None:
-        """The consumer finds `backlog` samples in the buffer."""
-        if backlog <= self._left:
+    def take(self, now: float, count: int, left: int) -> None:
+        """The consumer takes `count` samples, and leaves `left` waiting."""
+        if self._left_some:
+            self._held_back += now - self._taken_at
+        self._taken_at, self._left_some = now, left > 0
+        if not (count or (self._has_clock and left)):
             return  # time counts only once samples follow it: the source may have ended
-        if self._arrived_at is None:
-            own, elapsed = min(now - self._left_at, _LONGEST_START), 0.0
-        else:
-            own = elapsed = now - self._arrived_at
-            if backlog + self._taken >= _FULL * self._capacity:
-                own = 0.0 if self._left else now - self._left_at
-        spanned = (backlog - self._left) / self.sample_rate
-        fading = _MEMORY_SECONDS / (_MEMORY_SECONDS + spanned)
-        self._own = self._own * fading + own
-        self._elapsed = self._elapsed * fading + elapsed
-        self._spanned = self._spanned * fading + spanned
-        self._arrived_at, self._left, self._taken = now, backlog, 0
-        self._judge()
+        self._spanned += count / self.sample_rate
+        elapsed, buffered = now - self._started_at, _DRIVER_BUFFER / self.sample_rate
+        lag = elapsed - self._spanned
+        outruns_clock = self._spanned > _FASTEST_RADIO * elapsed + buffered
+        if self._has_clock:
+            self._outran_clock |= self._spanned > _FASTEST_RADIO * elapsed + buffered + _HEAD_START
+            self.is_live = elapsed > _INTERVAL and not self._outran_clock
+            self.keeps_time = self.is_live and not outruns_clock
+            return
+        if self.keeps_time:
+            proved_at, least = self._proof
+            if lag < least - buffered - _CLOCK_DRIFT * (now - proved_at):
+                self._history.clear()
+                self._outran_clock, self.is_live, self.keeps_time = True, False, False
+            return
+        if outruns_clock:
+            self._outran_clock, self.is_live = True, False
+        if now - self._interval_start >= _INTERVAL:
+            self._end_interval(now)
+        if not left:
+            self._least_lag = min(self._least_lag, lag)
 
-    def take(self, now: float, count: int) -> None:
-        """The consumer takes `count` of them, and turns away."""
-        self._left_at, self._left, self._taken = now, self._left - count, self._taken + count
-
-    @property
-    def keeps_time(self) -> bool:
-        """A recording on a slow disk keeps its consumer waiting too, but only a radio holds to the sample rate."""
-        return self._proven or (self.is_live and abs(self._elapsed - self._spanned) < _CLOCK_TOLERANCE * self._spanned)
-
-    def _judge(self) -> None:
-        # A radio that has proved itself stays one through stalls and overflows, until it outruns the clock.
-        self._proven = self.keeps_time and _PROOF_SECONDS < self._spanned < 2 * self._elapsed
-        least, most = _SCHEDULING_JITTER
-        jitter = min(max(least, self._capacity / self.sample_rate / 2), most)
-        share = _STAYS_LIVE if self.is_live else _BECOMES_LIVE
-        self.is_live = self._proven or self._own > max(share * self._spanned, jitter)
+    def _end_interval(self, now: float) -> None:
+        # While the source is held back, its pace is the consumer's own, or that of a sound card further on.
+        was_free = self._held_back < (now - self._interval_start) / 2
+        self._history.append((now, self._least_lag if was_free else math.inf))
+        self._interval_start, self._least_lag, self._held_back = now, math.inf, 0.0
+        while self._history[0][0] < now - max(_HISTORIES):
+            self._history.popleft()
+        for seconds in _HISTORIES:
+            intervals = [(end, lag) for end, lag in self._history if end >= now - seconds]
+            least = min(lag for _, lag in intervals)
+            on_time = [end for end, lag in intervals if lag < least + _JITTER]
+            mostly_free = 2 * sum(lag < math.inf for _, lag in intervals) > len(intervals)
+            if mostly_free and len(on_time) >= _PROOF_INTERVALS and on_time[-1] - on_time[0] >= _PROOF_SECONDS:
+                self.keeps_time, self._proof = True, (now, least)
+        self.is_live |= self.keeps_time or (self._history[-1][1] < math.inf and not self._outran_clock)

@@ -1,6 +1,5 @@
 """The papers' way: classify the stream's windows as they come, and pool a fixed number per Result."""
 
-from itertools import count
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,10 +23,14 @@ class WindowPipeline(Pipeline):
 
     def __init__(self, model: "Model", pool: int) -> None:
         super().__init__(model, BlockCutter(_BLOCK, _BLOCK), default_threshold=0.0)
-        self._pool = pool
-        self._ids = count()
+        self._pool = self._settings_given["pool"] = pool
         self._start = self._end = 0  # of the unfinished pool
         self._sums: np.ndarray | float = 0.0  # its energy, then its statistics
+
+    @property
+    def joins_steps(self) -> bool:
+        # The CPU's batches and such pools never straddle two steps.
+        return self.model.device.type == "cpu" and DEFAULT_POOL % self._pool == 0
 
     def set_band(self, band: Band | None) -> None:
         if band is not None:

@@ -13,6 +13,7 @@ import numpy as np
 from amrclassify.models.threads import use_one_core
 from amrclassify.pipeline.base import Pipeline
 from amrclassify.pipeline.intake import Step
+from amrclassify.pipeline.stale import StaleFilter
 from amrclassify.result import Result
 
 LONGEST_LAG = 0.5  # seconds that a step of a live stream may wait
@@ -20,9 +21,7 @@ _QUEUED_SAMPLES = 2**21
 _MOST_JOINED, _LONGEST_BATCH = 16, 0.05  # steps, and seconds of work
 
 
-class Outcome(NamedTuple):
-    """What one step gave."""
-
+class StepResults(NamedTuple):
     known_at: int
     results: list[Result] | None  # None if the pipeline raised
 
@@ -46,19 +45,16 @@ class _Job(NamedTuple):
 
 
 class Worker:
-    """One stream. Each of the pipeline's exceptions goes to `on_error`, and its step is left out.
+    """One stream. Each of the pipeline's exceptions goes to `on_error`, and its step is left out."""
 
-    `joins` says that the pipeline gives the same Results for several steps as one, which saves time if they are short.
-    """
-
-    def __init__(self, pipeline: Pipeline, on_error: Callable[[Exception], None], joins: bool = False) -> None:
+    def __init__(self, pipeline: Pipeline, on_error: Callable[[Exception], None]) -> None:
         self._pipeline = pipeline
         self._on_error = on_error
-        self._most_joined = _MOST_JOINED if joins else 1
-        self._most_waiting = max(_QUEUED_SAMPLES // pipeline.intake.block_size, 2)
+        self._most_joined = _MOST_JOINED if pipeline.joins_steps else 1  # which saves time if they are short
+        self._stale = StaleFilter()
         self._waiting: deque[_Job] = deque()
         self._under_way: list[_Job] = []
-        self._outcomes: deque[Outcome] = deque()
+        self._done: deque[StepResults] = deque()
         self._changed = threading.Condition()
         self._awaited = 0  # a waiter wakes once only this many jobs are left
         self._closed = False
@@ -66,11 +62,13 @@ class Worker:
         self._thread.start()
 
     @property
-    def is_full(self) -> bool:
-        return len(self._waiting) >= self._most_waiting
+    def backlog(self) -> int:
+        """The samples that wait behind the next step to be taken."""
+        with self._changed:
+            return self._waiting[-1].end - self._waiting[1].step.offset if len(self._waiting) > 1 else 0
 
     def submit(self, steps: Iterable[Step]) -> None:
-        """Never waits: the caller holds back its source, or sheds, while the queue `is_full`."""
+        """Never waits: the caller holds back its source, or sheds, as the `backlog` grows."""
         if jobs := [_Job(step, time.monotonic()) for step in steps]:
             with self._changed:
                 self._waiting += jobs
@@ -80,7 +78,7 @@ class Worker:
         """If the queue is full or stale, empty it, so that the next Results are fresh. Returns the samples skipped."""
         with self._changed:
             waiting, now = self._waiting, time.monotonic()
-            if not (self.is_full or (waiting and now - waiting[0].queued_at >= longest_lag)):
+            if not (self.backlog >= _QUEUED_SAMPLES or (waiting and now - waiting[0].queued_at >= longest_lag)):
                 return 0
             # The first retune must still end the signals from before it. After that there are none to end.
             self._waiting = deque([_Job(job.step, now) for job in waiting if job.step.last][:1])
@@ -97,19 +95,18 @@ class Worker:
         with self._changed:
             return next((job.known_at for job in chain(self._under_way, self._waiting)), None)
 
-    def outcomes(self) -> Iterator[Outcome]:
+    def collect(self) -> Iterator[StepResults]:
         """Those that are ready, each once."""
-        while self._outcomes:
-            yield self._outcomes.popleft()
+        while self._done:
+            yield self._done.popleft()
 
-    def finish(self) -> list[Result]:
-        """End the stream and the thread, and return every Result that has not been collected."""
+    def finish(self) -> None:
+        """End every signal, and the thread. What is left can then be collected."""
         self.submit([self._pipeline.intake.finish()])
         with self._changed:
             self._closed = True
             self._changed.notify_all()
         self._thread.join()
-        return [result for outcome in self.outcomes() for result in outcome.results or ()]
 
     def _unfinished(self) -> int:
         return len(self._under_way) + len(self._waiting)
@@ -119,10 +116,10 @@ class Worker:
         seconds_per_job = _LONGEST_BATCH
         while jobs := self._take(min(self._most_joined, int(_LONGEST_BATCH / seconds_per_job))):
             started = time.perf_counter()
-            outcomes = self._process(jobs)
+            done = self._process(jobs)
             seconds_per_job = (time.perf_counter() - started) / len(jobs)
             with self._changed:
-                self._outcomes += outcomes
+                self._done += done
                 self._under_way = []
                 if self._unfinished() <= self._awaited:
                     self._changed.notify_all()
@@ -135,15 +132,17 @@ class Worker:
                 jobs.append(self._waiting.popleft())
             return jobs
 
-    def _process(self, jobs: list[_Job]) -> list[Outcome]:
+    def _process(self, jobs: list[_Job]) -> list[StepResults]:
         step = jobs[0].step
         try:
-            if len(jobs) == 1:
-                return [Outcome(jobs[0].known_at, self._pipeline.process(step))]
-            results = self._pipeline.process(step._replace(samples=np.concatenate([job.step.samples for job in jobs])))
+            if len(jobs) > 1:
+                step = step._replace(samples=np.concatenate([job.step.samples for job in jobs]))
+            results = self._stale.filter(self._pipeline.process(step), step)
         except Exception as error:  # if the thread died, the flowgraph would wait for it for ever
             self._on_error(error)
-            return [Outcome(jobs[-1].known_at, None)]
+            return [StepResults(jobs[-1].known_at, None)]
+        if len(jobs) == 1:
+            return [StepResults(jobs[0].known_at, results)]
         ends = [result.end_offset for result in results]
         cuts = pairwise([0, *(bisect(ends, job.end) for job in jobs)])
-        return [Outcome(job.known_at, results[first:last]) for job, (first, last) in zip(jobs, cuts, strict=True)]
+        return [StepResults(job.known_at, results[first:last]) for job, (first, last) in zip(jobs, cuts, strict=True)]

@@ -1,19 +1,28 @@
-"""A sync block with large buffers, which knows how full its input is."""
+"""The classifier's way in and out of GNU Radio's buffers.
 
+They normally keep their usual size, because `unlock()` drops whatever they hold. So each call has to be cheap, and what
+waits for the model waits in a queue of our own.
+"""
+
+import ctypes
+from collections import deque
 from typing import Any
 
 import numpy as np
 
 from gnuradio import gr  # type: ignore[attr-defined]
 
+_Memory = ctypes.c_char * (2**31 - 1)  # only ever a view, so its length costs nothing
+_address = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
 
-class LargeBufferBlock(gr.sync_block):
-    """Complex in, and optionally out. `work` gets whatever has arrived, however little, and up to `chunk` samples."""
+
+class ComplexBlock(gr.basic_block):
+    """Complex in, and optionally out. Both buffers hold at least twice `chunk` samples."""
 
     def __init__(self, name: str, chunk: int) -> None:
         super().__init__(name, [np.complex64], gr.py_io_signature(0, 1, [np.complex64]))
-        self.capacity = 2 * chunk
-        self.backlog = 0  # samples in the input buffer when `work` was called
         self._chunk = chunk
         # The scheduler sizes both buffers by this, before `start`. Left in force, it would drop the stream's tail.
         self.set_output_multiple(chunk)
@@ -26,10 +35,44 @@ class LargeBufferBlock(gr.sync_block):
         self.set_output_multiple(self._chunk)
         return True
 
-    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
-        # Otherwise the scheduler halves its offer until the input suffices, and takes the GIL each time.
-        return [1]
+    def handle_general_work(self, room: int, arrived: list[int], inputs: list[Any], outputs: list[Any]) -> int:
+        # GNU Radio's own wrapping of the buffers defines two classes in every call.
+        return self.general_work([_view(inputs[0], arrived[0])], [_view(output, room) for output in outputs])
 
-    def handle_general_work(self, noutput_items: int, ninput_items: list[int], *buffers: Any) -> int:
-        self.backlog = ninput_items[0]
-        return super().handle_general_work(min(noutput_items, self.backlog, self._chunk), ninput_items, *buffers)
+
+def _view(capsule: object, count: int) -> np.ndarray:
+    return np.frombuffer(memoryview(_Memory.from_address(_address(capsule, None))), np.complex64, count)
+
+
+class SampleQueue:
+    """Samples and their tags, between the input and the output. Offsets are the pipeline's."""
+
+    def __init__(self) -> None:
+        self.taken = self.sent = 0
+        self._chunks: deque[np.ndarray] = deque()
+        self._tags: deque[tuple[int, gr.tag_t]] = deque()
+
+    def __len__(self) -> int:
+        return self.taken - self.sent
+
+    def put(self, samples: np.ndarray, tags: list[tuple[int, "gr.tag_t"]]) -> None:
+        self._chunks.append(samples.copy())
+        self._tags += tags
+        self.taken += len(samples)
+
+    def send(self, count: int, output: np.ndarray | None) -> list[tuple[int, "gr.tag_t"]]:
+        """Move the oldest samples to the output, if there is one, and give their tags."""
+        done = 0
+        while done < count:
+            chunk = self._chunks.popleft()
+            if len(chunk) > count - done:
+                self._chunks.appendleft(chunk[count - done :])
+                chunk = chunk[: count - done]
+            if output is not None:
+                output[done : done + len(chunk)] = chunk
+            done += len(chunk)
+        self.sent += count
+        tags = []
+        while self._tags and self._tags[0][0] < self.sent:
+            tags.append(self._tags.popleft())
+        return tags

@@ -4,56 +4,68 @@ import math
 import os
 import threading
 import time
+import weakref
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
+import pmt
 
 from amrclassify import InputError, Result, load
-from amrclassify.pipeline import DEFAULT_POOL, Band, Pipeline, make_pipeline
-from amrclassify.pipeline.pace import Pace
+from amrclassify.pipeline import DEFAULT_POOL, Band, make_pipeline
+from amrclassify.pipeline.flow import FlowControl
+from amrclassify.pipeline.intake import Step
+from amrclassify.pipeline.radio_intake import DEFAULT_STALE_SAMPLES, RadioIntake
 from amrclassify.pipeline.rehearsal import rehearse
+from amrclassify.pipeline.tuner import Tuner
 from amrclassify.pipeline.worker import LONGEST_LAG, Worker
-from gnuradio.amrclassify.announcer import FREQ_PORT, RESULT_PORT, Announcer
-from gnuradio.amrclassify.buffers import LargeBufferBlock
-from gnuradio.amrclassify.lifetime import keep_alive, subscribers
+from gnuradio import gr  # type: ignore[attr-defined]
+from gnuradio.amrclassify.announcer import FREQ_PORT, LOG_PORT, RESULT_PORT, Announcer
+from gnuradio.amrclassify.buffers import ComplexBlock, SampleQueue
+from gnuradio.amrclassify.lifetime import has_ended, keep_alive
 from gnuradio.amrclassify.messages import LogOnce
-from gnuradio.amrclassify.radio_tags import radio_tags
-from gnuradio.amrclassify.result_sink import result_sink
+from gnuradio.amrclassify.radio_tags import COMMAND_PORT, commanded_frequency, radio_reports
+from gnuradio.amrclassify.topology import flowgraphs_with, has_clock
 
 if TYPE_CHECKING:
     from amrclassify.models.model import Model
 
-_UNKNOWN_RATE = 1.0
-_PACED_WAIT, _LONGEST_WAIT = 0.01, 0.1  # seconds in one call of `work`; the first lets it watch the source
+_LIVE_CHUNK_SECONDS = 0.025
+_SHORTEST_WAIT, _WAIT_FOR_SOURCE, _WAIT_FOR_MODEL = 1e-4, 2e-3, 0.01  # seconds in one call of `general_work`
 
 
-class classifier(LargeBufferBlock):
+class classifier(ComplexBlock):
     """Name the signals in a stream.
 
-    Input: complex samples, at any gain. An `rx_freq` or `rx_rate` tag with a new value ends every signal and starts
-    afresh at its sample; `rx_rate` replaces `sample_rate`. With `rx_freq` and `rx_time`, Results carry
-    `center_frequency` and `rx_time`. A malformed tag is ignored. The tuning outlasts `lock()` and a restart.
+    Input: complex samples, at any gain. A radio's tags give the tuning and the time: `rx_freq`, `rx_rate` and
+    `rx_time`, or gr-sdrplay3's `freq` and `rate`. A retune, or a gap in the time, ends every signal at its sample.
 
     Output (optional): the same samples and tags, plus the tags `modulation` (the label) and `modulation_result` (its
     Result) where the strongest signal or its label changed. Another signal takes over once it is 2 dB stronger. When
     the last signal ends they say `noise`, with a `signal_id` of -1.
 
     Messages: on `result`, each Result as a dict. On `freq`, the strongest signal's offset as `("freq" . hertz)`, as
-    Frequency Xlating FIR Filter takes it, whenever that has moved by 5% of the signal's bandwidth.
+    Frequency Xlating FIR Filter takes it, whenever that has moved by 5% of the signal's bandwidth. The input `command`
+    takes the `freq` message that retunes a radio, as a pair or in a dict.
+
+    Offsets and signal ids run on through `lock()` and `stop()`. They begin again at 0 once the stream has run out.
 
     Args:
         model: a shipped model's name, a model file, or a loaded model.
-        sample_rate: samples per second, or 0 if unknown.
+        sample_rate: samples per second at this block, or 0 to take the radio's tags. A change of the tag scales it.
         device: `auto`, `cpu`, `cuda` or `cuda:N`.
         band: the `(offset, width)` to watch, in the units of the sample rate, or None for all.
         live: True never holds up the stream: what has waited half a second for the model, or overfills a queue of
             2,097,152 samples, passes unclassified, and is counted and logged. False waits and skips nothing. `auto`
-            takes a source for live if it needs about as long for its samples as they span, and skips only if it also
-            keeps within 20% of the sample rate. Without a sample rate, `auto` is False.
+            skips only behind a Throttle or a source that has kept to the sample rate's clock, and never behind an
+            unthrottled File Source. Without a sample rate, `auto` is False.
         pool: windows per Result of a `*-rml` model.
         labels: the candidates, or None for all of the model's.
         threshold: the confidence under which the label is `unknown`, or None for the default.
+        center_frequency: the middle of the band at this block in hertz, or 0 to take the radio's tags. A change of the
+            tag shifts it. Behind a decimator, Results have a frequency only if it is given.
+        stale_samples: how many of the radio's samples after a retune may still be from the old band. A signal has no
+            `center_frequency` until it has outlasted them. Give 0 for a radio whose tags are exact.
 
     The setters work while running, from any thread. A bad value raises InputError and changes nothing.
     """
@@ -68,53 +80,62 @@ class classifier(LargeBufferBlock):
         pool: int = DEFAULT_POOL,
         labels: Iterable[str] | str | None = None,
         threshold: float | None = None,
+        center_frequency: float = 0,
+        stale_samples: int = DEFAULT_STALE_SAMPLES,
     ) -> None:
         if live not in (True, False, "auto"):
             raise InputError(f"live is {live!r}: choose True, False or 'auto'")
         # Refuse bad settings and compile kernels now: an error in start() or work() would hang the flowgraph.
-        self._pipeline = make_pipeline(load(model, device), sample_rate, pool=pool)
-        super().__init__("classifier", _chunk_for(self._rate, live))
-        self._live, self._pool = live, pool
-        self._lock = threading.Lock()  # of the pipeline's intake, and of replacing the pipeline
-        self.set_band(band)
-        self.set_labels(labels)
-        self.set_threshold(threshold)
-        rehearse(self._pipeline.model)
-
-        self._pace = Pace(self._rate, self.capacity, time.perf_counter())
+        tuner = Tuner(sample_rate, center_frequency)
+        pipeline = make_pipeline(load(model, device), sample_rate, band, pool, labels=labels, threshold=threshold)
+        radio = RadioIntake(pipeline.intake, tuner, stale_samples)
+        rehearse(pipeline.model)
+        super().__init__("classifier", _live_chunk(tuner.sample_rate) if live and live != "auto" else 1)
+        self._pipeline, self._radio = pipeline, radio
+        self._live = live if live == "auto" else bool(live)
+        self._log = LogOnce(self)
+        self._lock = threading.Lock()  # of the radio's intake, which the setters share with the stream
         self._worker: Worker | None = None
         self._skipped_samples = 0
         self._last_results: list[Result] = []
-        self._log = LogOnce(self)
-        self.message_port_register_out(RESULT_PORT)
-        self.message_port_register_out(FREQ_PORT)
+        self._flowgraphs: weakref.WeakSet[object] = weakref.WeakSet()
+        self._scheduling: gr.block_detail | None = None
+        self._begin_stream()
+        self.stopped = threading.Event()
+        self.stopped.set()
+
+        self.set_tag_propagation_policy(gr.TPP_DONT)
+        for port in (RESULT_PORT, FREQ_PORT, LOG_PORT):
+            self.message_port_register_out(port)
+        self.message_port_register_in(COMMAND_PORT)
+        self.set_msg_handler(COMMAND_PORT, self.handle_command)
         keep_alive(self)
 
     def set_sample_rate(self, sample_rate: float) -> None:
         """A new value ends every signal, and starts afresh."""
         with self._lock:
-            self._tune(rx_rate=sample_rate or _UNKNOWN_RATE)
+            self._radio.tuner.set_sample_rate(sample_rate)
+            self._retuned(self._radio.follow_tuner())
+
+    def set_center_frequency(self, center_frequency: float) -> None:
+        """A new value ends every signal, and starts afresh."""
+        with self._lock:
+            self._radio.tuner.set_center_frequency(center_frequency)
+            self._retuned(self._radio.follow_tuner())
 
     def set_band(self, band: Band | None) -> None:
-        with self._lock:
-            self._pipeline.set_band(band)
-            self._band = self._rate, None if band is None else (band[0], band[1])
+        self._pipeline.set_band(band)
 
     def set_labels(self, labels: Iterable[str] | str | None) -> None:
-        labels = labels if labels is None or isinstance(labels, str) else list(labels)
-        with self._lock:
-            self._pipeline.set_labels(labels)
-            self._labels = labels
+        self._pipeline.set_labels(labels)
 
     def set_threshold(self, threshold: float | None) -> None:
-        with self._lock:
-            self._pipeline.set_threshold(threshold)
-            self._threshold = threshold
+        self._pipeline.set_threshold(threshold)
 
     def last_results(self) -> list[Result]:
         """The Results that were pending when the flowgraph last stopped, which a block can no longer publish.
 
-        A `result_sink` on the port gets them all the same.
+        A `result_sink` on the port gets them all the same, and after `unlock()` they are published.
         """
         return list(self._last_results)
 
@@ -122,110 +143,142 @@ class classifier(LargeBufferBlock):
         """How many samples of a live stream passed through unclassified, because the model fell behind."""
         return self._skipped_samples
 
+    def handle_command(self, command: "pmt.pmt_base") -> None:
+        if (frequency := commanded_frequency(command, self._log)) is not None:
+            with self._lock:
+                self._radio.tuner.command_frequency(frequency)
+                self._retuned(self._radio.follow_tuner())
+
     def start(self) -> bool:
-        model = self._pipeline.model
-        tracked = model.spec.front_end is not None
-        # The CPU's batches and such pools never straddle two steps, so joining steps changes no bit of a Result.
-        joins = not tracked and model.device.type == "cpu" and DEFAULT_POOL % self._pool == 0
+        started_at = time.perf_counter()  # the source has begun already, and finding the flowgraph takes a while
+        flowgraphs = flowgraphs_with(self)
+        self._join(flowgraphs)
+        is_clocked = has_clock(self, flowgraphs)
         with self._lock:
-            self._worker = Worker(self._pipeline, self._log_failure, joins)
-        self._announcer = Announcer(self, tracked)
-        self._fed = self._passed = 0  # the worker may be given samples before they go out
+            self._worker = Worker(self._pipeline, self._log_failure)
+            self._flow = FlowControl(self._live, self._radio.tuner.clock_rate, started_at, is_clocked)
+        # The scheduler counts from 0 in each run. Only `unlock()` keeps a block's detail.
+        self._first_in, self._first_out = self._queue.taken, self._queue.sent
+        is_unlock, self._scheduling = self.detail() is self._scheduling, self.detail()
+        if is_unlock:
+            self._last_results = []
+        self._announcer.resume(self._queue.sent, publish_pending=is_unlock)
+        self._has_output = self._scheduling.noutputs() > 0
+        self._unconsumed = 0
+        self._wait = _SHORTEST_WAIT
         self._skipped_before = self._skipped_samples
-        self._pace.resume(time.perf_counter())
+        self.stopped.clear()
         return super().start()
 
     def stop(self) -> bool:
         with self._lock:
             if worker := self._worker:
-                if self._may_skip():
+                if self._flow.may_skip:
                     worker.wait(LONGEST_LAG / 2)
                     self._skipped_samples += worker.shed(0)
-                self._last_results = worker.finish()
-                self._worker, self._pipeline = None, self._next_pipeline()
+                worker.finish()
+                self._worker, self._last_results = None, self._announcer.stop(worker.collect())
                 if skipped := self._skipped_samples - self._skipped_before:
-                    LogOnce(self).warn(f"{skipped:,} of {self._passed:,} samples passed unclassified")
-                for block in subscribers(self, RESULT_PORT):
-                    if isinstance(block, result_sink):
-                        block.take_last(self._last_results)
+                    passed = self._queue.taken - self._first_in
+                    LogOnce(self).warn(f"{skipped:,} of {passed:,} samples passed unclassified")
+                if has_ended(self):
+                    self._begin_stream()
+        self.stopped.set()
         return super().stop()
 
-    def work(self, input_items: list[np.ndarray], output_items: list[np.ndarray]) -> int:
-        worker, samples, start = self._worker, input_items[0], self._passed
+    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
+        # To ask for input while samples are held would lose them at the end of the stream.
+        return [0 if self._has_output and self._queue else 1]
+
+    def general_work(self, input_items: list[np.ndarray], output_items: list[np.ndarray]) -> int:
+        worker, queue, arrived = self._worker, self._queue, input_items[0][self._unconsumed :]
         assert worker, "the scheduler calls start() first"
-        self._pace.look(time.perf_counter(), self.backlog)
-        self._feed(worker, samples, start)
+        output = output_items[0] if output_items else None
+        room = len(queue) + len(arrived) + 1 if output is None else len(output)
 
-        end = start + len(samples)
-        if self._may_skip():
-            self._shed(worker)
-        elif worker.is_full or not (self._goes_by_pace() and self._pace.is_live):
-            # Holding back the sample that a step's tags belong on puts them there, however the stream is chunked.
-            worker.wait(_PACED_WAIT if self._goes_by_pace() else _LONGEST_WAIT, share=0.5)
-            if (held := worker.next_known_at()) is not None:
-                end = max(start, min(held, end))
-        for outcome in worker.outcomes():
-            self._announcer.publish(outcome)
-        self._announcer.tag(start, end, connected=bool(output_items))
-        for output in output_items:
-            output[: end - start] = samples[: end - start]
-        self._passed = end
-        self._pace.take(time.perf_counter(), end - start)
-        return end - start
-
-    @property
-    def _rate(self) -> float:
-        return self._pipeline.intake.tuning.sample_rate
-
-    def _goes_by_pace(self) -> bool:
-        return self._live == "auto" and self._rate != _UNKNOWN_RATE
-
-    def _may_skip(self) -> bool:
-        return self._pace.keeps_time if self._goes_by_pace() else self._live not in (False, "auto")
-
-    def _feed(self, worker: Worker, samples: np.ndarray, start: int) -> None:
-        end = start + len(samples)
-        if end > self._fed:
-            with self._lock:
-                for offset, values in [*radio_tags(self, self._fed, end, self._log), (end, {})]:
-                    worker.submit(self._pipeline.intake.push(samples[self._fed - start : offset - start]))
-                    self._fed = offset
-                    self._tune(**values)
-
-    def _tune(self, rx_rate: float | None = None, rx_freq: float | None = None, rx_time: float | None = None) -> None:
-        intake = self._pipeline.intake
-        if rx_rate not in (None, self._rate) or rx_freq not in (None, intake.tuning.center_frequency):
-            steps = intake.retune(rx_rate, rx_freq, rx_time)
-            if self._worker:
-                self._worker.submit(steps)
-            self._pace.sample_rate = self._rate
-        elif rx_time is not None:
-            intake.set_time(rx_time)
-
-    def _shed(self, worker: Worker) -> None:
-        if skipped := worker.shed():
+        ready = self._ready(worker)
+        count = self._flow.admit(time.perf_counter(), len(arrived), room - ready, len(queue) - ready, worker.backlog)
+        if count:
+            self._take(worker, arrived[:count])
+            self._wait = _SHORTEST_WAIT
+        elif not ready:
+            # The scheduler would call again at once. A source that has fallen silent is looked at less and less often.
+            worker.wait(_WAIT_FOR_MODEL if len(arrived) else self._wait, share=0.5)
+            self._wait = min(2 * self._wait, _WAIT_FOR_SOURCE)
+            room = 0  # the readers may have been stopped meanwhile, and would never get what went out now
+        if self._flow.may_skip and (skipped := worker.shed()):
             self._skipped_samples += skipped
             self._log.warn(
                 "the model cannot keep up, so some samples pass unclassified: choose a faster one, or a band"
             )
 
-    def _next_pipeline(self) -> Pipeline:
-        """The scheduler counts from 0 again in each run, and `unlock()` drops what was in its buffers."""
-        model, tuning = self._pipeline.model, self._pipeline.intake.tuning
-        pipeline = make_pipeline(model, *self._band, self._pool, labels=self._labels, threshold=self._threshold)
-        pipeline.retune(tuning.sample_rate, tuning.center_frequency, tuning.time_at(self._fed))
-        return pipeline
+        sent = min(self._ready(worker), room)
+        for step in worker.collect():
+            self._announcer.publish(step)
+        self._send(sent, output)
+        # A block without an output is called only while it has input, so it leaves a sample there until it is done.
+        seen = self._unconsumed + count
+        self._unconsumed = min(seen, len(queue), 1) if output is None else 0
+        self.gateway.consume(0, seen - self._unconsumed)
+        return 0 if output is None else sent
+
+    def _join(self, flowgraphs: list["gr.top_block"]) -> None:
+        """Another flowgraph brings another stream."""
+        for flowgraph in flowgraphs:
+            if flowgraph._impl not in self._flowgraphs:
+                self._begin_stream()
+                self._flowgraphs.add(flowgraph._impl)
+                weakref.finalize(flowgraph._impl, self._release_buffers).atexit = False
+
+    def _release_buffers(self) -> None:
+        """This block outlives its flowgraphs, and would keep their buffers. By now their threads have ended."""
+        if not list(self._flowgraphs) and self.stopped.is_set() and self.detail() is self._scheduling:
+            self._scheduling = None
+            self.set_detail(None)
+            self._begin_stream()
+
+    def _begin_stream(self) -> None:
+        self._pipeline.rewind()
+        self._queue = SampleQueue()
+        self._announcer = Announcer(self, tracked=self._pipeline.model.spec.front_end is not None)
+
+    def _ready(self, worker: Worker) -> int:
+        """How many samples may go out. Holding back the one that a step's tags belong on puts them there."""
+        known_at = worker.next_known_at() if self._flow.waits else None
+        return len(self._queue) if known_at is None else max(min(known_at, self._queue.taken) - self._queue.sent, 0)
+
+    def _take(self, worker: Worker, samples: np.ndarray) -> None:
+        start = self._queue.taken
+        found = self.gateway.get_tags_in_range(0, start - self._first_in, start - self._first_in + len(samples))
+        tags = sorted(((tag.offset + self._first_in, tag) for tag in found), key=lambda placed: placed[0])
+        self._queue.put(samples, tags)
+        with self._lock:
+            for offset, report in radio_reports(tags, self._log):
+                worker.submit(self._radio.push(samples[: offset - start]))
+                samples, start = samples[offset - start :], offset
+                self._retuned(self._radio.report(report))
+            worker.submit(self._radio.push(samples))
+            for retune in self._radio.new_retunes():
+                self._announcer.publish_retune(retune)
+
+    def _send(self, count: int, output: np.ndarray | None) -> None:
+        start = self._queue.sent
+        theirs, ours = self._queue.send(count, output), list(self._announcer.tags(start, start + count))
+        if output is not None:
+            for offset, tag in theirs:
+                self.add_item_tag(0, offset - self._first_out, tag.key, tag.value, tag.srcid)
+            for offset, key, value in ours:
+                self.add_item_tag(0, offset - self._first_out, key, value, self.alias_pmt())
+
+    def _retuned(self, steps: list[Step]) -> None:
+        if self._worker:
+            self._worker.submit(steps)
+            self._flow.set_sample_rate(self._radio.tuner.clock_rate)
 
     def _log_failure(self, error: Exception) -> None:
         self._log.error("classification failed, and the samples pass on unclassified", error)
 
 
-def _chunk_for(sample_rate: float, live: bool | str) -> int:
-    """Large chunks are quicker, but delay a stream whose source fills them whole, or that is paced from downstream.
-
-    A source that may be live gets just enough for its pace to show before the buffer is full.
-    """
-    if sample_rate == _UNKNOWN_RATE:
-        return 2**16 if live is True else 2**18
-    seconds, most = (0.025, 20) if live else (0.25, 18)
-    return 2 ** min(max(math.ceil(math.log2(sample_rate * seconds)), 12), most)
+def _live_chunk(sample_rate: float) -> int:
+    """Only a stream that is known to be live gets large buffers: a radio leaves them empty, and a file fills them."""
+    return 2 ** min(max(math.ceil(math.log2(sample_rate * _LIVE_CHUNK_SECONDS)), 12), 19)

@@ -9,7 +9,7 @@ from amrclassify.frontend.settings import WINDOW
 from amrclassify.models.threads import use_one_core
 from gnuradio import gr  # type: ignore[attr-defined]
 from gnuradio.amrclassify.lifetime import keep_alive
-from gnuradio.amrclassify.messages import LogOnce
+from gnuradio.amrclassify.messages import LogOnce, from_integer
 
 _GRAPH_PORT = pmt.intern("graph")
 
@@ -58,7 +58,7 @@ class graph_features(gr.sync_block):
 
     def _publish(self, windows: list[Block]) -> None:
         for block, graph in zip(windows, self._graphs(np.stack([block.samples for block in windows])), strict=True):
-            message = pmt.to_pmt({"offset": block.offset})
+            message = pmt.dict_add(pmt.make_dict(), pmt.intern("offset"), from_integer(block.offset))
             for name, array in graph.items():
                 value = self._fixed[name] if name in self._fixed else _nested(array)
                 message = pmt.dict_add(message, pmt.intern(name), value)

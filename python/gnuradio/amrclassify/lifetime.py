@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-from collections.abc import Iterator
 from typing import Any
 
 import pmt
@@ -13,22 +12,38 @@ _BLOCKS: list[Any] = []
 
 
 def keep_alive(block: object) -> None:
+    """For good, so the block has to let go of anything large when its stream ends."""
     if not _BLOCKS:
         atexit.register(_stop_flowgraphs)
     _BLOCKS.append(block)
 
 
-def subscribers(block: "gr.basic_block", port: "pmt.pmt_base") -> Iterator[Any]:
-    """Those of our own blocks that are connected to a message port."""
-    links = block.message_subscribers(port)
-    aliases = {pmt.symbol_to_string(pmt.car(pmt.nth(index, links))) for index in range(pmt.length(links))}
-    return (each for each in _BLOCKS if each.alias() in aliases)
+def has_ended(block: "gr.basic_block") -> bool:
+    """In `stop()`, whether the stream ran out. Otherwise it was interrupted, as by `lock()`, and may go on."""
+    return block.detail().done()
+
+
+def publishers(kind: type, port: "pmt.pmt_base", subscriber: "gr.basic_block") -> list[Any]:
+    """Those of our own blocks of one kind whose message port is connected to `subscriber`."""
+
+    def is_connected(block: "gr.basic_block") -> bool:
+        links = block.message_subscribers(port)
+        return any(pmt.eq(pmt.car(pmt.nth(index, links)), subscriber.alias_pmt()) for index in range(pmt.length(links)))
+
+    return [block for block in _BLOCKS if isinstance(block, kind) and is_connected(block)]
+
+
+def flowgraphs() -> list["gr.top_block"]:
+    """All that the program has. GNU Radio gives a block no way to reach its own."""
+    kinds = [gr.top_block]
+    for kind in kinds:
+        kinds += kind.__subclasses__()
+    return [found for found in gc.get_referrers(*kinds) if type(found) in kinds and "_impl" in vars(found)]
 
 
 def _stop_flowgraphs() -> None:
-    """For a program that ends while one runs, as after Ctrl-C. A block cannot reach its own flowgraph."""
-    for found in gc.get_objects():
-        if issubclass(type(found), gr.top_block) and "_impl" in vars(found):
-            # `wait()` would start a thread, which Python refuses by now.
-            gr.top_block_stop_unlocked(found._impl)
-            gr.top_block_wait_unlocked(found._impl)
+    """For a program that ends while one runs, as after Ctrl-C."""
+    for flowgraph in flowgraphs():
+        # `wait()` would start a thread, which Python refuses by now.
+        gr.top_block_stop_unlocked(flowgraph._impl)
+        gr.top_block_wait_unlocked(flowgraph._impl)

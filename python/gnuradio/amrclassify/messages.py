@@ -1,5 +1,6 @@
 """Results as PMT dicts, and the blocks' way of saying that something went wrong."""
 
+import ctypes
 import dataclasses
 import functools
 import math
@@ -12,6 +13,7 @@ from amrclassify import InputError, Result
 from gnuradio import gr  # type: ignore[attr-defined]
 
 _symbol = functools.lru_cache(maxsize=1024)(pmt.intern)
+_LARGEST_LONG = 2 ** (8 * ctypes.sizeof(ctypes.c_long) - 1) - 1
 _FIELDS = dataclasses.fields(Result)
 _KINDS: dict[str, type] = {
     "label": str,
@@ -49,6 +51,11 @@ def result_from(message: "pmt.pmt_base") -> Result:
     if not (0 <= result.start_offset < result.end_offset and result.sample_rate > 0):
         raise _malformed("its extent or sample rate is empty")
     return result
+
+
+def from_integer(value: int) -> "pmt.pmt_base":
+    """A PMT's `long` has 32 bits on Windows, which an offset outgrows in minutes."""
+    return pmt.from_long(value) if value <= _LARGEST_LONG else pmt.from_uint64(value)
 
 
 def number_from(value: "pmt.pmt_base") -> float | None:
@@ -91,7 +98,7 @@ def _shares(probabilities: dict[str, float]) -> "pmt.pmt_base":
 
 _WRITERS: dict[type, Callable[[Any], "pmt.pmt_base"]] = {
     str: _symbol,
-    int: pmt.from_long,
+    int: from_integer,
     float: pmt.from_double,
     bool: pmt.from_bool,
     dict: _shares,

@@ -13,7 +13,9 @@ from amrclassify import InputError, Result, load
 from amrclassify.frontend.settings import WINDOW
 from amrclassify.models.threads import use_one_core
 from amrclassify.pipeline import Pipeline, make_pipeline, report_on
+from amrclassify.pipeline.intake import UNKNOWN_RATE, checked_rate
 from amrclassify.pipeline.rehearsal import rehearse
+from amrclassify.pipeline.tuner import Tuner
 from amrclassify.result import NOISE, UNKNOWN
 from gnuradio import gr  # type: ignore[attr-defined]
 from gnuradio.amrclassify.announcer import RESULT_TAG
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 
 DEFAULT_BACKLOG = 2**26
 _PORT = pmt.intern("pdus")
+_WHOLE_BURST = 2**40  # windows to pool
 _VERDICT = ("label", "confidence", "probabilities", "model")
 _ELEMENTS = (
     (pmt.is_c32vector, pmt.c32vector_elements),
@@ -37,14 +40,15 @@ _ELEMENTS = (
 class pdu_classifier(gr.basic_block):
     """Name the modulation of each burst.
 
-    Input, `pdus`: PDUs of complex samples, or of a receiver's audio as floats.
+    Input, `pdus`: PDUs of complex samples, or of a receiver's audio as floats. A PDU's `center_frequency` gives
+    the middle of its band. So does its `rx_freq`, unless its `rx_rate` shows that a decimator came between.
     Output, `pdus`: the same PDUs, with the Result of the strongest signal in each added to its metadata. A key that
     was there keeps its value, unless it is `label`, `confidence`, `probabilities` or `model`; `modulation_result`
     holds the Result whole. Offsets count from the PDU's first sample. Anything else passes unchanged.
 
     Args:
         model: a shipped model's name, a model file, or a loaded model.
-        sample_rate: for PDUs whose metadata has no `sample_rate`; 0 if unknown.
+        sample_rate: for PDUs whose metadata has no `sample_rate`, or 0 to take their `rx_rate`.
         device: `auto`, `cpu`, `cuda` or `cuda:N`.
         labels: the candidates, or None for all of the model's.
         threshold: the confidence under which the label is `unknown`, or None for the default.
@@ -64,9 +68,9 @@ class pdu_classifier(gr.basic_block):
         if not backlog > 0:
             raise InputError(f"the backlog is {backlog}: give a positive number of samples")
         self._model, self._backlog = load(model, device), backlog
+        # It only holds the settings, from which each burst gets a pipeline of its own.
+        self._template = make_pipeline(self._model, pool=_WHOLE_BURST, labels=labels, threshold=threshold)
         self.set_sample_rate(sample_rate)
-        self.set_labels(labels)
-        self.set_threshold(threshold)
         rehearse(self._model)
         self._ids = count()
         self._skipped_pdus = 0
@@ -77,17 +81,13 @@ class pdu_classifier(gr.basic_block):
         keep_alive(self)
 
     def set_sample_rate(self, sample_rate: float) -> None:
-        make_pipeline(self._model, sample_rate)  # refuses a bad value, as in the setters below
-        self._sample_rate = sample_rate
+        self._sample_rate = checked_rate(sample_rate)
 
     def set_labels(self, labels: Iterable[str] | str | None) -> None:
-        labels = labels if labels is None or isinstance(labels, str) else list(labels)
-        make_pipeline(self._model, labels=labels)
-        self._labels = labels
+        self._template.set_labels(labels)
 
     def set_threshold(self, threshold: float | None) -> None:
-        make_pipeline(self._model, threshold=threshold)
-        self._threshold = threshold
+        self._template.set_threshold(threshold)
 
     def skipped_pdus(self) -> int:
         """How many PDUs passed unclassified, because the model fell behind."""
@@ -119,7 +119,7 @@ class pdu_classifier(gr.basic_block):
             return pdu
 
         samples = np.array(elements(vector))
-        fields = to_pmt(self._classify(samples, self._pipeline(metadata, len(samples)), metadata))
+        fields = to_pmt(self._classify(samples, self._pipeline(metadata)))
         metadata = pmt.dict_add(metadata, RESULT_TAG, fields)
         while pmt.is_pair(fields):
             key, value, fields = pmt.caar(fields), pmt.cdar(fields), pmt.cdr(fields)
@@ -127,23 +127,20 @@ class pdu_classifier(gr.basic_block):
                 metadata = pmt.dict_add(metadata, key, value)
         return pmt.cons(metadata, vector)
 
-    def _pipeline(self, metadata: "pmt.pmt_base", length: int) -> Pipeline:
+    def _pipeline(self, metadata: "pmt.pmt_base") -> Pipeline:
+        rate, radios_rate = (max(_number(metadata, key) or 0, 0) for key in ("sample_rate", "rx_rate"))
+        tuner = Tuner(rate or self._sample_rate, _number(metadata, "center_frequency") or 0)
+        tuner.report(radios_rate or None, _number(metadata, "rx_freq"))
         return make_pipeline(
             self._model,
-            self._rate(metadata),
-            pool=max(length // WINDOW, 1),
-            labels=self._labels,
-            threshold=self._threshold,
-            center_frequency=_number(metadata, "center_frequency"),
-            rx_time=_number(metadata, "rx_time"),
+            tuner.sample_rate,
+            center_frequency=tuner.center_frequency,
+            rx_time=None if tuner.sample_rate == UNKNOWN_RATE else _number(metadata, "rx_time"),
+            **self._template.settings,
         )
 
-    def _rate(self, metadata: "pmt.pmt_base") -> float:
-        stated = _number(metadata, "sample_rate") or 0
-        return float(stated if stated > 0 else self._sample_rate or 1)
-
-    def _classify(self, samples: np.ndarray, pipeline: Pipeline, metadata: "pmt.pmt_base") -> Result:
-        label, confidence = UNKNOWN, 0.0
+    def _classify(self, samples: np.ndarray, pipeline: Pipeline) -> Result:
+        label, confidence, tuning = UNKNOWN, 0.0, pipeline.intake.tuning
         if len(samples) >= WINDOW:
             with np.errstate(over="ignore"):
                 report = report_on(pipeline, [samples])
@@ -157,8 +154,8 @@ class pdu_classifier(gr.basic_block):
             probabilities={NOISE: confidence} if label == NOISE else {},
             start_offset=0,
             end_offset=max(len(samples), 1),
-            sample_rate=self._rate(metadata),
-            rx_time=_number(metadata, "rx_time"),
+            sample_rate=tuning.sample_rate,
+            rx_time=tuning.time_at(0),
             energy=0.0,
             signal_id=next(self._ids),
             final=True,

@@ -1,15 +1,22 @@
 """The `qt_display` block."""
 
+import threading
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pmt
 
+from amrclassify.pipeline.intake import UNKNOWN_RATE
+from amrclassify.pipeline.tuner import Tuner
 from gnuradio import gr  # type: ignore[attr-defined]
-from gnuradio.amrclassify.lifetime import keep_alive
+from gnuradio.amrclassify.announcer import OFFSET_TAG, offset_shift
+from gnuradio.amrclassify.lifetime import has_ended, keep_alive
 from gnuradio.amrclassify.messages import LogOnce
 from gnuradio.amrclassify.pdu_classifier import result_in
+from gnuradio.amrclassify.radio_tags import COMMAND_PORT, commanded_frequency, radio_reports
 from gnuradio.amrclassify.waterfall import FRAME, Scale, Waterfall
 
 if TYPE_CHECKING:
@@ -24,12 +31,13 @@ class qt_display(gr.sync_block):
     """A waterfall that boxes and labels each signal, beside the class probabilities of the strongest.
 
     Inputs: the samples that the classifier gets or gives, and its `result` messages. A `pdu_classifier`'s PDUs give
-    probabilities, and no boxes.
+    probabilities, and no boxes. The axes follow the radio's tags and the `command` port, as a classifier does.
+
     The block only copies a few frames aside. The widget draws them when it has time, and what it misses is dropped.
 
     Args:
-        sample_rate: samples per second, or 0 if unknown.
-        center_frequency: for the frequency axis, in hertz.
+        sample_rate: samples per second, or 0 to take the radio's tags.
+        center_frequency: for the frequency axis, in hertz, or 0 to take the radio's tags.
         title: shown above the waterfall.
         seconds: how much of the past the waterfall shows.
     """
@@ -40,14 +48,19 @@ class qt_display(gr.sync_block):
         super().__init__("qt_display", [np.complex64], None)
         self.title = str(title)
         self._scale = Scale.checked(sample_rate, center_frequency, seconds)
+        self._tuner, self._lock = Tuner(sample_rate, center_frequency), threading.Lock()
         self.waterfall = Waterfall(self._scale)
         self._frames: deque[tuple[int, np.ndarray]] = deque(maxlen=_WAITING_FRAMES)
         self._messages: deque[pmt.pmt_base] = deque(maxlen=_WAITING_MESSAGES)
         self._widget: DisplayWidget | None = None
-        self._runs = self._run_shown = 0
+        self._streams = self._stream_shown = 0
+        self._position = self._retuned_at = 0  # as the classifier counts
+        self._has_ended = False
         self._log = LogOnce(self)
         self.message_port_register_in(_PORT)
         self.set_msg_handler(_PORT, self.handle_result)
+        self.message_port_register_in(COMMAND_PORT)
+        self.set_msg_handler(COMMAND_PORT, self.handle_command)
         keep_alive(self)
 
     def qwidget(self) -> "DisplayWidget":
@@ -58,15 +71,17 @@ class qt_display(gr.sync_block):
         return self._widget
 
     def set_sample_rate(self, sample_rate: float) -> None:
-        self._scale = Scale.checked(sample_rate, self._scale.center_frequency, self._scale.seconds)
+        with self._retuning():
+            self._tuner.set_sample_rate(sample_rate)
 
     def set_center_frequency(self, center_frequency: float) -> None:
-        self._scale = Scale.checked(self._scale.sample_rate, center_frequency, self._scale.seconds)
+        with self._retuning():
+            self._tuner.set_center_frequency(center_frequency)
 
     def refresh(self) -> Waterfall:
         """Take in what has arrived. The widget calls this before it draws."""
-        if (self._scale, self._runs) != (self.waterfall.scale, self._run_shown):
-            self.waterfall, self._run_shown = Waterfall(self._scale), self._runs
+        if (self._scale, self._streams) != (self.waterfall.scale, self._stream_shown):
+            self.waterfall, self._stream_shown = Waterfall(self._scale, self._retuned_at), self._streams
         self.waterfall.add_frames([self._frames.popleft() for _ in range(len(self._frames))])
         for _ in range(len(self._messages)):
             message = self._messages.popleft()
@@ -79,14 +94,26 @@ class qt_display(gr.sync_block):
     def handle_result(self, message: "pmt.pmt_base") -> None:
         self._messages.append(message)
 
+    def handle_command(self, command: "pmt.pmt_base") -> None:
+        if (frequency := commanded_frequency(command, self._log)) is not None:
+            with self._retuning():
+                self._tuner.command_frequency(frequency)
+
     def start(self) -> bool:
-        self._runs += 1  # offsets begin again
-        self._position = 0
-        self._frame_at, self._frame, self._filled = 0, np.empty(FRAME, np.complex64), 0
+        if self._has_ended:
+            self._streams += 1
+            self._position = self._retuned_at = 0
+        self._frame_at, self._frame, self._filled = self._position, np.empty(FRAME, np.complex64), 0
+        return True
+
+    def stop(self) -> bool:
+        self._has_ended = has_ended(self)
         return True
 
     def work(self, input_items: list[np.ndarray], output_items: list[np.ndarray]) -> int:
-        samples, first = input_items[0], self._position
+        samples = input_items[0]
+        self._read_tags(len(samples))
+        first = self._position
         self._position += len(samples)
         if len(self._frames) == _WAITING_FRAMES:
             self._frame_at, self._filled = self._position, 0
@@ -98,3 +125,26 @@ class qt_display(gr.sync_block):
                 self._frames.append((self._frame_at, self._frame.copy()))
                 self._frame_at, self._filled = self._frame_at + self._scale.stride, 0
         return len(samples)
+
+    def _read_tags(self, count: int) -> None:
+        first, done = self.nitems_read(0), 0
+        tags = self.get_tags_in_range(0, first, first + count)
+        for tag in tags:
+            if pmt.eq(tag.key, OFFSET_TAG):
+                self._position = self._frame_at = first + offset_shift(tag)
+                self._filled = 0
+        for index, report in radio_reports(((tag.offset - first, tag) for tag in tags), self._log):
+            with self._retuning(index):
+                self._tuner.advance(index - done)
+                self._tuner.report(**report)
+            done = index
+        self._tuner.advance(count - done)
+
+    @contextmanager
+    def _retuning(self, samples_ahead: int = 0) -> Iterator[None]:
+        with self._lock:
+            yield
+            rate, frequency = self._tuner.sample_rate, self._tuner.center_frequency
+            scale = Scale(0 if rate == UNKNOWN_RATE else rate, frequency or 0, self._scale.seconds)
+            if scale != self._scale:
+                self._retuned_at, self._scale = self._position + samples_ahead, scale

@@ -1,20 +1,22 @@
 """The `result_sink` block."""
 
 import os
-import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import pmt
 
-from amrclassify import Result
 from amrclassify.io.logs import open_log
+from amrclassify.io.metadata import Capture
 from gnuradio import gr  # type: ignore[attr-defined]
-from gnuradio.amrclassify.lifetime import keep_alive
-from gnuradio.amrclassify.messages import LogOnce, to_pmt
+from gnuradio.amrclassify.announcer import LOG_PORT, PENDING, RESULT_PORT, RETUNE
+from gnuradio.amrclassify.classifier import classifier
+from gnuradio.amrclassify.lifetime import keep_alive, publishers
+from gnuradio.amrclassify.messages import LogOnce
 from gnuradio.amrclassify.pdu_classifier import result_in
 
 _PORT = pmt.intern("result")
+_POLL = 0.05  # seconds
 _UNWRITTEN = "the log cannot be written, so Results are lost until it can"
 
 
@@ -27,8 +29,9 @@ class result_sink(gr.basic_block):
         path: the log. For SigMF, either file of a recording, or a cf32 recording that is to get metadata.
         format: `jsonl` and `csv` give a line per Result, and `sigmf` an annotation per signal. `auto` goes by the
             extension.
-        existing: `append` to a file that is there, `overwrite` it, or `refuse` it. In SigMF metadata, only this
-            module's own annotations are ever replaced, and only by `overwrite`.
+        existing: `append` to a file that is there, `overwrite` it, or `refuse` it. A file that is not such a log is
+            always refused. In SigMF metadata, only this module's own annotations are ever replaced, and only by
+            `overwrite`.
     """
 
     def __init__(
@@ -37,41 +40,54 @@ class result_sink(gr.basic_block):
         super().__init__("result_sink", None, None)
         self._file = open_log(path, format, existing)
         self._log = LogOnce(self)
-        self._lock, self._running = threading.Lock(), False
+        self._classifiers: list[classifier] = []
+        self._pending: dict[int, pmt.pmt_base] = {}  # logged at the end of this run
+        self._pending_before: dict[int, pmt.pmt_base] = {}
         self.message_port_register_in(_PORT)
         self.set_msg_handler(_PORT, self.handle_result)
         keep_alive(self)
 
-    def take_last(self, results: Iterable[Result]) -> None:
-        """From a classifier that is stopping, and so can no longer publish. This block may have stopped already."""
-        with self._lock:
-            for result in results:
-                self._post(_PORT, to_pmt(result))
-            if not self._running:
-                self._drain()
-
     def handle_result(self, message: "pmt.pmt_base") -> None:
         with self._surviving("a message is not logged"):
+            kind = pmt.tuple_ref(message, 0) if pmt.is_tuple(message) else pmt.PMT_NIL
+            if pmt.eq(kind, RETUNE):
+                _, offset, sample_rate, frequency, time = pmt.to_python(message)
+                with self._surviving(_UNWRITTEN):
+                    self._file.write_capture(Capture(offset, frequency, time), sample_rate)
+                return
+            if pmt.eq(kind, PENDING):
+                message = pmt.tuple_ref(message, 1)
+                self._pending[id(message)] = message
+            elif self._pending_before.pop(id(message), None) is not None:
+                return  # after `unlock()`, a classifier publishes the very messages that were pending
             result = result_in(message)
             with self._surviving(_UNWRITTEN):
                 self._file.write(result)
 
     def start(self) -> bool:
-        with self._lock:
-            self._running = True
+        self._pending_before, self._pending = self._pending, {}
+        self._classifiers = publishers(classifier, RESULT_PORT, self)
+        for block in self._classifiers:
+            block.message_port_sub(LOG_PORT, self._address())
         return True
 
     def stop(self) -> bool:
-        with self._lock:
-            self._running = False
-            self._drain()
+        """The scheduler may stop this block first, and hands it no more messages, so it waits and takes them itself."""
+        for block in self._classifiers:
+            while not block.stopped.wait(_POLL):
+                self._drain()
+            block.message_port_unsub(LOG_PORT, self._address())
+        self._drain()
+        with self._surviving(_UNWRITTEN):
+            self._file.settle()
         return True
 
     def _drain(self) -> None:
         while not self.empty_p(_PORT):
             self.handle_result(self.delete_head_nowait(_PORT))
-        with self._surviving(_UNWRITTEN):
-            self._file.settle()
+
+    def _address(self) -> "pmt.pmt_base":
+        return pmt.cons(self.alias_pmt(), _PORT)
 
     @contextmanager
     def _surviving(self, trouble: str) -> Iterator[None]:

@@ -12,8 +12,8 @@ import pmt
 from amrclassify import InputError, Result
 from amrclassify.result import NOISE
 from gnuradio import gr  # type: ignore[attr-defined]
-from gnuradio.amrclassify.announcer import LABEL_TAG, RESULT_TAG
-from gnuradio.amrclassify.lifetime import keep_alive
+from gnuradio.amrclassify.announcer import LABEL_TAG, OFFSET_TAG, RESULT_TAG, offset_shift
+from gnuradio.amrclassify.lifetime import has_ended, keep_alive
 from gnuradio.amrclassify.messages import LogOnce, result_from
 from gnuradio.amrclassify.routes import Routes, Stretch, Timetable
 
@@ -21,6 +21,7 @@ DEFAULT_LOOK_BACK = 2**18  # a narrow signal is named up to 196,608 samples afte
 _LONGEST_LOOK_BACK = 2**26
 _CHUNK = 2**15
 _CALLED_PRODUCE = -2
+_NO_ROTOR = 0.0, np.empty(0, np.complex64)
 
 
 class router(gr.hier_block2):
@@ -93,15 +94,14 @@ class _Switch(gr.basic_block):
     def __init__(self, routes: Routes, look_back: int, center: bool, fill: bool, watcher: _Watcher) -> None:
         super().__init__("router", [np.complex64], [np.complex64] * len(routes))
         self.set_tag_propagation_policy(gr.TPP_DONT)
-        for output in range(len(routes)):
-            self.set_min_output_buffer(output, 2 * _CHUNK)  # each call costs far more than its samples do
         self._routes, self._look_back, self._watcher = routes, look_back, watcher
         self._center, self._fill = center, fill
-        self._ring = np.empty(look_back + _CHUNK, np.complex64)
+        self._ring = np.empty(0, np.complex64)
+        self._ahead = 0  # the classifier's offsets, less the scheduler's
         self._taken = self._sent = 0
         self._timetable = Timetable()
         self._tags: deque[_HeldTag] = deque()
-        self._rotor = 0.0, np.ones(_CHUNK, np.complex64)
+        self._rotor = _NO_ROTOR
         self._had_ended = False
         self._log = LogOnce(self)
         keep_alive(self)
@@ -109,7 +109,15 @@ class _Switch(gr.basic_block):
     def start(self) -> bool:
         # The classifier begins afresh too, and would never say that the signal from before has ended.
         self._timetable.add(Stretch(self._taken))
-        self._had_ended = False
+        self._had_ended, self._ahead = False, 0
+        if not len(self._ring):
+            self._ring = np.empty(self._look_back + _CHUNK, np.complex64)
+        return True
+
+    def stop(self) -> bool:
+        if has_ended(self):
+            self._ring, self._rotor, self._sent = np.empty(0, np.complex64), _NO_ROTOR, self._taken
+            self._tags.clear()
         return True
 
     def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
@@ -149,17 +157,19 @@ class _Switch(gr.basic_block):
                 self._timetable.add(Stretch(position, self._routes.output_for(label), tags=(tag,)))
             elif pmt.eq(tag.key, RESULT_TAG):
                 self._plan(result_from(tag.value), tag, position)
+            elif pmt.eq(tag.key, OFFSET_TAG):
+                self._ahead = offset_shift(tag)
             else:
                 self._tags.append(_HeldTag(position, tag))
         except Exception as error:  # if `general_work` raised, the flowgraph would hang
             self._log.error("a malformed modulation tag is ignored", error)
 
     def _plan(self, result: Result, tag: "gr.tag_t", position: int) -> None:
-        if result.label != NOISE and (strangers := self._routes.strangers(result.probabilities)):
-            self._log.warn("a route's label is not among the model's", f"{strangers} for {list(result.probabilities)}")
+        if result.label != NOISE and (missing := self._routes.missing_from(result.probabilities)):
+            self._log.warn("a route's label is not among the model's", f"{missing} for {list(result.probabilities)}")
         label = gr.python_to_tag((0, LABEL_TAG, pmt.intern(result.label), tag.srcid))
         shift = -(result.relative_frequency or 0) / result.sample_rate if self._center else 0
-        began = position - max(tag.offset - result.start_offset, 0)
+        began = position - max(tag.offset + self._ahead - result.start_offset, 0)
         stretch = Stretch(began, self._routes.output_for(result.label), math.remainder(shift, 1), (label, tag))
         self._timetable.add_signal(stretch, result, max(position - self._look_back, self._sent), position)
 

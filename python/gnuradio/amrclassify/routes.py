@@ -33,7 +33,7 @@ class Routes:
     def output_for(self, label: str) -> int | None:
         return self._outputs.get(label.casefold(), None if label == NOISE else self._outputs.get(_THE_REST))
 
-    def strangers(self, labels: Iterable[str]) -> list[str]:
+    def missing_from(self, labels: Iterable[str]) -> list[str]:
         """The routed labels that a model with these labels can never give."""
         return sorted(self._outputs.keys() - {label.casefold() for label in labels} - {_THE_REST, NOISE, UNKNOWN})
 

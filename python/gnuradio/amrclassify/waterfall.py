@@ -53,7 +53,7 @@ class Scale:
 
     @property
     def _samples(self) -> float:
-        return self.seconds * (self.sample_rate or _UNKNOWN_RATE)
+        return min(self.seconds * (self.sample_rate or _UNKNOWN_RATE), 2.0**63)
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,10 @@ class Box:
 
 
 class Waterfall:
-    def __init__(self, scale: Scale) -> None:
-        self.scale = scale
+    """It shows nothing from before the offset `since`, where the radio was last retuned."""
+
+    def __init__(self, scale: Scale, since: int = 0) -> None:
+        self.scale, self._since = scale, since
         self._sums = np.zeros((scale.rows, FRAME))  # a ring of rows
         self._counts = np.zeros(scale.rows)
         self._decibels = np.full((scale.rows, FRAME), -np.inf, np.float32)
@@ -79,7 +81,7 @@ class Waterfall:
 
     def add_frames(self, frames: list[tuple[int, np.ndarray]]) -> None:
         """Each is an offset, and the samples from there."""
-        if not frames:
+        if not (frames := [frame for frame in frames if frame[0] >= self._since]):
             return
         with np.errstate(all="ignore"):
             tapered = np.stack([samples for _, samples in frames]) * _TAPER
@@ -98,6 +100,8 @@ class Waterfall:
         """A burst's offsets do not place it in the stream, and a `*-rml` model finds no frequency."""
         if not placed or result.bandwidth is None or result.relative_frequency is None:
             self._unplaced = result
+            return
+        if result.start_offset + result.end_offset < 2 * self._since:
             return
         self._signals[result.model, result.signal_id] = result
         if len(self._signals) > _MOST_SIGNALS:

@@ -1,0 +1,39 @@
+"""What a flowgraph's connections say about a block."""
+
+import re
+from collections import defaultdict
+
+from gnuradio import gr  # type: ignore[attr-defined]
+from gnuradio.amrclassify.lifetime import flowgraphs
+
+# GNU Radio's own sources that give samples as fast as they are taken. An alias is a block's name and a number.
+_UNCLOCKED = re.compile(r"(file|file_meta|wavfile|vector|sig|noise|fastnoise|null)_source\d+")
+_THROTTLE = re.compile(r"throttle\d+")
+
+
+def flowgraphs_with(block: "gr.basic_block") -> list["gr.top_block"]:
+    """The one that is starting the block, and any that has run it before and was never stopped."""
+    return [each for each in flowgraphs() if any(block.alias() in edge for edge in _edges(each))]
+
+
+def has_clock(block: "gr.basic_block", its_flowgraphs: list["gr.top_block"]) -> bool | None:
+    """True behind a Throttle, False behind only files and generators, and otherwise None."""
+    answers = {_has_clock(block.alias(), _edges(each)) for each in its_flowgraphs}
+    return answers.pop() if len(answers) == 1 else None
+
+
+def _edges(flowgraph: "gr.top_block") -> list[tuple[str, str]]:
+    return re.findall(r"^(.+):\d+->(.+):\d+$", flowgraph.edge_list(), re.MULTILINE)
+
+
+def _has_clock(block: str, edges: list[tuple[str, str]]) -> bool | None:
+    feeders = defaultdict(list)
+    for source, target in edges:
+        feeders[target].append(source)
+    upstream = [block]
+    for alias in upstream:
+        upstream += set(feeders[alias]) - set(upstream)
+    sources = [alias for alias in upstream if not feeders[alias]]
+    if any(map(_THROTTLE.fullmatch, upstream)):
+        return True
+    return False if all(map(_UNCLOCKED.fullmatch, sources)) else None
