@@ -16,8 +16,8 @@ from amrtrain.splits import held_out
 
 MODELS = ("conv-rml", "kgnn-rml", "ahfn-rml")
 PEERS = ("tldnn", "awn")
-FRESH_FLOORS = {"kgnn-rml": 0.615, "ahfn-rml": 0.595}
-GENUINE_FLOORS = {"kgnn-rml": 0.595, "ahfn-rml": 0.57}
+FRESH_FLOORS = {"kgnn-rml": 0.635, "ahfn-rml": 0.635}
+GENUINE_FLOORS = {"kgnn-rml": 0.617, "ahfn-rml": 0.617}
 SEED = 2016  # training draws its seeds from 2**62 values
 
 Namer = Callable[[np.ndarray], np.ndarray]  # windows to labels
