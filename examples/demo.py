@@ -1,4 +1,4 @@
-"""Send GNU Radio's own modulators, or a recording, through the classifier block."""
+"""Send GNU Radio's own modulators, alone and then as a busy band, or a recording, through the classifier block."""
 
 import argparse
 import sys
@@ -10,11 +10,13 @@ import pmt
 from amrclassify import AmrError, Report, Result, open_recording
 from amrclassify.io.recording import FORMATS, Recording
 from amrclassify.tables import print_reports, print_table
+from busy_band import received, town
 from gnuradio import amrclassify, blocks, gr
 from transmitters import TRANSMITTERS, on_air
 
 SAMPLE_RATE = 240e3
 SNR_DB = 20
+BAND_RATE, BAND_SECONDS = 2.4e6, 1.5
 
 
 class recording_source(gr.sync_block):
@@ -70,6 +72,23 @@ def modulators() -> int:
     return int(right < len(rows))
 
 
+def busy_band() -> int:
+    rng = np.random.default_rng(0)
+    stations = sorted(town(rng, BAND_SECONDS), key=lambda station: station.frequency)
+    source = blocks.vector_source_c(received(rng, stations, BAND_RATE, BAND_SECONDS))
+    signals = summary(listen([source], BAND_RATE)).signals
+    rows, right = [], 0
+    for station in stations:
+        heard = next(filter(station.sent, signals), None)
+        right += bool(heard and heard.label == station.label)
+        sent = [station.transmitter, f"{station.frequency / 1e3:+.0f} kHz", f"{station.start:.2f}-{station.end:.2f} s"]
+        mark = "right" if heard and heard.label == station.label else "WRONG"
+        rows.append([*sent, *([heard.label, f"{heard.confidence:.2f}"] if heard else ["nothing", ""]), mark])
+    print_table(["sent", "at", "time", "heard", "confidence", ""], rows)
+    print(f"{right} of {len(rows)} right, in {len(signals)} reports, all at once at {BAND_RATE / 1e6:g} MS/s")
+    return int(right < len(rows))
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="demo", description=__doc__)
     parser.add_argument("file", nargs="?", help="a recording")
@@ -77,7 +96,7 @@ def main() -> int:
     parser.add_argument("--rate", type=float, help="samples per second, in place of the file's own")
     arguments = parser.parse_args()
     if arguments.file is None:
-        return modulators()
+        return modulators() | busy_band()
     try:
         recording = open_recording(arguments.file, arguments.format)
         source = recording_source(recording)

@@ -75,6 +75,36 @@ parameters:
     options: [auto, cpu, cuda]
     option_labels: [Automatic, CPU, CUDA]
     hide: part
+-   id: false_alarm_rate
+    label: False-Alarm Rate
+    category: Detector
+    dtype: real
+    default: '1e-9'
+    hide: part
+-   id: min_snr_db
+    label: Least SNR (dB)
+    category: Detector
+    dtype: real
+    default: '1'
+    hide: part
+-   id: hang_time
+    label: Hang Time (s)
+    category: Detector
+    dtype: raw
+    default: None
+    hide: ${ 'part' if hang_time is None else 'none' }
+-   id: min_duration
+    label: Least Duration (s)
+    category: Detector
+    dtype: real
+    default: '0'
+    hide: ${ 'none' if min_duration else 'part' }
+-   id: ignore
+    label: Bands to Ignore
+    category: Detector
+    dtype: raw
+    default: '[]'
+    hide: ${ 'none' if ignore else 'part' }
 
 inputs:
 -   domain: stream
@@ -100,7 +130,10 @@ asserts:
 - ${ stale_samples >= 0 }
 - ${ threshold is None or 0 <= threshold <= 1 }
 - ${ band_width >= 0 }
-- ${ not band_width or abs(band_offset) <= (sample_rate or 1) / 2 }
+- ${ not band_width or min(abs(band_offset), abs(band_offset - center_frequency)) <= (sample_rate or 1) / 2 }
+- ${ 1e-15 <= false_alarm_rate <= 1e-3 }
+- ${ hang_time is None or 0 <= hang_time <= 60 }
+- ${ min_duration >= 0 }
 - ${ not band_width or not model.endswith('-rml') }
 - ${ model != 'file' or model_file != '' }
 
@@ -117,16 +150,18 @@ templates:
             labels=${labels},
             threshold=${threshold},
             center_frequency=${center_frequency},
-            stale_samples=${stale_samples})
+            stale_samples=${stale_samples},
+            detector=amrclassify.DetectorSettings(${false_alarm_rate}, ${min_snr_db}, ${hang_time}, ${min_duration}, ${ignore}))
     callbacks:
     - set_sample_rate(${sample_rate})
     - set_center_frequency(${center_frequency})
     - set_band((${band_offset}, ${band_width}) if ${band_width} else None)
     - set_labels(${labels})
     - set_threshold(${threshold})
+    - set_detector(amrclassify.DetectorSettings(${false_alarm_rate}, ${min_snr_db}, ${hang_time}, ${min_duration}, ${ignore}))
 
 documentation: |-
-    Finds the signals in a stream and names their modulation. It needs no symbol rate, offset or gain. The sample rate, frequency, band, candidates and threshold can change while it runs.
+    Finds the signals in a stream and names their modulation. It needs no symbol rate, offset or gain. The sample rate, frequency, band, candidates, threshold and detector can change while it runs.
 
     Input:
         in: complex samples. For receiver audio, use Float to Complex with nothing on its second input.
@@ -144,9 +179,13 @@ documentation: |-
         Windows per Result: how many 128-sample windows a *-rml model pools.
         Candidate Labels: those that can occur, such as FM, AM-DSB, FSK2. Leave it empty for all.
         Unknown Below: the confidence, from 0 to 1, under which the label is "unknown". None takes the default.
-        Band Offset, Band Width: the part of the spectrum to watch. A width of 0 watches all of it.
+        Band Offset, Band Width: the part of the spectrum to watch. A width of 0 watches all of it. With a Center Frequency, the offset may be an RF frequency.
         Source: behind a live radio the block never holds up the stream, and skips what the model cannot keep up with. Behind a recording it skips nothing. Choose Live radio for a pipe, or for a radio faster than about 5 MS/s.
         Stale Samples: how many samples after a retune may still be from the old band. A signal gets no center_frequency until it has outlasted them.
         Device: Automatic takes a GPU if there is one.
+        False-Alarm Rate: the chance that noise alone passes the threshold in one cell of time and frequency.
+        Least SNR, Least Duration: weaker and briefer signals are not reported.
+        Hang Time: the silence that ends a signal. None gives up to 0.2 s for data, and 2 s for speech and Morse.
+        Bands to Ignore: a list of (offset, width), such as [(0, 5e3), (250e3, 25e3)].
 
 file_format: 1

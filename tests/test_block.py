@@ -42,7 +42,7 @@ def test_samples_and_tags_pass_bit_for_bit(model):
 @pytest.mark.parametrize("most_items", [1000, 10**7])
 def test_tags_sit_where_each_label_became_known(model, most_items):
     _, tags = run(amrclassify.classifier(model, 1e6, live=False), most_items=most_items)
-    expected = [(16383, "QPSK"), (196_607, "noise"), (262_143, "FSK2")]
+    expected = [(31_999, "QPSK"), (255_999, "noise"), (383_999, "FSK2")]  # the ends of steps
     assert [(tag.offset, tag.value) for tag in tags if tag.key == "modulation"] == expected
     results = [tag.value for tag in tags if tag.key == "modulation_result"]
     assert [result["start_offset"] for result in results] == pytest.approx([5000, 155_000, 250_000], abs=600)

@@ -88,6 +88,7 @@ def test_companion_offers_every_shipped_model(block):
 
 def test_companion_lists_every_block_with_help_asserts_and_real_callbacks():
     classes = {name: kind for name, kind in vars(amrclassify).items() if inspect.isclass(kind)}
+    del classes["DetectorSettings"]  # an argument of the classifier
     assert {f"amrclassify_{name}" for name in classes} == set(BLOCKS)
     for name, kind in classes.items():
         block = BLOCKS[f"amrclassify_{name}"]

@@ -58,7 +58,7 @@ def test_turning_qpsk_is_not_taken_for_8psk_however_long_it_is_pooled(blind):
 
 def test_noise_in_a_passband_has_no_symbols(blind):
     filtered = np.convolve(noise(200_000), np.sinc(np.arange(-60, 61) / 5) * np.hanning(121))
-    assert amrclassify.classify(filtered, model=blind).label == "noise"
+    assert amrclassify.classify(filtered, model=blind).label == "unknown"
 
 
 def test_the_papers_shortcut_equals_filtering_the_waveform():

@@ -9,11 +9,15 @@ import scipy.stats
 from hypothesis import given
 from hypothesis import strategies as st
 
+from amrclassify.frontend import cfar
+from amrclassify.frontend.boxes import Box
+from amrclassify.frontend.channelizer import Channelizer
+from amrclassify.frontend.prefix import has_cyclic_prefix
 from amrclassify.frontend.settings import FrontEndSettings
-from amrclassify.frontend.spectrogram import band_of, overlap_add, power_of, short_time_spectra
-from amrclassify.frontend.spectrum import noise_quantile, runs, standing_out
+from amrclassify.frontend.spectrum import runs
+from amrclassify.frontend.stft import short_time_density, short_time_spectra
 from amrclassify.frontend.stream import segments_of
-from scenes import fsk, noise, ook, placed, psk, tone
+from scenes import fsk, noise, ofdm, ook, placed, psk, tone
 
 
 def segments(samples):
@@ -24,30 +28,62 @@ def strongest(samples):
     return max(segments(samples), key=lambda segment: segment.energy)
 
 
-def test_the_spectrogram_is_scipys():
-    samples = noise(4096)
-    expected = scipy.signal.stft(samples, nperseg=256, boundary=None, return_onesided=False)[2]
-    np.testing.assert_allclose(short_time_spectra(samples, 256), np.fft.fftshift(expected.T, 1) / 2, atol=1e-6)
+def test_the_stft_is_scipys():
+    samples, spectra = noise(40_960), np.empty((319, 256), np.complex64)
+    expected = (
+        np.fft.fftshift(scipy.signal.stft(samples, nperseg=256, boundary=None, return_onesided=False)[2].T, 1) / 2
+    )
+    total = short_time_spectra(samples, spectra)
+    np.testing.assert_allclose(spectra, expected, atol=1e-6)
+    np.testing.assert_allclose(total, np.square(np.abs(expected)).sum(0), rtol=1e-4)
 
 
-def test_a_band_of_the_spectrogram_is_the_signal_mixed_down_and_decimated():
-    frequency = 100 / 1024
-    channel = overlap_add(band_of(short_time_spectra(tone(8192, frequency + 0.003), 1024), 612 - 32, 64, (0, 1024)))
-    np.testing.assert_allclose(channel, tone(8192, 0.003)[512:-512:16], atol=1e-3)
+def test_the_density_is_welchs():
+    samples = noise(100_000, 2) + tone(100_000, 0.2)
+    expected = scipy.signal.welch(samples, nperseg=128, detrend=False, return_onesided=False)[1]
+    np.testing.assert_allclose(short_time_density(samples, 128, 64).mean(0), np.fft.fftshift(expected), rtol=1e-3)
+
+
+@given(st.floats(-0.3, 0.3), st.floats(-3, -0.6), st.integers(20_000, 30_000), st.integers(300, 20_000))
+def test_a_cut_is_the_stream_mixed_down_and_decimated(frequency, log_width, start, duration):
+    width, stream = 10**log_width, Channelizer(2048, 10**6)
+    for step in np.split(tone(65_536, frequency + width / 3) + tone(65_536, frequency + 1.5 * width + 0.02), 2):
+        stream.extend(step.astype(np.complex64), last=False)
+    box = Box(start, start + duration, frequency - width / 2, frequency + width / 2)
+    for samples, first, rate, centre in (stream.cut(box), stream.spectra.cut(box)):
+        times = first + np.arange(len(samples)) / rate
+        np.testing.assert_allclose(samples, np.exp(2j * np.pi * (frequency + width / 3 - centre) * times), atol=0.03)
+        assert (times[0], times[-1]) == pytest.approx(box[:2], abs=2 / rate)
 
 
 @pytest.mark.parametrize(("frames", "bins"), [(8, 3), (4, 17), (32, 1)])
 def test_noise_thresholds_are_passed_as_often_as_they_say(frames, bins):
-    power = power_of(short_time_spectra(noise(512 * 2049), 1024))
-    cells = power[:, : 1024 // bins * bins].reshape(-1, frames, 1024 // bins, bins).mean((1, 3)) / power.mean()
-    assert np.mean(cells > noise_quantile(frames, bins, 2.0)) == pytest.approx(scipy.stats.norm.sf(2), rel=0.4)
+    density = short_time_density(noise(512 * 2049, 1), 1024, 512)
+    cells = density[:, : 1024 // bins * bins].reshape(-1, frames, 1024 // bins, bins).mean((1, 3))
+    threshold = cfar.noise_quantile(float(frames), float(bins), 2.0)
+    assert np.mean(cells > threshold) == pytest.approx(scipy.stats.norm.sf(2), rel=0.4)
 
 
-@given(st.sampled_from([1, 3, 7, 17]), st.integers(1, 60))
-def test_rows_stand_out_together_as_each_does_alone(width, bins):
-    ratio = np.random.default_rng(bins).exponential(1, (9, bins))
-    alone = [standing_out(row, 8, 0.5, 1.0, (width,)) for row in ratio]  # by SciPy's filter
-    np.testing.assert_array_equal(standing_out(ratio, 8, 0.5, 1.0, (width,)), alone)
+@pytest.mark.parametrize("false_alarm_rate", [1e-3, 1e-4])
+def test_alarms_come_at_the_stated_rate_when_the_floor_is_as_wrong_as_it_may_be(false_alarm_rate):
+    density = np.random.default_rng(0).exponential(cfar.FLOOR_ERROR, (4000, 256)).astype(np.float32)
+    found = cfar.alarms(density, np.ones(256), 1.0, scipy.stats.norm.isf(false_alarm_rate), 1)
+    assert 0.5 < found.mean() / false_alarm_rate < 1.1  # for a single cell, the approximation errs on the safe side
+
+
+def test_a_valley_parts_two_lobes_and_ragged_noise_has_none():
+    rng, bins = np.random.default_rng(0), np.arange(400)
+    shape = 1 + 50 * (np.abs(bins - 120) < 60) + 500 * (np.abs(bins - 260) < 60)
+    spectrum, frames = shape * rng.gamma(32, 1 / 32, 400), np.full(400, 32.0)
+    (valley,) = cfar.valleys(spectrum, frames, 32.0, 6.0)
+    assert 180 <= valley <= 200
+    assert not len(cfar.valleys(100 * rng.gamma(32, 1 / 32, 400), frames, 32.0, 6.0))
+
+
+def test_an_echo_is_no_cyclic_prefix():
+    hiss = noise(100_000)
+    assert has_cyclic_prefix(np.fft.fft(ofdm(100_000, 256, 256, 32)))
+    assert not has_cyclic_prefix(np.fft.fft(hiss + 0.12 * np.roll(hiss, 256)))
 
 
 @given(st.lists(st.booleans(), max_size=40), st.integers(0, 3))

@@ -4,18 +4,38 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from safetensors import safe_open
 
 import amrclassify
 from amrclassify import DeviceError, InputError, ModelError
 from amrclassify.features.lines import line_statistics
 from amrclassify.models.catalogue import locate, shipped_models
-from amrclassify.models.file import read_network
+from amrclassify.models.file import read_network, save_network
 from amrclassify.models.spec import read_spec
 from amrtrain.recipe import read_recipe
 from scenes import noise, psk
 
 FROZEN = Path(__file__).parent / "frozen"
 WINDOWS = (psk(128 * 40, sps=3, frequency=0) + noise(128 * 40)).reshape(40, 128)
+
+
+def test_the_detectors_settings_leave_a_version_1_file_and_the_rest_stay(tmp_path):
+    def stored(path):
+        with safe_open(path, "numpy") as file:
+            return json.loads(file.metadata()["amrclassify"])
+
+    old = stored(FROZEN / "conv-pooled.safetensors")
+    save_network(tmp_path / "new", *read_network(FROZEN / "conv-pooled.safetensors"))
+    new = stored(tmp_path / "new")
+    assert (old["format_version"], new["format_version"]) == (1, 2)
+    assert old["front_end"].keys() - new["front_end"].keys() == {"fft_size", "block_frames", "longest_segment_frames"}
+    assert all(new["front_end"][key] == old["front_end"][key] for key in old["front_end"].keys() & new["front_end"])
+    np.testing.assert_array_equal(
+        *(
+            amrclassify.load(path, "cpu").predict(WINDOWS)
+            for path in (FROZEN / "conv-pooled.safetensors", tmp_path / "new")
+        )
+    )
 
 
 @pytest.mark.parametrize("name", shipped_models())

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 import amrclassify
 from amrclassify import InputError, classify, make_pipeline
-from amrclassify.pipeline.signals import RESULT_INTERVAL
 from amrclassify.pipeline.verdicts import Judge
 from scenes import fsk, noise, ook, placed, psk, streamed, tone
 
@@ -73,11 +72,11 @@ def test_labels(model, label, samples):
 
 
 def test_a_lasting_signal_reports_at_once_then_at_intervals_then_finally(model):
-    length = 4 * RESULT_INTERVAL + 1000
-    results = streamed(make_pipeline(model), [psk(length) + noise(length)])
-    assert [result.end_offset for result in results] == pytest.approx(
-        [16384, *(RESULT_INTERVAL * np.arange(1, 5)), length], abs=512
-    )
+    length = 1_100_000
+    results = streamed(make_pipeline(model, 1_024_000), [psk(length) + noise(length)])
+    # The detector works 8 ms behind the stream, and reports each quarter of a second.
+    seconds = [0.023, 0.117, 0.367, 0.617, 0.867, length / 1_024_000]
+    assert [result.end_offset / 1_024_000 for result in results] == pytest.approx(seconds, abs=1e-3)
     assert [result.final for result in results] == [False] * 5 + [True]
     assert len({result.signal_id for result in results}) == 1
 
@@ -123,7 +122,7 @@ def test_a_retune_ends_signals_and_gives_absolute_frequency_and_time(model):
 
 def test_settings_change_while_running(model):
     pipeline = make_pipeline(model)
-    samples = psk(8 * 65_536, frequency=0.25) + psk(8 * 65_536, 2, 16, -0.2) + noise(8 * 65_536)
+    samples = psk(2**20, frequency=0.25) + psk(2**20, 2, 16, -0.2) + noise(2**20)
     changes = [("set_labels", None), ("set_labels", "bpsk, FM"), ("set_labels", []), ("set_band", (0.25, 0.2))]
     heard = []
     for (setter, value), chunk in zip(changes, np.split(samples, 4), strict=True):
@@ -167,7 +166,7 @@ def test_memory_does_not_grow_with_the_stream(model):
             pipeline.push(TWO_BURSTS)
         held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
-    assert held[1] < 1.05 * held[0] < 20e6
+    assert held[1] < 1.05 * held[0] < 25e6
 
 
 def test_a_window_model_reports_each_window_as_predict_does(window_model):

@@ -33,7 +33,11 @@ SCENES = {
     "gain steps": (["QPSK"], lambda: (3 * psk(LENGTH, sps=16) + FLOOR) * STEPS),
     "gain steps and a fixed DC offset": ([], lambda: FLOOR * STEPS + 5),
     "gain steps that move the DC offset": ([], lambda: (FLOOR + 5) * STEPS),
-    "gain steps in a narrow passband": ([], lambda: np.convolve(FLOOR, scipy.signal.firwin(201, 0.06), "same") * STEPS),
+    "gain steps in receiver audio": (
+        [],
+        lambda: np.convolve(FLOOR.real, scipy.signal.firwin(201, (0.02, 0.15), pass_zero=False), "same") * STEPS,
+    ),
+    "tilted noise": ([], lambda: scipy.signal.lfilter([1], [1, -0.6], FLOOR) + 3),
     "pink noise": ([], lambda: scipy.signal.lfilter([1], [1, -0.95], FLOOR) + 3),
     "clicks": ([], lambda: with_clicks(FLOOR)),
     "clicks over two signals": (

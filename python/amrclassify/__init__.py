@@ -7,6 +7,8 @@ from amrclassify.errors import AmrError, DeviceError, InputError, ModelError
 
 if TYPE_CHECKING:
     from amrclassify.api import classify, cumulants, load
+    from amrclassify.frontend.detector_settings import DetectorSettings
+    from amrclassify.frontend.trace import DetectorTrace
     from amrclassify.io.recording import open_recording
     from amrclassify.pipeline import make_pipeline
     from amrclassify.result import Report, Result
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
 # Imported on first use, so that `amrclassify doctor` runs even without NumPy.
 _HOMES = {
     **dict.fromkeys(["classify", "cumulants", "load"], "api"),
+    "DetectorSettings": "frontend.detector_settings",
+    "DetectorTrace": "frontend.trace",
     "open_recording": "io.recording",
     "make_pipeline": "pipeline",
     **dict.fromkeys(["Report", "Result"], "result"),
@@ -21,6 +25,8 @@ _HOMES = {
 
 __all__ = [
     "AmrError",
+    "DetectorSettings",
+    "DetectorTrace",
     "DeviceError",
     "InputError",
     "ModelError",

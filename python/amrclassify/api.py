@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from amrclassify.errors import InputError
+from amrclassify.frontend.detector_settings import DetectorSettings
+from amrclassify.frontend.trace import DetectorTrace
 from amrclassify.io.playback import report_on_recording
 from amrclassify.io.recording import Recording
 from amrclassify.models.catalogue import locate
@@ -40,19 +42,44 @@ def classify(
     labels: Iterable[str] | str | None = None,
     threshold: float | None = None,
     center_frequency: float | None = None,
+    detector: DetectorSettings | None = None,
+    trace: DetectorTrace | None = None,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Report:
     """Name the signals in a 1-D array at any gain (complex I/Q, or real audio from a receiver), or in a Recording.
 
-    `band` is the `(offset, width)` to watch, in the units of `sample_rate`, or in cycles per sample without one.
-    `pool` is the number of windows per Result of a `*-rml` model. `labels` restricts the candidates, and under
-    `threshold` the label is `unknown`. `center_frequency` is the radio's. `progress` hears the share that is done.
+    Args:
+        samples: the array or the Recording.
+        sample_rate: samples per second. Without it, frequencies are in cycles per sample.
+        model: a shipped model's name, a model file, or a loaded model.
+        device: `auto`, `cpu`, `cuda` or `cuda:N`.
+        band: the `(offset, width)` to watch. The offset may be an RF frequency if the tuning is known.
+        pool: the number of windows per Result of a `*-rml` model.
+        labels: the only labels that can occur.
+        threshold: the confidence under which the label is `unknown`.
+        center_frequency: the radio's, in hertz.
+        detector: what counts as a signal.
+        trace: is filled with what the detector saw and decided.
+        progress: is called now and then with the share of the work that is done.
+
+    Example:
+        `for signal in classify(samples, 2.4e6).signals: print(signal.label, signal.relative_frequency)`
     """
     if not isinstance(samples, Recording):
         array = _one_signal(samples, "classify")
         samples = Recording(len(array), None, lambda first, count: array[first : first + count])
     recording = samples.tuned(sample_rate, center_frequency)
-    pipeline = make_pipeline(load(model, device), recording.sample_rate, band, pool, labels=labels, threshold=threshold)
+    pipeline = make_pipeline(
+        load(model, device),
+        recording.sample_rate,
+        band,
+        pool,
+        labels=labels,
+        threshold=threshold,
+        center_frequency=recording.captures[0].center_frequency if recording.sample_rate else None,
+        detector=detector,
+        trace=trace,
+    )
     return report_on_recording(pipeline, recording, progress)
 
 

@@ -16,6 +16,7 @@ from amrclassify.cli.jobs import in_order
 from amrclassify.cli.sources import Task, is_pipe
 from amrclassify.command import FAILED, SIGNALLED, quantity
 from amrclassify.errors import InputError, naming, printable
+from amrclassify.frontend.detector_settings import DetectorSettings
 from amrclassify.io.recording import FORMATS, format_name
 from amrclassify.io.sidecar import annotate_recording
 from amrclassify.models.catalogue import locate
@@ -36,14 +37,36 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--channel", type=int, metavar="N", help="which of several channels, from 0")
     add = parser.add_argument_group("what to look for").add_argument
     add("--model", default="default", metavar="M", help="a name from `amrclassify models`, or a file")
-    add("--band", nargs=2, type=quantity, metavar=("OFFSET", "WIDTH"), help="only this band, in the rate's units")
+    add(
+        "--band",
+        nargs=2,
+        type=quantity,
+        metavar=("OFFSET", "WIDTH"),
+        help="only this band; OFFSET may be an RF frequency",
+    )
     add("--labels", metavar="A,B", help="only these candidates")
     add("--threshold", type=float, metavar="P", help="the confidence under which the label is `unknown`")
     add("--pool", type=_count, default=DEFAULT_POOL, metavar="N", help="*-rml models: windows per Result")
+    add = parser.add_argument_group("what counts as a signal").add_argument
+    usual = DetectorSettings()
+    add("--false-alarm-rate", type=float, default=usual.false_alarm_rate, metavar="P", help="default: %(default)g")
+    add("--min-snr", type=float, default=usual.min_snr_db, metavar="DB", help="in band; default: %(default)g")
+    add("--hang-time", type=float, metavar="S", help="the silence that ends a signal; default: by its kind")
+    add("--min-duration", type=float, default=usual.min_duration, metavar="S", help="leave out briefer signals")
+    add(
+        "--ignore",
+        nargs=2,
+        type=quantity,
+        action="append",
+        default=[],
+        metavar=("OFFSET", "WIDTH"),
+        help="a band to leave out; repeat it for more",
+    )
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print one JSON object per file")
     add("--annotate", action="store_true", help="write the signals as SigMF annotations")
     add("--plot", nargs="?", const="", metavar="PATH", help="draw the spectrogram: to FILE.png, a picture or a folder")
+    add("--explain", action="store_true", help="in the plot, show what the detector saw, joined and parted")
     add = parser.add_argument_group("speed").add_argument
     add("--jobs", type=_count, default=1, metavar="N", help="processes to share the files among")
     add("--device", default="auto", metavar="D", help="auto, cpu, cuda or cuda:N")
@@ -53,7 +76,12 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.files and arguments.plot:  # in `classify --plot FILE`, the option took the file
         arguments.files, arguments.plot = [arguments.plot], ""
     arguments.files = [name for pattern in arguments.files for name in _expanded(pattern)]
+    if arguments.explain and arguments.plot is None:
+        arguments.plot = ""
     _check(arguments)
+    arguments.detector = DetectorSettings(
+        arguments.false_alarm_rate, arguments.min_snr, arguments.hang_time, arguments.min_duration, arguments.ignore
+    )
     task = Task(**{field.name: getattr(arguments, field.name) for field in fields(Task)})
     names, pictures = arguments.files, _pictures(arguments.files, arguments.plot)
     jobs = [partial(task, name, pictures.get(name)) for name in names]

@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING
 from amrclassify.api import classify, load
 from amrclassify.cli.interrupts import interrupts
 from amrclassify.errors import InputError, naming
+from amrclassify.frontend.detector_settings import DetectorSettings
+from amrclassify.frontend.trace import DetectorTrace
 from amrclassify.io.playback import Validity, piped_chunks
 from amrclassify.io.recording import RAW_FORMATS, format_name, open_recording
 from amrclassify.io.recording.base import Recording, check_tuning
@@ -52,7 +54,9 @@ class Task:
     pool: int
     labels: str | None
     threshold: float | None
+    detector: DetectorSettings
     json: bool
+    explain: bool
 
     def __call__(self, name: str, picture: Path | None, progress: Callable[[float], None]) -> Outcome:
         report, from_name = None, {}
@@ -62,6 +66,7 @@ class Task:
             recording = self.open(name)
             from_name = recording.from_name
             steps = 2 if picture else 1  # drawing reads the samples again
+            trace = DetectorTrace() if self.explain else None
             report = classify(
                 recording,
                 model=_model(self.model, self.device),
@@ -69,12 +74,14 @@ class Task:
                 pool=self.pool,
                 labels=self.labels,
                 threshold=self.threshold,
+                detector=self.detector,
+                trace=trace,
                 progress=lambda share: progress(share / steps),
             )
             if picture:
                 from amrclassify.io.plot import write_plot  # matplotlib is optional, and slow to import
 
-                write_plot(picture, recording, report, Path(name).name)
+                write_plot(picture, recording, report, Path(name).name, self.band, trace)
             return Outcome(report, None, from_name)
         except BrokenPipeError:
             raise
@@ -116,6 +123,7 @@ class Task:
                 labels=self.labels,
                 threshold=self.threshold,
                 center_frequency=self.frequency,
+                detector=self.detector,
             )
             samples, validity = 0, Validity()
             # Ctrl-C ends the stream as the closing of the pipe does. The caller resumes once it has the report.

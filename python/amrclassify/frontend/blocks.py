@@ -21,13 +21,13 @@ class BlockCutter:
         self.size = size
         self._first = first
         self._origin = self._offset = 0
-        self._samples = np.empty(first, np.complex64)
-        self._filled = 0
+        self._samples = np.empty(0, np.complex64)  # made when a block begins, so that an idle stream holds none
+        self._length, self._filled = first, 0
 
     @property
     def needed(self) -> int:
         """How many more samples complete the next block."""
-        return len(self._samples) - self._filled
+        return self._length - self._filled
 
     @property
     def position(self) -> int:
@@ -42,11 +42,17 @@ class BlockCutter:
                 first, self._offset, samples = self._offset, self._offset + blocks.size, samples[blocks.size :]
                 yield from map(Block, range(first, self._offset, self.size), blocks)
                 continue
+            if not self._filled:
+                self._samples = np.empty(self._length, np.complex64)
             taken, samples = samples[: self.needed], samples[self.needed :]
             self._samples[self._filled : self._filled + len(taken)] = taken
             self._filled += len(taken)
             if not self.needed:
                 yield self._cut(min(self.size, self.position - self._origin))
+
+    def resize(self, size: int, first: int) -> None:
+        """Only before the first sample, or straight after `restart`."""
+        self.size, self._first, self._length = size, first, first
 
     def restart(self) -> Block:
         """The block so far, however short. Those after it grow from `first` again."""
@@ -56,7 +62,7 @@ class BlockCutter:
     def _cut(self, next_size: int) -> Block:
         block = Block(self._offset, _made_finite(self._samples[: self._filled]))
         self._offset += self._filled
-        self._samples, self._filled = np.empty(next_size, np.complex64), 0
+        self._samples, self._length, self._filled = np.empty(0, np.complex64), next_size, 0
         return block
 
 

@@ -1,4 +1,4 @@
-"""From a piece of a track to windows: centred, filtered, and resampled to the same share of the band."""
+"""From a signal's baseband to windows: centred, filtered, and resampled to the same share of the band."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -8,21 +8,14 @@ import numpy as np
 import scipy.fft
 from scipy.ndimage import uniform_filter1d
 
+from amrclassify.frontend.channelizer import Baseband
+from amrclassify.frontend.detector_settings import Edges
 from amrclassify.frontend.settings import WINDOW, FrontEndSettings
-from amrclassify.frontend.spectrogram import (
-    Spectrogram,
-    band_of,
-    density_per_bin_power,
-    overlap_add,
-    power_of,
-    short_time_spectra,
-    without_dc,
-)
+from amrclassify.frontend.spectrogram import band_of, power_of
 from amrclassify.frontend.spectrum import occupied_band
+from amrclassify.frontend.stft import short_time_density
 from amrclassify.frontend.synchronisation import Carrier, synchronise
-from amrclassify.frontend.tracking import Piece, windows_per_frame
 
-_NARROWEST_CHANNEL = 32  # bins
 _FINE_SIZE = 8192
 
 
@@ -40,6 +33,16 @@ class Conditioned:
         return self.bags.shape[0] * self.bags.shape[1]
 
 
+class Channel(NamedTuple):
+    """A stretch of one signal, and what the detector knows of it."""
+
+    baseband: Baseband
+    band: Edges  # its occupied band, roughly
+    skirts: Edges
+    room: Edges  # up to its neighbours
+    noise: float  # density
+
+
 class _Resampled(NamedTuple):
     samples: np.ndarray
     noise_width: float  # of the filter
@@ -47,96 +50,58 @@ class _Resampled(NamedTuple):
     step: float  # of the channel's samples, per new sample
 
 
-def condition(piece: Piece, spectrogram: Spectrogram, dc: complex, settings: FrontEndSettings) -> Conditioned | None:
-    """A rough cut from the spectrogram, a closer look at its spectrum, then the exact cut.
+def condition(channel: Channel, start: int, most_bags: int, settings: FrontEndSettings) -> Conditioned:
+    """A close look at the spectrum, then the exact cut. A carrier's phase is given at the input sample `start`.
 
-    None if the settings ask for symbols, and the piece has none.
+    There are no bags if the settings ask for symbols, and the signal has none.
     """
-    size, detection = spectrogram.size, piece.detection
-    frames = _strongest_stretch(piece, settings)
-    first = max(frames[0] - 2, 0)
-    spectra = spectrogram.read(first, frames[-1] + 3)
-    without_dc(spectra, dc)
-    for hole in detection.holes:
-        spectra[:, hole] = 0
-
-    region = detection.region
-    mean = power_of(spectra[frames - first, region.bins]).mean(0)
-    band = occupied_band(mean, region.floor, len(frames), settings.power_share)
-    low, high = detection.band if band is None else (region.low + band[0], region.low + band[1])
-    bins = 2 * scipy.fft.next_fast_len(int(np.clip(1.25 * (high - low), _NARROWEST_CHANNEL / 2, size)))
-    centre = 2 * round((low + high) / 4)
-    channel = overlap_add(band_of(spectra, centre - bins // 2, bins, detection.room))
-    channel = channel[: max((spectrogram.samples - first * spectrogram.hop) * bins // size, _NARROWEST_CHANNEL // 2)]
-
+    given, first, rate, centre = channel.baseband
     # From here on, frequencies are in cycles per sample of the channel.
-    rate = bins / size
-    noise_density = region.floor * density_per_bin_power(size) * rate
-    own = (region.low - 2 - centre) / bins, (region.high + 2 - centre) / bins
-    low, high = _fine_band(channel, noise_density, own, settings) or ((low - centre) / bins, (high - centre) / bins)
-    width = max(high - low, settings.fewest_windows * WINDOW * settings.occupancy / len(channel))
-    samples, noise_width, mixed_by, step = _resample(channel, (low + high) / 2, width, settings)
+    band, skirts, room = (((low - centre) / rate, (high - centre) / rate) for low, high in channel[1:4])
+    noise_density = channel.noise * rate
+    low, high = measured_band(given, noise_density, skirts, settings) or band
+    width = max(high - low, settings.fewest_windows * WINDOW * settings.occupancy / len(given))
+    samples, noise_width, mixed_by, step = _resample(given, (low + high) / 2, width, room, settings)
 
     noise = noise_density * noise_width
     windows = _loud_windows(samples, noise, settings)
     snr = (float(power_of(windows).mean()) - noise) / (noise_density * (high - low))
-    frequency = centre / size - 0.5 + (low + high) / 2 * rate
+    measures = centre + (low + high) / 2 * rate, (high - low) * rate, max(snr, 0.01)
     carrier = None
     if settings.synchronise:
         if (recovered := synchronise(samples, settings.occupancy)) is None:
-            return None
+            return Conditioned(np.empty((0, 0, WINDOW), np.complex64), *measures, None)
         symbols, carrier = recovered
         windows = _loud_windows(symbols, 0.0, settings)
     if carrier:
-        # Both mixers start from a phase of zero at the first frame that was read.
-        in_stream = centre / size - 0.5 + (mixed_by + carrier.frequency / step) * rate
-        carrier = carrier._replace(frequency=in_stream).after(
-            spectrogram.start_of(piece.frames[0]) - first * spectrogram.hop
+        frequency, phase = (
+            centre + (mixed_by + carrier.frequency / step) * rate,
+            carrier.phase + 2 * np.pi * centre * first,
         )
-    bags, new_rate = _bags(windows, piece.bags, settings), None if settings.synchronise else rate / step
-    return Conditioned(bags, frequency, (high - low) * rate, max(snr, 0.01), new_rate, carrier)
+        carrier = Carrier(frequency, phase, carrier.symmetry).after(start - first)
+    bags, new_rate = _bags(windows, most_bags, settings), None if settings.synchronise else rate / step
+    return Conditioned(bags, *measures, new_rate, carrier)
 
 
-def long_spectrum(piece: Piece, spectrogram: Spectrogram) -> np.ndarray:
-    """The Fourier transform of the whole piece at a constant envelope, between the edges of its band."""
-    low, high = piece.detection.band
-    bins, centre = 2 * scipy.fft.next_fast_len(int(high - low) // 2 + 4), 2 * round((low + high) / 4)
-    spectra = spectrogram.read(max(piece.frames[0] - 1, 0), piece.frames[-1] + 2)
-    without_dc(spectra, spectra[:, spectrogram.size // 2].mean())
-    channel = overlap_add(band_of(spectra, centre - bins // 2, bins, (0, spectrogram.size)))
-    channel /= np.abs(channel) + np.float32(1e-30)  # or any two clicks would correlate
-    spectrum = scipy.fft.fftshift(scipy.fft.fft(channel, scipy.fft.next_fast_len(max(len(channel), 1))))
-    first, end = (round(((edge - centre) / bins + 0.5) * len(spectrum)) for edge in (low, high))
-    return spectrum[first:end]
-
-
-def _strongest_stretch(piece: Piece, settings: FrontEndSettings) -> np.ndarray:
-    """As many frames as the segment's windows need, with some to spare, so that a wide signal costs no more."""
-    wanted = 1.5 * piece.bags * settings.bag_windows / windows_per_frame(piece.detection.width, settings)
-    count = min(int(wanted) + 4, len(piece.frames))
-    total = np.cumsum(np.append(0, piece.power))
-    start = int((total[count:] - total[:-count]).argmax())
-    return piece.frames[start : start + count]
-
-
-def _fine_band(
-    channel: np.ndarray, noise_density: float, own: tuple[float, float], settings: FrontEndSettings
-) -> tuple[float, float] | None:
-    size = int(np.clip(2 ** int(np.log2(len(channel) / 3)), 16, _FINE_SIZE))
-    spectra = short_time_spectra(np.pad(channel, (size // 4, size // 2)), size)
-    first, end = (int(np.clip((edge + 0.5) * size, 0, size)) for edge in own)
-    mean = power_of(spectra[:, first : end + 1]).mean(0)
-    band = occupied_band(mean, noise_density / density_per_bin_power(size), len(spectra), settings.power_share)
+def measured_band(samples: np.ndarray, noise_density: float, within: Edges, settings: FrontEndSettings) -> Edges | None:
+    """The occupied band, apart from a carrier, in cycles per sample of `samples`."""
+    size = int(np.clip(2 ** int(np.log2(len(samples) / 3)), 16, _FINE_SIZE))
+    padded = np.zeros(max(len(samples) + size * 3 // 4, size), np.complex64)
+    padded[size // 4 :][: len(samples)] = samples
+    density = short_time_density(padded, size, size // 2)
+    first, end = (int(min(max((edge + 0.5) * size, 0), size - 1)) for edge in within)
+    band = occupied_band(density[:, first : end + 2].mean(0), noise_density, len(density), settings.power_share)
     return band and ((first + band[0]) / size - 0.5, (first + band[1]) / size - 0.5)
 
 
-def _resample(channel: np.ndarray, centre: float, width: float, settings: FrontEndSettings) -> _Resampled:
+def _resample(channel: np.ndarray, centre: float, width: float, room: Edges, settings: FrontEndSettings) -> _Resampled:
     """The samples in which `width` fills the set share of the band."""
     length = scipy.fft.next_fast_len(len(channel))
     size = scipy.fft.next_fast_len(int(np.ceil(length * width / settings.occupancy)))
     spectrum = scipy.fft.fftshift(scipy.fft.fft(channel, length, norm="forward"))
     shift = round(centre * length)
-    band = band_of(spectrum, length // 2 + shift - size // 2, size, (0, length))
+    first, end = (min(max(round(edge * length) + length // 2, 0), length) for edge in room)
+    band = band_of(spectrum, length // 2 + shift - size // 2, size, (first, end + (end < length)))
     distance = np.abs(np.arange(size) - size // 2) * (2 / (length * width))
     slope = np.clip((distance - settings.flat_width) / (settings.stop_width - settings.flat_width), 0, 1)
     gain = np.cos(np.pi / 2 * slope.astype(np.float32)) ** 2

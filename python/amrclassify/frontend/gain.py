@@ -1,69 +1,90 @@
 """Undoing a receiver's changes of gain, which would otherwise look like a signal as wide as the band."""
 
 import numpy as np
-from scipy.ndimage import median_filter
+from scipy.ndimage import maximum_filter1d, median_filter
 
-from amrclassify.frontend.spectrogram import power_of, without_dc
+from amrclassify.frontend.cfar import noise_quantile
+from amrclassify.frontend.noise_floor import CELLS, NoiseFloor
+
+SETTLING = 7  # groups of frames; anything shorter is a click or a burst
 
 _BANDS = 16
-_SMALLEST_STEP = 1.3  # times the power
+_MEASURED = 64  # cells of time and frequency that each band's level is measured on, at least
+_MOST_GROUPS = 512
+# Ratios of power.
+_SMALLEST_STEP = 1.25
 _LARGEST_STEP = 40.0
-_SETTLING = 7  # frames; anything shorter is a click or a burst
+_ALIKE = 1.7
+
+
+class Bands:
+    """A step's power in short groups of frames, and in a few bands of what the receiver passes."""
+
+    def __init__(self, density: np.ndarray, bins: np.ndarray, frames: int) -> None:
+        self.frames, self.group = frames, frames * CELLS  # the latter in samples
+        self.cells = 0.55 * frames * len(bins) / _BANDS  # that are independent
+        self._bins, self._firsts = bins, np.arange(_BANDS) * len(bins) // _BANDS
+        grouped = density[: len(density) // frames * frames].reshape(-1, frames, CELLS)
+        self.spectra = np.einsum("gfb->gb", grouped) / np.float32(frames)
+        self.power = self.of(self.spectra)
+
+    @classmethod
+    def measured(cls, density: np.ndarray, heard: np.ndarray) -> "Bands | None":
+        """From `(frames, CELLS)` in frames that do not overlap. None if there are too few."""
+        # A DC offset need not follow the gain.
+        bins = np.flatnonzero(heard & (np.abs(np.arange(CELLS) - CELLS // 2) > 1))
+        frames = max(-(-_MEASURED * _BANDS // max(len(bins), 1)), len(density) // _MOST_GROUPS)
+        return cls(density, bins, frames) if len(bins) >= _BANDS and len(density) >= 2 * SETTLING * frames else None
+
+    def of(self, spectra: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(spectra[..., self._bins], self._firsts, -1)
+
+    def usual(self, groups: slice) -> np.ndarray:
+        """The mean that each bin would have without its bursts."""
+        return np.median(self.spectra[groups], 0) / noise_quantile(float(self.frames), 1.0, 0.0)
 
 
 class GainFollower:
-    """A gain moves every part of the band alike. Even the widest signal leaves its guard band where it was."""
+    """A gain moves every part of the band alike, whereas even the widest signal leaves its guard band where it was."""
 
     def __init__(self) -> None:
         self.gain = 1.0  # of power, since the stream began
-        self._reference: np.ndarray | None = None  # the power in each band, at the first gain
+        self._usual: np.ndarray | None = None  # the spectrum with its steady signals, at the first gain
 
-    def level(self, spectra: np.ndarray, whole: slice) -> None:
-        """Bring new frames, in place, to the stream's first gain. Only `whole` ones lie within the stream."""
+    def level(self, samples: np.ndarray, density: np.ndarray, floor: NoiseFloor) -> Bands | None:
+        """Bring a step and its density to the first gain, in place, and give its bands."""
         if self.gain != 1:
-            spectra *= np.float32(self.gain**-0.5)
-        frames = spectra[whole]
-        if len(frames) < 2 * _SETTLING:
-            return
-        # A DC offset need not follow the gain, so the bands leave out its bins.
-        parts = frames.view(np.float32).reshape(len(frames), _BANDS, -1)[..., 4:-4]
-        bands = np.einsum("fbi,fbi->fb", parts, parts).astype(np.float64)
-        reference = bands[:_SETTLING].mean(0) if self._reference is None else self._reference
-        gains = _gains(bands / reference) if reference.min() > 1e-32 else None
-        if gains is not None:
-            first = whole.indices(len(spectra))[0]
-            padded = np.pad(gains, (first, len(spectra) - first - len(gains)), "edge")
-            _rescale(spectra, padded)
-            bands /= gains[:, None]
-            self.gain *= float(np.median(gains[-_SETTLING:]))
-        self._reference = bands[-4 * _SETTLING :].mean(0)
+            samples *= np.float32(self.gain**-0.5)
+            density /= np.float32(self.gain)
+        if (bands := Bands.measured(density, floor.heard)) is None:
+            return None
+        usual = bands.usual(slice(SETTLING)) if self._usual is None else self._usual
+        noise = bands.of(np.minimum(floor.density, usual) if floor.density.any() else usual)
+        if noise.min() > 1e-32 and (gains := _gains(bands.power, bands.of(usual), noise)) is not None:
+            # Too much gain for a moment would be a burst, and too little is harmless.
+            gains = maximum_filter1d(gains, 3).astype(np.float32)
+            per_frame = np.pad(gains.repeat(bands.frames), (0, bands.frames), "edge")
+            density /= per_frame[: len(density), None]
+            samples *= (per_frame**-0.5).repeat(CELLS)[: len(samples)]
+            bands.spectra /= gains[:, None]
+            bands.power /= gains[:, None]
+            self.gain *= float(np.median(gains[-SETTLING:]))
+        self._usual = bands.usual(slice(-max(len(bands.power) // 4, SETTLING), None))
+        return bands
 
 
-def _rescale(spectra: np.ndarray, gains: np.ndarray) -> None:
-    """The DC offset may have jumped with the gain or not. It is held level, since a jump would look like keying."""
-    middle = spectra[:, spectra.shape[1] // 2]
-    offsets = median_filter(middle.real, 2 * _SETTLING + 1) + 1j * median_filter(middle.imag, 2 * _SETTLING + 1)
-    without_dc(spectra, offsets[:, None])
-    spectra *= (gains**-0.5).astype(np.float32)[:, None]
-    # The jump itself splashes into the frames that hold it.
-    for frame in 1 + np.flatnonzero(np.abs(np.log(gains[2:] / gains[:-2])) > np.log(_SMALLEST_STEP)):
-        nearby = np.sort(power_of(spectra[max(frame - 5, 0) : frame + 6]), 0)
-        spectra[frame] *= np.sqrt(np.minimum(1, 3 * nearby[len(nearby) // 2] / (power_of(spectra[frame]) + 1e-32)))
-    without_dc(spectra, -offsets[-1] * gains[-1] ** -0.5)
-
-
-def _gains(ratios: np.ndarray) -> np.ndarray | None:
-    """From `(frames, bands)` of power over the reference, each frame's gain; None if it never changed."""
-    typical = np.sort(ratios)[:, _BANDS // 2 - 1 : _BANDS // 2 + 1].mean(1)
-    if 1 / 1.2 < typical.mean() < 1.2 and 1 / 1.2 < typical[-_SETTLING:].mean() < 1.2:
+def _gains(power: np.ndarray, usual: np.ndarray, noise: np.ndarray) -> np.ndarray | None:
+    """From `(groups, bands)` of power, each group's gain; None if it never changed."""
+    steady = median_filter(np.sort(power / usual)[:, _BANDS // 2 - 1 : _BANDS // 2 + 1].mean(1), SETTLING) + 1e-30
+    change = np.abs(np.log(steady))
+    if np.count_nonzero(change > np.log(_SMALLEST_STEP)) < SETTLING // 2:
         return None
-    ordered = np.sort(median_filter(ratios, (_SETTLING, 1)))
-    steady = median_filter(typical, _SETTLING)
-    alike = (ordered[:, 0] > steady / 1.7) & (ordered[:, 3 * _BANDS // 4] < steady * 1.7)
-    alike &= (steady < _LARGEST_STEP) & (steady > 1 / _LARGEST_STEP)
-    changed = alike & ((steady > _SMALLEST_STEP) | (steady < 1 / _SMALLEST_STEP))
-    if changed.sum() < _SETTLING // 2:
+    power = median_filter(power, (SETTLING, 1))
+    emptiest = (power / noise).min(1) / (usual / noise).min()
+    is_gain = (np.abs(np.log(emptiest / steady + 1e-30)) < np.log(_ALIKE)) & (change < np.log(_LARGEST_STEP))
+    is_gain &= np.sort(power / usual)[:, 3 * _BANDS // 4] < steady * _ALIKE
+    if np.count_nonzero(is_gain & (change > np.log(_SMALLEST_STEP))) < SETTLING // 2:
         return None
     # While a wide signal hides the floor, the last known gain stands.
-    latest = np.maximum.accumulate(np.where(alike, np.arange(len(alike)), -1))
+    latest = np.maximum.accumulate(np.where(is_gain, np.arange(len(is_gain)), -1))
     return np.append(steady, 1.0)[latest]

@@ -4,25 +4,53 @@ import numpy as np
 import scipy.fft
 from scipy.ndimage import uniform_filter1d
 
+from amrclassify.frontend.channelizer import Baseband
 from amrclassify.frontend.spectrogram import power_of
+from amrclassify.frontend.spectrum import local_floor
 
-_SHORTEST_SYMBOL = 48  # reciprocal bandwidths
+_SHORTEST_SYMBOL = 32  # reciprocal bandwidths
 _SIGNIFICANCE = 23.0  # times the mean square correlation; noise passes that once in ten thousand million lags
-_PREFIX_SHARES = (0.015, 0.3)  # of the power; a recording played in a loop repeats all of it
+_PACKET = 12  # symbols
+_PREFIX_SHARES = (0.015, 0.6)  # of the power; a recording played in a loop repeats all of it
+
+
+def limited_spectrum(baseband: Baseband, low: float, high: float) -> np.ndarray:
+    """The Fourier transform of the samples at a constant envelope, between two frequencies of the stream."""
+    limited = baseband.samples / (np.abs(baseband.samples) + np.float32(1e-30))  # or any two clicks would correlate
+    spectrum = scipy.fft.fftshift(scipy.fft.fft(limited, scipy.fft.next_fast_len(len(limited))))
+    first, end = (round(((edge - baseband.centre) / baseband.rate + 0.5) * len(spectrum)) for edge in (low, high))
+    return spectrum[max(first, 0) : end]
 
 
 def has_cyclic_prefix(band: np.ndarray) -> bool:
     """`band` is the Fourier transform of a long stretch, between the signal's edges."""
-    if len(band) < 32 * _SHORTEST_SYMBOL:
+    if len(band) < 32 * _SHORTEST_SYMBOL or not band.any():
         return False
     power = power_of(band).astype(np.float64)
     # Whitening and limiting take out the passband's shape and any spurs, which correlate at every lag.
-    ripple = np.minimum(power / (uniform_filter1d(power, len(band) // 24) + 1e-300), 6)
+    ripple = np.minimum(power / (uniform_filter1d(power, len(band) // 16) + 1e-300), 6)
     size = 2 * scipy.fft.next_fast_len(len(band))
     squares = power_of(scipy.fft.rfft((ripple - ripple.mean()).astype(np.float32), size)) / ripple.sum() ** 2
-    lags = squares[2 * _SHORTEST_SYMBOL : size // 5]
-    lag = 2 * _SHORTEST_SYMBOL + int(lags.argmax())
+    # Narrow signals in the band correlate over a broad range of lags, and a prefix at one.
+    lags = np.arange(2 * _SHORTEST_SYMBOL, size // 5)
+    clarity = squares[lags] / np.maximum(local_floor(squares, lags, 2 * _SHORTEST_SYMBOL), squares[lags].mean())
+    lag = lags[clarity.argmax()]
     peak, again = squares[lag], squares[2 * lag - 2 : 2 * lag + 3].max()
     # What is periodic, such as a switching supply's comb, correlates as much at twice the lag.
     is_single = again < peak / 2
-    return bool(peak > _SIGNIFICANCE * lags.mean() and is_single and _PREFIX_SHARES[0] < peak**0.5 < _PREFIX_SHARES[1])
+    is_clear = clarity.max() > _SIGNIFICANCE and _PREFIX_SHARES[0] < peak**0.5 < _PREFIX_SHARES[1]
+    return bool(is_clear and is_single and _recurs(scipy.fft.ifft(band, size), lag))
+
+
+def _recurs(samples: np.ndarray, lag: int) -> bool:
+    """An echo correlates all the time, and a prefix once in each symbol. Packets keep time only for a few symbols."""
+    products = samples[lag:] * samples[:-lag].conj()
+    for length in {len(products), min(_PACKET * lag, len(products))}:
+        stretches = products[: len(products) // length * length].reshape(-1, length)
+        lines = power_of(scipy.fft.fft(stretches, size := scipy.fft.next_fast_len(2 * length))).mean(0)
+        floor = np.median(lines[: 2 * size // lag]) if len(stretches) > 1 else 0
+        symbol_rates = slice(int(size / (1.5 * lag)), int(size / lag) + 1)
+        least = 0.03 if floor else 0.2  # of the line at zero, which a preamble adds to
+        if lines[symbol_rates].max() - floor > max(least * (lines[0] - floor), 5 * floor / len(stretches) ** 0.5):
+            return True
+    return False

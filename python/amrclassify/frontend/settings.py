@@ -1,4 +1,4 @@
-"""The front end's constants. A model file stores them, so a model always sees signals as it did in training."""
+"""What decides the windows that a model sees. Its file stores them, so it always sees signals as it did in training."""
 
 from dataclasses import dataclass
 
@@ -7,9 +7,6 @@ WINDOW = 128
 
 @dataclass(frozen=True)
 class FrontEndSettings:
-    fft_size: int = 1024  # of the spectrogram, whose frames overlap by half
-    block_frames: int = 128  # frames that are searched for signals at a time
-    longest_segment_frames: int = 1024  # a narrow signal is classified after this many, however few windows they give
     power_share: float = 0.96  # a signal's bandwidth holds this much of its power, spectral lines aside
     occupancy: float = 1 / 3  # share of the conditioned band that this bandwidth fills
     flat_width: float = 1.3  # the filter is flat over this many bandwidths...

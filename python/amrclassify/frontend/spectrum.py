@@ -3,41 +3,19 @@
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
+from amrclassify.frontend.cfar import noise_quantile
+
 _LINE_BINS = 5  # a spectral line's main lobe and first sidelobe
 _LINE_ALLOWANCE = 0.1
-_PLATEAU_SHARE = 0.35
-
-
-def noise_quantile(frames: float, bins: float, sigmas: float) -> float:
-    """The mean power of unit noise over `frames` by `bins` cells, `sigmas` standard deviations from typical.
-
-    That mean is gamma distributed, and its cube root is near normal (Wilson and Hilferty). The window makes
-    neighbouring cells alike, so they count as fewer.
-    """
-    independent = max(1.0, 0.95 * frames) * max(1.0, 0.52 * bins + 0.25)
-    return max(1 - 1 / (9 * independent) + sigmas / (3 * independent**0.5), 0.1) ** 3
-
-
-def _running_mean(values: np.ndarray, width: int) -> np.ndarray:
-    """Along the last axis, over an odd `width`. For many rows, doubling the span is quicker than SciPy's filter."""
-    half = width // 2
-    if not half:
-        return values
-    if values.ndim == 1 or values.shape[1] < width or half & (half - 1):
-        return uniform_filter1d(values, width)
-    total = padded = np.concatenate([values[:, half - 1 :: -1], values, values[:, : -half - 1 : -1]], 1)
-    for step in range(half.bit_length()):
-        total = total[:, : -(2**step)] + total[:, 2**step :]
-    return (total[:, :-1] + padded[:, width - 1 :]) / width
 
 
 def standing_out(ratio: np.ndarray, frames: float, sigmas: float, margin: float, widths: tuple[int, ...]) -> np.ndarray:
     """Which bins of a power-to-floor `ratio`, smoothed over any of `widths`, are more than `margin` times noise."""
     found = np.zeros(ratio.shape, bool)
     for width in widths:
-        threshold = margin * noise_quantile(frames, width, sigmas)
+        threshold = margin * noise_quantile(float(frames), float(width), sigmas)
         # Without the limit, smoothing would spread a strong signal over its neighbours.
-        found |= _running_mean(np.minimum(ratio, 2 * threshold), width) > threshold
+        found |= uniform_filter1d(np.minimum(ratio, 2 * threshold), width) > threshold
     return found
 
 
@@ -51,36 +29,19 @@ def runs(mask: np.ndarray, gap: int = 0) -> list[tuple[int, int]]:
     return [(int(start), int(last) + 1) for start, last in zip(starts, [*where[breaks], where[-1]], strict=True)]
 
 
-def plateau(levels: np.ndarray, spread: float) -> float | None:
-    """The lowest level at which a good share of the bins lie within a factor of `spread`, if there is one."""
-    ordered = np.sort(levels)
-    span = max(1, int(_PLATEAU_SHARE * len(ordered)))
-    flat = np.flatnonzero(ordered[span:] < spread * ordered[:-span])
-    if not len(flat):
-        return None
-    level = ordered[flat[0] + span // 2]
-    for _ in range(2):
-        first, end = np.searchsorted(ordered, [level / spread, level * spread])
-        level = ordered[(first + end) // 2]
-    return float(level)
-
-
-def occupied_band(
-    spectrum: np.ndarray, floor: float, frames: float, share: float, with_line: bool = False
-) -> tuple[float, float] | None:
+def occupied_band(spectrum: np.ndarray, floor: float, frames: float, share: float) -> tuple[float, float] | None:
     """The band that holds `share` of the power above the floor, in bins: bin `i` spans `i - 1/2` to `i + 1/2`.
 
-    Unless `with_line`, the strongest few bins are cut down first: a carrier would hide the width of its sidebands.
+    The strongest few bins are cut down first: a carrier would hide the width of its sidebands.
     """
     ratio = spectrum.astype(np.float64) / floor
     excess = np.maximum(ratio - 1, 0) * standing_out(ratio, frames, 4.0, 1.2, (1, 7, 31))
     if not excess.any():
         return None
-    if not with_line:
-        below_line = np.sort(excess)[-min(_LINE_BINS + 1, len(excess))]
-        total, excess = excess.sum(), np.minimum(excess, max(below_line, 2e-3 * excess.max()))
-        # What is left of a keyed carrier has long tails, made by its edges and not by its symbols.
-        share -= _LINE_ALLOWANCE * min(1.0, 2 * (1 - excess.sum() / total))
+    below_line = np.sort(excess)[-min(_LINE_BINS + 1, len(excess))]
+    total, excess = excess.sum(), np.minimum(excess, max(below_line, 2e-3 * excess.max()))
+    # What is left of a keyed carrier has long tails, made by its edges and not by its symbols.
+    share -= _LINE_ALLOWANCE * min(1.0, 2 * (1 - excess.sum() / total))
     cumulative = np.cumsum(excess)
     tail = (1 - share) / 2
     low, high = np.interp([tail, 1 - tail], np.append(0, cumulative / cumulative[-1]), np.arange(len(excess) + 1))

@@ -1,147 +1,176 @@
-"""The whole front end, from blocks of samples to segments of conditioned windows."""
+"""The whole front end, from steps of samples to segments of conditioned windows."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from amrclassify.frontend import review
 from amrclassify.frontend.blocks import BlockCutter
-from amrclassify.frontend.clicks import blank_clicks
-from amrclassify.frontend.conditioning import Conditioned, condition, long_spectrum
+from amrclassify.frontend.boxes import Box, Detection, agreement
+from amrclassify.frontend.channels import ChannelBuffer, Neighbours
+from amrclassify.frontend.conditioning import condition
 from amrclassify.frontend.detection import Detector
-from amrclassify.frontend.gain import GainFollower
-from amrclassify.frontend.prefix import has_cyclic_prefix
+from amrclassify.frontend.detector_settings import WHOLE_BAND, Edges, Watch
+from amrclassify.frontend.findings import Findings, Progress, Segment
+from amrclassify.frontend.grouping import Group, Link, chances_of, grouped
+from amrclassify.frontend.prefix import has_cyclic_prefix, limited_spectrum
 from amrclassify.frontend.settings import FrontEndSettings
-from amrclassify.frontend.spectrogram import Spectrogram, dc_restored, density_per_bin_power, power_of
-from amrclassify.frontend.tracking import Piece, Tracker
+from amrclassify.frontend.spectrogram import power_of
+from amrclassify.frontend.time_scale import TimeScale
+from amrclassify.frontend.track import VOICE_HERTZ, Track
+from amrclassify.frontend.tracking import News, Tracker
 
-WHOLE_BAND = (-0.5, 0.5)
-
-
-@dataclass(frozen=True)
-class Segment:
-    """A stretch of one track."""
-
-    track: int
-    start: int  # input samples; the end is exclusive
-    end: int
-    energy: float  # above the noise
-    flat: bool  # so flat and steady that it may be the noise itself
-    conditioned: Conditioned
-    piece: Piece
-
-
-@dataclass(frozen=True)
-class TrackEnd:
-    track: int
-
-
-def watched_edges(band: tuple[float, float] | None, sample_rate: float) -> tuple[float, float]:
-    """From an offset and a width in the rate's units to (lowest, highest) in cycles per sample."""
-    if band is None:
-        return WHOLE_BAND
-    offset, width = band[0] / sample_rate, band[1] / sample_rate
-    return max(offset - width / 2, -0.5), min(offset + width / 2, 0.5)
-
-
-def block_cutter(settings: FrontEndSettings) -> BlockCutter:
-    size = settings.block_frames * settings.fft_size // 2
-    return BlockCutter(size, first=size // 4)
+_ON_A_PASSBAND = 0.25  # of its power: with more on it, it is the receiver's
+_PREFIX_SAMPLES = 2**18
 
 
 class FrontEnd:
-    """Takes the blocks of `block_cutter`."""
+    """Takes steps of the sizes that its `TimeScale` gives."""
 
-    def __init__(self, settings: FrontEndSettings) -> None:
+    def __init__(self, settings: FrontEndSettings, scale: TimeScale) -> None:
         self._settings = settings
-        # A piece may be a search overdue, and is read with a margin.
-        kept_frames = settings.longest_segment_frames + 2 * settings.block_frames
-        self._spectrogram = Spectrogram(settings.fft_size, kept_frames)
-        self._gain = GainFollower()
-        self._detector = Detector(settings.power_share)
-        self._tracker = Tracker(settings)
-        self._offsets: deque[tuple[int, int]] = deque(maxlen=kept_frames // settings.block_frames + 4)
-        self._real = True
+        self._scale = scale
+        self._detector = Detector(scale)
+        self._tracker = Tracker(scale)
+        self._buffers: dict[int, ChannelBuffer] = {}
+        self._offsets: deque[tuple[int, int]] = deque(maxlen=1024)  # where steps were left out
+        self._passband_track: Track | None = None
+        self._is_passband_occupied = False
 
-    def process(
-        self, offset: int, block: np.ndarray, last: bool = False, watched: tuple[float, float] = WHOLE_BAND
-    ) -> list[Segment | TrackEnd]:
-        """Only the `last` block may be short; it ends every track. Tracks run on across blocks that are left out.
+    def process(self, offset: int, samples: np.ndarray, last: bool, watch: Watch) -> Findings:
+        """Only the `last` step may be short; it ends every track. Tracks run on across steps that are left out."""
+        detector, tracker, stream = self._detector, self._tracker, self._detector.stream
+        if not self._offsets or self._in_stream(stream.received) != offset:
+            self._offsets.append((stream.received, offset))
+        if not stream.received + len(samples):
+            return Findings()
+        searched_to, hang_time = stream.end, watch.settings.hang_time
+        lobes = detector.search(samples, last, watch, tracker.bands())
+        if self._passband_track and not detector.floor.passband:  # it has proved to be a signal
+            self._passband_track.is_passband, self._passband_track = False, None
 
-        `watched` limits the search, as (lowest, highest) in cycles per sample.
-        """
-        spectrogram = self._spectrogram
-        self._offsets.append((spectrogram.samples, offset))
-        if not spectrogram.samples + len(block):
-            return []
-        self._real = self._real and _is_real(block)
-        first_new = spectrogram.frames
-        blank_clicks(block)
-        new = spectrogram.extend(block, last)
-        # Frames that reach past either end of the stream show a click and too little noise.
-        end = spectrogram.samples // spectrogram.hop
-        self._gain.level(new, slice(int(first_new == 0), end - first_new))
+        links: list[Link] = []
+        groups = grouped(
+            tracker.claim(lobes, stream.start, stream.end, hang_time),
+            partial(chances_of, stream=stream),
+            lambda box: last or tracker.is_settled(box, stream.end),
+            links,
+        )
+        neighbours = Neighbours([group.whole for group in groups], detector.floor.passband, detector.is_audio)
+        groups = [group for group in groups if self._is_wanted(group, groups, watch)]
+        self._keep(tracker.update(groups, stream.end, last, hang_time, detector.deferred))
+        self._keep(self._passband(groups, searched_to, watch))
+        for track in [track for track in tracker.tracks.values() if review.is_due(track, stream.end, self._scale)]:
+            if parts := review.reviewed(track, detector, watch.settings.sigmas, links):
+                self._keep(tracker.split(track, parts))
+                neighbours = neighbours.with_more([part.whole for part in parts])
 
-        # A short block is searched together with the frames before it.
-        first = min(first_new, max(spectrogram.frames - self._settings.block_frames, 0))
-        whole = slice(int(first == 0), end - first)
-        if whole.stop - whole.start < 2:
-            whole = slice(None)
-        searched = new if first == first_new else spectrogram.read(first, spectrogram.frames)
-        with dc_restored(searched):
-            detections = self._detector.search(searched, whole, self._real, watched)
-        pieces = list(self._tracker.update(detections, first_new, spectrogram.frames))
-        if last:
-            pieces += self._tracker.finish()
+        findings = Findings(is_audio=detector.is_audio, floor=detector.floor.density * detector.gain.gain)
+        findings.lobes = [self._placed(lobe.box) for lobe in lobes]
+        findings.links = [Link(self._placed(strong), self._placed(weak), chance) for strong, weak, chance in links]
+        for track in [*tracker.close(stream.end, last, hang_time, detector.deferred), *tracker.tracks.values()]:
+            has_ended = track.number not in tracker.tracks
+            buffer = self._buffers.pop(track.number) if has_ended else self._buffers[track.number]
+            if buffer.is_due(has_ended):
+                findings.segments.append(self._segment(track, buffer, neighbours.room_of(track)))
+            if not has_ended and buffer.is_slipping(stream):
+                buffer.hold(stream, neighbours.room_of(track))
+            start, end, *_ = self._placed(Box(track.start, track.end, *track.band))
+            findings.tracks.append(Progress(track.number, start, end, track.energy, has_ended))
+        return findings
 
-        events: list[Segment | TrackEnd] = []
-        for piece in pieces:
-            if len(piece.frames) and (segment := self._segment(piece)):
-                events.append(segment)
-            if piece.last:
-                events.append(TrackEnd(piece.track))
-        return events
+    def _is_wanted(self, group: Group, groups: list[Group], watch: Watch) -> bool:
+        found, centre = group.whole, group.whole.box.centre
+        if group.track is not None or not watch.allows(centre):
+            return watch.allows(centre)
+        mirrored = (other.whole for other in groups if other.whole.skirts[0] < -centre < other.whole.skirts[1])
+        return not any(self._detector.is_image(found, source) for source in mirrored)
 
-    def doze(self, track: int) -> None:
-        """The track is the receiver's own noise, and need not be conditioned in every block."""
-        self._tracker.doze(track)
+    def _passband(self, groups: list[Group], start: int, watch: Watch) -> Iterator[News]:
+        """An empty plateau is a track of its own, since a signal can look just like noise."""
+        passband, end = self._detector.floor.passband, self._detector.stream.end
+        if passband is None or self._is_passband_occupied or end <= start or not watch.allows(sum(passband.edges) / 2):
+            return
+        box = Box(start, end, max(passband.edges[0], -0.5), passband.edges[1])
+        seen = Detection(box, box[2:], passband.level * box.width * box.duration, passband.stopband)
+        found = ((group.whole, agreement(group.whole.box[2:], box[2:])) for group in groups if group.lobes)
+        on_it = sum(
+            each.power for each, shared in found if shared > 0 and (shared < 0.8 or each.power > 3 * seen.power)
+        )
+        if on_it > _ON_A_PASSBAND * seen.power:
+            self._is_passband_occupied, self._passband_track = True, None
+            return
+        if self._passband_track is None or self._passband_track.number not in self._tracker.tracks:
+            alike = (track for track in self._tracker.tracks.values() if agreement(track.band, box[2:]) > 0.5)
+            self._passband_track = next(alike, None) or self._tracker.open(start)
+            self._passband_track.is_passband = True
+        if new := self._passband_track.add(seen):
+            yield News(self._passband_track, new)
 
-    def has_cyclic_prefix(self, segment: Segment) -> bool:
-        """Only for a segment of the latest block, whose frames are still held."""
-        return has_cyclic_prefix(long_spectrum(segment.piece, self._spectrogram))
+    def _keep(self, news: Iterable[News]) -> None:
+        spectra = self._detector.stream.spectra
+        for track, seen, is_sideband in news:
+            buffer = self._buffers.get(track.number)
+            if buffer is None or buffer.revision != track.revision:
+                buffer = self._buffers[track.number] = ChannelBuffer(self._scale, self._settings, track.revision)
+            if is_sideband:
+                buffer.widen(seen)
+                continue
+            buffer.sightings.append(seen)
+            track.energy += seen.energy * self._detector.gain.gain
+            if track.width * self._scale.second < VOICE_HERTZ:
+                cells = spectra.read(spectra.frames_of(seen.box)[2:-2], spectra.bins_of(seen.box)[4:-4])
+                track.envelope.extend(power_of(cells).sum(1).tolist())
 
-    def _segment(self, piece: Piece) -> Segment | None:
-        spectrogram = self._spectrogram
-        start, end = spectrogram.start_of(piece.frames[0]), spectrogram.start_of(piece.frames[-1] + 1)
-        conditioned = condition(piece, spectrogram, self._detector.dc, self._settings)
-        if conditioned is None:
-            return None
-        energy = float(piece.power.sum()) * density_per_bin_power(spectrogram.size) / 2 * self._gain.gain
-        start, end = self._in_stream(min(start, end - 1)), self._in_stream(end - 1) + 1
-        return Segment(piece.track, start, end, energy, piece.detection.region.flat, conditioned, piece)
+    def _segment(self, track: Track, buffer: ChannelBuffer, room: Edges) -> Segment:
+        detector, span = self._detector, Box(*buffer.span, *track.band)
+        channel = buffer.channel(detector.stream, room, detector.dc.offset * detector.gain.gain**-0.5)
+        seen = condition(channel, span.start, buffer.most_bags, self._settings)
+        energy = sum(each.energy for each in buffer.sightings) * detector.gain.gain
+        low, high = max(seen.frequency - seen.bandwidth / 2, -0.5), min(seen.frequency + seen.bandwidth / 2, 0.5)
+        test = partial(self._has_cyclic_prefix, Box(track.start, track.end, low, high))
+        start, end, *_ = self._placed(span)
+        return Segment(
+            track.number, start, end, energy, seen, buffer.release(), track.is_passband, track.revision, test
+        )
+
+    def _has_cyclic_prefix(self, box: Box) -> bool:
+        stream = self._detector.stream
+        start = max(box.start, box.end - int(_PREFIX_SAMPLES / box.width), stream.start)
+        return start < box.end and has_cyclic_prefix(limited_spectrum(stream.cut(box._replace(start=start)), *box[2:]))
+
+    def _placed(self, box: Box) -> Box:
+        return Box(self._in_stream(box.start), self._in_stream(box.end - 1) + 1, box.low, box.high)
 
     def _in_stream(self, sample: int) -> int:
         """From a count of the samples that came here, to the stream's own."""
-        return next(offset + sample - seen for seen, offset in reversed(self._offsets) if seen <= sample)
-
-
-def _is_real(samples: np.ndarray) -> bool:
-    """Also after a turn of phase, which leaves them on one line."""
-    exact = samples.astype(np.complex128)
-    return bool(abs(np.square(exact).sum()) >= (1 - 1e-10) * power_of(exact).sum())
+        seen, offset = next((pair for pair in reversed(self._offsets) if pair[0] <= sample), self._offsets[0])
+        return offset + sample - seen
 
 
 def segments_of(samples: np.ndarray, settings: FrontEndSettings) -> list[Segment]:
-    """Every segment of a whole recording."""
+    """The segments of a whole recording."""
     return list(segments_in([samples], settings))
 
 
 def segments_in(
-    chunks: Iterable[np.ndarray], settings: FrontEndSettings, watched: tuple[float, float] = WHOLE_BAND
+    chunks: Iterable[np.ndarray], settings: FrontEndSettings, band: Edges = WHOLE_BAND, sample_rate: float | None = None
 ) -> Iterator[Segment]:
-    """The same for a stream, as they come."""
-    cutter, front_end = block_cutter(settings), FrontEnd(settings)
+    """The same for a stream, as they come. One that a later segment covers again is left out."""
+    scale, watch = TimeScale.at(sample_rate), Watch(band=band)
+    cutter, front_end = BlockCutter(scale.step, scale.first_step), FrontEnd(settings, scale)
+    partial_segments: dict[int, Segment] = {}
+
+    def settled(findings: Findings) -> Iterator[Segment]:
+        partial_segments.update(
+            (segment.track, segment) for segment in findings.segments if segment.conditioned.windows
+        )
+        ended = {each.track for each in findings.tracks if each.has_ended}
+        for track in [track for track, segment in partial_segments.items() if segment.is_full or track in ended]:
+            yield partial_segments.pop(track)
+
     for block in (block for chunk in chunks for block in cutter.push(chunk)):
-        yield from (event for event in front_end.process(*block, watched=watched) if isinstance(event, Segment))
-    yield from (event for event in front_end.process(*cutter.restart(), True, watched) if isinstance(event, Segment))
+        yield from settled(front_end.process(*block, False, watch))
+    yield from settled(front_end.process(*cutter.restart(), True, watch))

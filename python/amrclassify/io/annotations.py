@@ -101,7 +101,9 @@ def _is_untouched(entry: Metadata) -> bool:
 
 def _is_in(entry: Metadata, band: tuple[float, float] | None, channel: int | None) -> bool:
     offset = number(entry, "amrclassify:relative_frequency") or 0
-    return entry.get(_CHANNEL) == channel and (band is None or abs(offset - band[0]) <= band[1] / 2)
+    frequency = (entry.get("core:freq_lower_edge", offset) + entry.get("core:freq_upper_edge", offset)) / 2
+    is_inside = band is None or min(abs(offset - band[0]), abs(frequency - band[0])) <= band[1] / 2
+    return entry.get(_CHANNEL) == channel and is_inside
 
 
 def _validate(metadata: Metadata) -> None:

@@ -13,59 +13,84 @@ from matplotlib.transforms import Bbox
 
 from amrclassify.atomic import replacing
 from amrclassify.errors import printable
+from amrclassify.frontend.detector_settings import WHOLE_BAND, Band, Edges, edges_of
+from amrclassify.frontend.trace import DetectorTrace
 from amrclassify.io.recording import Recording
+from amrclassify.io.trace_plot import draw_trace
 from amrclassify.result import Report, Result
 
 _COLUMNS = 1200
-_FRAMES_AT_A_TIME = 256
+_SAMPLES_AT_A_TIME = 2**18
+_NARROWEST = 2**-12  # of the band: a narrower zoom gains no resolution
 _MOST_BOXES = 1000  # the signals with the most energy
 _MOST_LABELS = 100
 _COLOURS = ("#ffd23f", "#3ee6c1", "#ff8fa3", "#7cc6ff", "#b5f44a", "#ffa552", "#d9a7ff", "#ffffff")
 
 
-def write_plot(path: Path, recording: Recording, report: Report, title: str) -> None:
-    """The suffix of `path` chooses the format."""
+def write_plot(
+    path: Path,
+    recording: Recording,
+    report: Report,
+    title: str,
+    band: Band | None = None,
+    trace: DetectorTrace | None = None,
+) -> None:
+    """The suffix of `path` chooses the format. The picture zooms to a `band`, and shows a `trace` if it is given."""
     with rc_context({"text.usetex": False}), replacing(path) as stream:
-        plot_report(recording, report, title).savefig(stream, format=path.suffix[1:].lower())
+        plot_report(recording, report, title, band, trace).savefig(stream, format=path.suffix[1:].lower())
 
 
-def spectrogram(recording: Recording) -> tuple[np.ndarray, bool]:
-    """dB by frequency and time, in a size that is bounded, and whether the samples are real.
+def spectrogram(recording: Recording, edges: Edges = WHOLE_BAND) -> tuple[np.ndarray, bool]:
+    """dB by frequency, between the edges, and time, in a size that is bounded, and whether the samples are real.
 
     A column holds the peak of its frames, so that a short burst still shows in a long recording.
     """
-    size = 2 ** int(np.clip(round(np.log2(recording.length) / 2) + 1, 5, 10))
-    hop = int(np.clip(recording.length // _COLUMNS, 1, size // 2))
+    share = max(edges[1] - edges[0], _NARROWEST)
+    size = 2 ** int(np.clip(round(np.log2(recording.length * share) / 2) + 1, 5, 10) - round(np.log2(share)))
+    rows = np.arange(int(edges[0] * size), max(int(edges[1] * size), int(edges[0] * size) + 1))
+    hop = int(np.clip(recording.length // _COLUMNS, 1 if share == 1 else size // 8, size // 2))
     frames = max(1, (recording.length - size) // hop + 1)
-    peaks = np.zeros((min(frames, _COLUMNS), size), np.float32)
+    peaks = np.zeros((min(frames, _COLUMNS), len(rows)), np.float32)
     taper, is_real = np.hanning(size).astype(np.float32) / np.float32(size), True
-    for first in range(0, frames, _FRAMES_AT_A_TIME):
-        count = min(_FRAMES_AT_A_TIME, frames - first)
+    for first in range(0, frames, at_a_time := max(_SAMPLES_AT_A_TIME // size, 1)):
+        count = min(at_a_time, frames - first)
         span = (count - 1) * hop + size
         samples = np.nan_to_num(recording.read(first * hop, span), nan=0, posinf=0, neginf=0)
         samples = np.pad(samples, (0, span - len(samples)))
         is_real = is_real and not samples.imag.any()
-        magnitudes = np.abs(scipy.fft.fft(np.lib.stride_tricks.sliding_window_view(samples, size)[::hop] * taper))
+        magnitudes = np.abs(
+            scipy.fft.fft(np.lib.stride_tricks.sliding_window_view(samples, size)[::hop] * taper)[:, rows]
+        )
         columns, starts = np.unique((first + np.arange(count)) * len(peaks) // frames, return_index=True)
         for column, frames_in_it in zip(columns, np.split(magnitudes, starts[1:]), strict=True):
             np.fmax(peaks[column], frames_in_it.max(0), out=peaks[column])
-    return 20 * np.log10(np.fft.fftshift(peaks, 1).T.clip(1e-30, 1e30)), is_real
+    return 20 * np.log10(peaks.T.clip(1e-30, 1e30)), is_real
 
 
-def plot_report(recording: Recording, report: Report, title: str) -> Figure:
-    levels, is_real = spectrogram(recording)
+def plot_report(
+    recording: Recording, report: Report, title: str, band: Band | None = None, trace: DetectorTrace | None = None
+) -> Figure:
     rate = recording.sample_rate or 1.0
+    low, high = edges_of(band, rate, recording.captures[0].center_frequency)
+    low, high = max(low, -0.5), min(high, 0.5)
+    levels, is_real = spectrogram(recording, (low, high))
     centre, scale, frequency_name = _frequency_axis(recording)
     figure = Figure(figsize=(13, 7), dpi=120, layout="constrained")
-    axes = figure.subplots()
-    lowest, highest, half_bin = (centre - rate / 2) / scale, (centre + rate / 2) / scale, rate / scale / len(levels) / 2
+    if trace is None:
+        axes = figure.subplots()
+    else:
+        axes, beside = figure.subplots(1, 2, sharey=True, width_ratios=(7, 1))
+        draw_trace(axes, beside, trace, rate, lambda frequency: (centre + frequency * rate) / scale)
+    lowest, highest = (centre + low * rate) / scale, (centre + high * rate) / scale
+    half_bin = (highest - lowest) / len(levels) / 2
     top = float(levels.max())
     floor = max(float(np.percentile(levels, 20)), top - 90)
     extent = (0, recording.length / rate, lowest - half_bin, highest - half_bin)
     image = axes.imshow(levels, "gray", aspect="auto", vmin=floor, vmax=max(top, floor + 20), origin="lower")
     image.set_extent(extent)
+    axes.set_xlim(extent[:2])
     axes.set(xlabel="time (s)" if recording.sample_rate else "sample", ylabel=frequency_name)
-    axes.set_ylim(centre / scale if is_real else lowest, highest)
+    axes.set_ylim(max(centre / scale, lowest) if is_real and high > 0 else lowest, highest)
     axes.ticklabel_format(axis="y", useOffset=False, style="plain")
     axes.set_title(printable(f"{title}: {report.label} {report.confidence:.2f}"), parse_math=False)
     figure.colorbar(image, label="dB", pad=0.01, aspect=40)
@@ -110,7 +135,7 @@ def _mark(axes: Axes, signals: list[Result], centre: float, scale: float) -> Non
         colour = _COLOURS[colours.index(signal.label) % len(_COLOURS)]
         start, end = signal.start_offset / signal.sample_rate, signal.end_offset / signal.sample_rate
         # A narrow signal would vanish under its own box.
-        height = max(signal.bandwidth or 0.98 * signal.sample_rate, signal.sample_rate / 100) / scale
+        height = max((signal.bandwidth or 0.98 * signal.sample_rate) / scale, np.ptp(axes.get_ylim()) / 100)
         bottom = (centre + (signal.relative_frequency or 0)) / scale - height / 2
         box = Rectangle((start, bottom), end - start, height, fill=False, edgecolor=colour, linewidth=1.2)
         axes.add_artist(box)

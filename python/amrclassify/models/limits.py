@@ -25,9 +25,6 @@ _SETTINGS = {
 
 _ANY_CONSTANT = (-65536, 65536)
 _CONSTANTS = {
-    "fft_size": (256, 8192),
-    "block_frames": (32, 1024),
-    "longest_segment_frames": (32, 8192),
     "power_share": (0.5, 0.9999),
     "occupancy": (0.02, 1),
     "flat_width": (0.5, 16),
@@ -79,8 +76,6 @@ def check_front_end(settings: FrontEndSettings) -> None:
             raise ValueError(f"{name} is {brief(repr(value))}, not of type {constant.type.__name__}")
         if constant.type in (int, float):
             _check_number(name, value, _CONSTANTS.get(name, _ANY_CONSTANT))
-    if settings.fft_size.bit_count() != 1:
-        raise ValueError("fft_size is not a power of two")
     if settings.flat_width >= settings.stop_width:
         raise ValueError("flat_width is not under stop_width")
 

@@ -11,7 +11,8 @@ from amrclassify.errors import ModelError, brief
 from amrclassify.frontend.settings import FrontEndSettings
 from amrclassify.models import limits
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_DETECTOR_SETTINGS = ("fft_size", "block_frames", "longest_segment_frames")  # which version 1 stored
 _METADATA_KEY = "amrclassify"
 
 
@@ -36,6 +37,10 @@ def read_spec(path: Path) -> ModelSpec:
         with safe_open(path, "numpy") as stored:
             fields = json.loads((stored.metadata() or {})[_METADATA_KEY])
         version = fields.pop("format_version")
+        if version == 1 and fields["front_end"] is not None:
+            fields["front_end"] = {
+                key: value for key, value in fields["front_end"].items() if key not in _DETECTOR_SETTINGS
+            }
         if version <= FORMAT_VERSION:
             return _checked(**fields)
     except (OSError, SafetensorError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:

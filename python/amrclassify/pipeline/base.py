@@ -7,15 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from amrclassify.frontend.blocks import BlockCutter
-from amrclassify.pipeline.intake import Intake, Step
+from amrclassify.frontend.detector_settings import Band, DetectorSettings
+from amrclassify.pipeline.intake import Intake, Step, StepSizes
 from amrclassify.pipeline.verdicts import Judge, Verdict
 from amrclassify.result import Report, Result
 
 if TYPE_CHECKING:
     from amrclassify.models.model import Model
-
-Band = tuple[float, float]  # offset from the centre and width, in the sample rate's units
 
 
 class Pipeline(ABC):
@@ -24,9 +22,9 @@ class Pipeline(ABC):
     Any thread may call the setters at any time.
     """
 
-    def __init__(self, model: "Model", cutter: BlockCutter, default_threshold: float) -> None:
+    def __init__(self, model: "Model", step_sizes: StepSizes, default_threshold: float) -> None:
         self.model = model
-        self.intake = Intake(cutter)
+        self.intake = Intake(step_sizes)
         self._judge = Judge(model.labels, default_threshold)
         self._ids = count()
         self._settings_given: dict[str, Any] = {}
@@ -78,6 +76,10 @@ class Pipeline(ABC):
     @abstractmethod
     def set_band(self, band: Band | None) -> None:
         """Watch only this band, or all of the stream."""
+
+    @abstractmethod
+    def set_detector(self, detector: DetectorSettings | None) -> None:
+        """Say what counts as a signal; None for the defaults."""
 
     @abstractmethod
     def process(self, step: Step) -> list[Result]:

@@ -1,10 +1,11 @@
 """What is known of one signal so far."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from amrclassify.frontend.stream import Segment
+from amrclassify.frontend.findings import Segment
 from amrclassify.frontend.symbol_rate import symbol_rate
 from amrclassify.pipeline.intake import Tuning
 from amrclassify.pipeline.second_looks import SecondLooks
@@ -15,19 +16,40 @@ _CLOCK_RETRY = 16  # ...and then on one in this many, until they agree
 _SAME_RATE = 0.01
 
 
+class Pool(NamedTuple):
+    """Running means over a signal's segments."""
+
+    windows: int = 0
+    statistics: np.ndarray | float = 0.0  # the model's
+    measures: np.ndarray = np.zeros(3)  # frequency, bandwidth and SNR in dB
+
+    def with_segment(self, segment: Segment, statistics: np.ndarray | float) -> "Pool":
+        seen = segment.conditioned
+        share = seen.windows / (min(self.windows, _MEMORY) + seen.windows) if self.windows else 1.0
+        measures = np.array([seen.frequency, seen.bandwidth, 10 * np.log10(seen.snr)])
+        return Pool(
+            self.windows + seen.windows,
+            self.statistics + share * (statistics - self.statistics),
+            self.measures + share * (measures - self.measures),
+        )
+
+
 @dataclass
 class Evidence:
-    number: int
     tuning: Tuning
-    start: int
-    probabilities: np.ndarray
     looks: SecondLooks
+    revision: int
+    took_over_at: int = 0  # from an earlier signal on its track
+    start: int = 0
+    is_passband: bool = False
+    probabilities: np.ndarray = field(default_factory=lambda: np.empty(0))
+    settled: Pool = field(default_factory=Pool)  # over its full segments
+    pool: Pool = field(default_factory=Pool)  # with the latest, which the next may replace
     end: int = 0
     energy: float = 0.0
+    earlier_energy: float = 0.0  # of the signals that came before it on its track
     segments: int = 0
-    windows: int = 0
-    statistics: np.ndarray | float = 0.0  # the running mean
-    measures: np.ndarray = field(default_factory=lambda: np.zeros(3))  # frequency, bandwidth and SNR in dB, likewise
+    number: int | None = None  # once it has been reported
     label: str | None = None  # the one that was last reported
     frequency_offset: float | None = None
     phase_offset: float | None = None
@@ -35,18 +57,12 @@ class Evidence:
     _rates: list[float] = field(default_factory=list)
     _rates_label: str = ""
 
-    def pooled_with(self, segment: Segment, statistics: np.ndarray) -> np.ndarray:
-        return self.statistics + self._share(segment) * (statistics - self.statistics)
-
-    def add(self, segment: Segment, pooled: np.ndarray, probabilities: np.ndarray, label: str) -> None:
-        conditioned = segment.conditioned
-        measures = np.array([conditioned.frequency, conditioned.bandwidth, 10 * np.log10(conditioned.snr)])
-        self.measures += self._share(segment) * (measures - self.measures)
-        self.statistics, self.probabilities = pooled, probabilities
-        self.end = segment.end
-        self.energy += segment.energy
-        self.segments += 1
-        self.windows += conditioned.windows
+    def add(self, segment: Segment, pool: Pool, probabilities: np.ndarray, label: str) -> None:
+        self.pool, self.probabilities, self.is_passband = pool, probabilities, segment.is_passband
+        self.start = self.start if self.end else segment.start
+        if segment.is_full:
+            self.settled = pool
+            self.segments += 1
         self._note_carrier(segment)
         self._note_clock(segment, label)
 
@@ -55,9 +71,6 @@ class Evidence:
         middle = sorted(self._rates)[len(self._rates) // 2] if self._rates else 0.0
         agreeing = [rate for rate in self._rates if abs(rate - middle) < _SAME_RATE * middle]
         return sum(agreeing) / len(agreeing) if 2 * len(agreeing) > len(self._rates) else None
-
-    def _share(self, segment: Segment) -> float:
-        return segment.conditioned.windows / (min(self.windows, _MEMORY) + segment.conditioned.windows)
 
     def _note_carrier(self, segment: Segment) -> None:
         """The frequency comes from the latest long segment. Only the first is near enough to the start for a phase."""

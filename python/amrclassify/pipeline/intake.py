@@ -1,7 +1,7 @@
 """The pipeline's entrance: fixed blocks of the stream, each with what the radio was tuned to."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import NamedTuple
@@ -13,6 +13,8 @@ from amrclassify.frontend.blocks import BlockCutter
 
 UNKNOWN_RATE = 1.0
 _TIME_STAMPS = 64  # that a Tuning remembers
+
+StepSizes = Callable[[float], tuple[int, int]]  # from the sample rate to the samples in a step, and in the first one
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,10 @@ class Step(NamedTuple):
 class Intake:
     """Does no heavy work, so it can run on the thread that receives the samples."""
 
-    def __init__(self, cutter: BlockCutter) -> None:
+    def __init__(self, step_sizes: StepSizes) -> None:
         self.tuning = Tuning()
-        self._cutter = cutter
+        self._step_sizes = step_sizes
+        self._cutter = BlockCutter(*step_sizes(UNKNOWN_RATE))
         self._origin = 0  # the cutter's position at offset 0
 
     @property
@@ -87,6 +90,7 @@ class Intake:
         )
         steps = [self.finish()] if now else []
         self.tuning = tuning
+        self._cutter.resize(*self._step_sizes(tuning.sample_rate))
         return steps
 
     def set_time(self, rx_time: float) -> None:

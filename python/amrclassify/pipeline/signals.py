@@ -1,145 +1,227 @@
 """The field models' way: find each signal, condition it, and pool its evidence for as long as it lasts."""
 
-from itertools import count
+from collections import defaultdict
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from amrclassify.errors import InputError
+from amrclassify.frontend.detector_settings import Band, DetectorSettings, Watch, checked_band, edges_of
+from amrclassify.frontend.findings import Progress, Segment
 from amrclassify.frontend.settings import FrontEndSettings
-from amrclassify.frontend.stream import FrontEnd, Segment, TrackEnd, block_cutter, watched_edges
-from amrclassify.pipeline.base import Band, Pipeline
-from amrclassify.pipeline.evidence import Evidence
+from amrclassify.frontend.stream import FrontEnd
+from amrclassify.frontend.time_scale import TimeScale
+from amrclassify.frontend.trace import DetectorTrace
+from amrclassify.pipeline.base import Pipeline
+from amrclassify.pipeline.evidence import Evidence, Pool
 from amrclassify.pipeline.intake import Step, Tuning
 from amrclassify.pipeline.second_looks import SecondLooks
+from amrclassify.pipeline.verdicts import DEFAULT_THRESHOLD
 from amrclassify.result import CARRIER, NOISE, UNKNOWN, Result
 
 if TYPE_CHECKING:
     from amrclassify.models.model import Model
 
-DEFAULT_THRESHOLD = 0.4
-RESULT_INTERVAL = 131072  # samples
-
-# Probabilities of noise. They lie far apart, so that a doubtful signal does not flicker.
-_DOUBTFUL_OPENS_BELOW = 0.03  # for what is flat like an empty passband, weak, or like no label
-_CLOSES_ABOVE = 0.9
-_DOUBTFUL_SNR = 4.0
+_STEPS_PER_RESULT = 2
+_CERTAIN_SNR_DB = 9.0  # 10 dB, less the error of measuring it: in I/Q this is a signal, whatever the model says
+_MOST_OF_THE_BAND = 0.5
+_STEADY = 0.02  # seconds
+# What is weak, like no label, or flat like an empty passband, must be all but surely not noise.
+_DOUBTFUL_SNR_DB = 6.0
 _DOUBTFUL_CONFIDENCE = 0.6
-_WIDEST_SPIKE = 0.004  # cycles per sample
-_LEAST_SNR = 1.25  # 1 dB in band; what reads less is nearly always a sidelobe, or ripple in the noise
+_DOUBTFUL_NOISE = 0.03
+_DC_HERTZ = 3.0
+_LINE = 100  # time-bandwidth product
 # A segment of this many windows, which all but rules out a confident label, is a new signal on the same frequency.
-_CONTRADICTING_WINDOWS = 16
+_CONTRADICTING_WINDOWS = 32
 _CONFIDENT = 0.9
 _RULED_OUT = 1e-3
+_OFDM = "OFDM"
 _NO_CONSTELLATION = ("GMSK", "FSK2")
 
 
 class SignalPipeline(Pipeline):
-    def __init__(self, model: "Model", settings: FrontEndSettings) -> None:
-        super().__init__(model, block_cutter(settings), DEFAULT_THRESHOLD)
+    def __init__(self, model: "Model", settings: FrontEndSettings, trace: DetectorTrace | None = None) -> None:
+        super().__init__(model, _step_sizes, DEFAULT_THRESHOLD)
+        self._trace = trace
         self._settings = settings
-        self._front_end = FrontEnd(settings)
+        self._detector = DetectorSettings()
         self._band: Band | None = None
-        self._ids = count()
+        self._front_end: FrontEnd | None = None
+        self._steps = 0
         self._signals: dict[int, Evidence] = {}  # by track
-        self._ended: list[Result] = []  # in the latest block
-        self._noise_total, self._noise_segments = 0.0, 0
+        self._noise_total, self._noise_tracks = 0.0, 0
 
     def set_band(self, band: Band | None) -> None:
         if band is not None:
-            rate = self.intake.tuning.sample_rate
-            if np.shape(band) != (2,) or np.asarray(band).dtype.kind not in "iuf":
-                raise InputError(f"the band is {band!r}: give it as (offset, width)")
-            if not (abs(band[0]) <= rate / 2 and band[1] > 0):
-                raise InputError(
-                    f"a band at {band[0]:g}, {band[1]:g} wide, is empty or outside +/-{rate / 2:g}: "
-                    "give the sample rate, and the offset and width in its units"
-                )
+            self._check_placed(band := checked_band(band))
         self._band = band
+
+    def set_detector(self, detector: DetectorSettings | None) -> None:
+        if not isinstance(detector, DetectorSettings | None):
+            raise InputError(f"the detector's settings are {detector!r}: give an amrclassify.DetectorSettings")
+        for band in detector.ignore if detector else ():
+            self._check_placed(band, reach=band[1] / 2)
+        self._detector = self._settings_given["detector"] = detector or DetectorSettings()
+
+    def _check_placed(self, band: Band, reach: float = 0) -> None:
+        tuning = self.intake.tuning
+        low, high = edges_of(band, tuning.sample_rate, tuning.center_frequency)
+        # An RF band to ignore may lie wherever the radio is tuned later.
+        if abs(low + high) / 2 > 0.5 + reach / tuning.sample_rate and not (reach and tuning.center_frequency):
+            raise InputError(
+                f"a band at {band[0]:g} is outside +/-{tuning.sample_rate / 2:g}"
+                + (f" of {tuning.center_frequency:g}" if tuning.center_frequency else "")
+                + ": give the sample rate and an offset in its units, or the centre frequency and an RF frequency"
+            )
 
     def process(self, step: Step) -> list[Result]:
         offset, samples, last, tuning = step
-        front_end, watched = self._front_end, watched_edges(self._band, tuning.sample_rate)
-        if last:
-            self._front_end = FrontEnd(self._settings)
-        self._ended = []
-        try:
-            for event in front_end.process(offset, samples, last, watched):
-                if isinstance(event, TrackEnd):
-                    self._close(event.track)
-                else:
-                    self._weigh(event, tuning, front_end)
-        except Exception:
-            self._signals.clear()  # any of them may have ended in what was left out
-            raise
-        results = list(self._ended)
-        due = (offset + len(samples)) // RESULT_INTERVAL > offset // RESULT_INTERVAL
-        for signal in self._signals.values():
-            if due or signal.label != self._judge.verdict(signal.probabilities, signal.label).label:
-                results.append(self._describe(signal, final=False))
-                signal.label = results[-1].label
+        front_end = self._front_end or FrontEnd(self._settings, TimeScale.at(tuning.sample_rate))
+        # After a failure any signal may have ended unseen, so the next step starts afresh.
+        signals, self._signals, self._front_end = self._signals, {}, None
+        findings = front_end.process(offset, samples, last, self._watch(tuning))
+        if self._trace is not None:
+            self._trace.add(findings)
+        ended = self._weigh(findings.segments, signals, tuning)
+        self._steps = 0 if last else self._steps + 1
+        results = [self._describe(signal, final=True) for signal in ended if signal.number is not None]
+        for progress in findings.tracks:
+            if signal := signals.get(progress.track):
+                results += self._follow(signal, progress, findings.is_audio)
+                if progress.has_ended:
+                    del signals[progress.track]
+        self._signals, self._front_end = signals, None if last else front_end
         return results
+
+    def _watch(self, tuning: Tuning) -> Watch:
+        settings = self._detector
+        band, *ignored = (
+            edges_of(each, tuning.sample_rate, tuning.center_frequency) for each in (self._band, *settings.ignore)
+        )
+        return Watch(settings, band, tuple(ignored))
 
     def _overall(self, finals: list[Result]) -> tuple[str, float]:
         if not finals:
-            return NOISE, self._noise_total / self._noise_segments if self._noise_segments else 1.0
+            return NOISE, self._noise_total / self._noise_tracks if self._noise_tracks else 1.0
         most_energy = max(finals, key=lambda result: result.energy)
         return most_energy.label, most_energy.confidence
 
-    def _weigh(self, segment: Segment, tuning: Tuning, front_end: FrontEnd) -> None:
-        """Add a segment to its track's signal, or start a signal with it."""
-        statistics = self.model.embed(segment.conditioned.bags).mean(0)
-        signal = self._signals.get(segment.track)
-        pooled = signal.pooled_with(segment, statistics) if signal else statistics
-        looks = signal.looks if signal else SecondLooks(self.model.labels)
-        alone, together = looks.revise(segment, front_end, self.model.decide(np.stack([statistics, pooled])))
-        noise = float(alone[self.model.labels.index(NOISE)]) if NOISE in self.model.labels else 0.0
-        lasts = noise < _CLOSES_ABOVE and self._label(together) != NOISE
-        if signal and lasts and not self._contradicts(alone, segment.conditioned.windows, signal):
-            signal.add(segment, pooled, together, self._label(together))
-            return
-        self._close(segment.track)
-        if self._is_signal(segment, alone, noise):
-            looks = SecondLooks(self.model.labels) if signal else looks
-            signal = self._signals[segment.track] = Evidence(next(self._ids), tuning, segment.start, alone, looks)
-            signal.add(segment, statistics, alone, self._label(alone))
-        elif self._label(alone) == NOISE:
-            self._noise_total += noise
-            self._noise_segments += 1
-            if segment.flat:
-                front_end.doze(segment.track)
+    def _weigh(self, segments: list[Segment], signals: dict[int, Evidence], tuning: Tuning) -> list[Evidence]:
+        """Add each segment to its track's signal, and give the signals that a new one has taken over from."""
+        labels = self.model.labels
+        for segment in segments:
+            known = signals.get(segment.track)
+            if known is None or known.revision != segment.revision:
+                number, label = (known.number, known.label) if known else (None, None)
+                known = Evidence(tuning, SecondLooks(labels), segment.revision, number=number, label=label)
+                signals[segment.track] = known
+            if not (segment.conditioned.windows or known.pool.windows):  # the model needs symbols, and it has none
+                known.pool = Pool().with_segment(segment, np.zeros(1))
+                known.probabilities = np.full(len(labels), 1 / len(labels))
+        if not (segments := [segment for segment in segments if segment.conditioned.windows]):
+            return []
+        alone = [Pool().with_segment(*each) for each in zip(segments, self._embed(segments), strict=True)]
+        pooled = [
+            signals[segment.track].settled.with_segment(segment, own.statistics)
+            for segment, own in zip(segments, alone, strict=True)
+        ]
+        decided = self.model.decide(np.array([pool.statistics for pool in alone + pooled]))
+        ended = []
+        for index, segment in enumerate(segments):
+            signal, pool = signals[segment.track], pooled[index]
+            own, together = signal.looks.revise(segment, decided[index :: len(segments)])
+            if self._contradicts(own, segment, signal):
+                ended.append(signal)
+                signal.end, energy = min(signal.end, segment.start), signal.earlier_energy + signal.energy
+                signal = Evidence(tuning, SecondLooks(labels), segment.revision, segment.start, earlier_energy=energy)
+                signals[segment.track], pool, together = signal, alone[index], own
+            signal.add(segment, pool, together, self._label(together))
+        return ended
 
-    def _is_signal(self, segment: Segment, probabilities: np.ndarray, noise: float) -> bool:
-        label, confidence, conditioned = self._label(probabilities), probabilities.max(), segment.conditioned
-        if label == NOISE or conditioned.snr < _LEAST_SNR:
+    def _embed(self, segments: list[Segment]) -> np.ndarray:
+        """A row for each segment. Bags of one length go to the model together, whichever signals they are from."""
+        by_length = defaultdict(list)
+        for index, segment in enumerate(segments):
+            by_length[segment.conditioned.bags.shape[1]].append(index)
+        rows: dict[int, np.ndarray] = {}
+        for indices in by_length.values():
+            bags = [segments[index].conditioned.bags for index in indices]
+            embedded = np.split(
+                self.model.embed(np.concatenate(bags)), np.cumsum([len(each) for each in bags[:-1]], dtype=int)
+            )
+            rows.update((index, own.mean(0)) for index, own in zip(indices, embedded, strict=True))
+        return np.stack([rows[index] for index in range(len(segments))])
+
+    def _follow(self, signal: Evidence, progress: Progress, is_audio: bool) -> list[Result]:
+        """The signal's Result, if one is due."""
+        signal.start, signal.end = max(progress.start, signal.took_over_at), progress.end
+        signal.energy = max(progress.energy - signal.earlier_energy, 0)
+        if signal.number is None:
+            if not self._is_signal(signal, is_audio):
+                if progress.has_ended and self._label(signal.probabilities) == NOISE:
+                    self._noise_total += float(signal.probabilities.max())
+                    self._noise_tracks += 1
+                return []
+            signal.number = next(self._ids)
+        is_due = progress.has_ended or not self._steps % _STEPS_PER_RESULT
+        if (
+            not is_due
+            and signal.label == self._judge.verdict(self._as_signal(signal.probabilities), signal.label).label
+        ):
+            return []
+        result = self._describe(signal, progress.has_ended)
+        signal.label = result.label
+        return [result]
+
+    def _is_signal(self, signal: Evidence, is_audio: bool) -> bool:
+        (frequency, bandwidth, snr_db), probabilities = signal.pool.measures, signal.probabilities
+        label, confidence, duration = self._label(probabilities), probabilities.max(), signal.end - signal.start
+        second = TimeScale.at(signal.tuning.sample_rate).second
+        if snr_db < self._detector.min_snr_db or duration < self._detector.min_duration * second:
+            return False
+        if not self._watch(signal.tuning).allows(frequency):  # the measured centre may differ from the detector's
             return False
         # A DC offset that wanders leaves a narrow line, which cannot be subtracted.
-        at_dc = abs(conditioned.frequency) < conditioned.bandwidth / 2 < _WIDEST_SPIKE / 2
-        if at_dc and (label == CARRIER or confidence < _DOUBTFUL_CONFIDENCE):
+        is_line = bandwidth * min(duration, second) < _LINE and (label == NOISE or confidence < _CONFIDENT)
+        if abs(frequency) < max(bandwidth / 4, _DC_HERTZ / second) and (label == CARRIER or is_line):
             return False
-        doubtful = segment.flat or conditioned.snr < _DOUBTFUL_SNR or confidence < _DOUBTFUL_CONFIDENCE
-        return noise < _DOUBTFUL_OPENS_BELOW or not doubtful
+        may_be_the_receiver = is_audio or (
+            bandwidth > _MOST_OF_THE_BAND and (signal.is_passband or duration > _STEADY * second)
+        )
+        if snr_db >= _CERTAIN_SNR_DB and not may_be_the_receiver:
+            return True
+        if signal.is_passband and label == _OFDM:  # the floor's own test would have found its prefix
+            return False
+        noise = probabilities[self.model.labels.index(NOISE)] if NOISE in self.model.labels else 0.0
+        is_doubtful = signal.is_passband or snr_db < _DOUBTFUL_SNR_DB or confidence < _DOUBTFUL_CONFIDENCE
+        return bool(signal.pool.windows and label != NOISE and (noise < _DOUBTFUL_NOISE or not is_doubtful))
 
-    def _contradicts(self, probabilities: np.ndarray, windows: int, signal: Evidence) -> bool:
+    def _contradicts(self, probabilities: np.ndarray, segment: Segment, signal: Evidence) -> bool:
         return bool(
-            windows >= _CONTRADICTING_WINDOWS
-            and signal.probabilities.max() > _CONFIDENT
+            segment.conditioned.windows >= _CONTRADICTING_WINDOWS
+            and signal.settled.windows
+            and min(signal.probabilities.max(), probabilities.max()) > _CONFIDENT
             and probabilities[signal.probabilities.argmax()] < _RULED_OUT
             # AM, FM and FSK are bare carriers between words.
             and CARRIER not in (self._label(probabilities), self._label(signal.probabilities))
         )
 
-    def _close(self, track: int) -> None:
-        if signal := self._signals.pop(track, None):
-            self._ended.append(self._describe(signal, final=True))
-
     def _label(self, probabilities: np.ndarray) -> str:
         return self.model.labels[probabilities.argmax()]
 
+    def _as_signal(self, probabilities: np.ndarray) -> np.ndarray:
+        """What the detector has proved to be a signal is `unknown`, if the model takes it for noise."""
+        if self._label(probabilities) != NOISE:
+            return probabilities
+        spread = probabilities + probabilities.max() / max(len(probabilities) - 1, 1)
+        spread[probabilities.argmax()] = 0
+        return spread
+
     def _describe(self, signal: Evidence, final: bool) -> Result:
-        frequency, bandwidth, snr_db = signal.measures.tolist()
+        frequency, bandwidth, snr_db = signal.pool.measures.tolist()
         rate, tuned_to = signal.tuning.sample_rate, signal.tuning.center_frequency
-        verdict = self._judge.verdict(signal.probabilities, None if final else signal.label)
+        verdict = self._judge.verdict(self._as_signal(signal.probabilities), None if final else signal.label)
         symbol_rate = None if verdict.label == UNKNOWN else signal.symbol_rate()
         return self._result(
             verdict,
@@ -158,3 +240,8 @@ class SignalPipeline(Pipeline):
             signal_id=signal.number,
             final=final,
         )
+
+
+def _step_sizes(sample_rate: float) -> tuple[int, int]:
+    scale = TimeScale.at(sample_rate)
+    return scale.step, scale.first_step

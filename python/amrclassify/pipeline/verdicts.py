@@ -9,6 +9,8 @@ import numpy as np
 from amrclassify.errors import InputError
 from amrclassify.result import NOISE, UNKNOWN
 
+DEFAULT_THRESHOLD = 0.4  # of the models that find signals
+
 # Not zero, so that what is plainly none of the candidates is `unknown`, rather than the least unlikely of them.
 _OUTSIDER_PRIOR = 0.1
 _HYSTERESIS = 0.7

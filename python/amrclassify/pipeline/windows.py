@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from amrclassify.errors import InputError
-from amrclassify.frontend.blocks import BlockCutter
+from amrclassify.frontend.detector_settings import Band, DetectorSettings
 from amrclassify.frontend.settings import WINDOW
-from amrclassify.pipeline.base import Band, Pipeline
+from amrclassify.pipeline.base import Pipeline
 from amrclassify.pipeline.intake import Step
 from amrclassify.result import Result
 
@@ -22,7 +22,7 @@ class WindowPipeline(Pipeline):
     """Nothing is tracked, so each pool is a signal of its own, and its Result is final."""
 
     def __init__(self, model: "Model", pool: int) -> None:
-        super().__init__(model, BlockCutter(_BLOCK, _BLOCK), default_threshold=0.0)
+        super().__init__(model, lambda sample_rate: (_BLOCK, _BLOCK), default_threshold=0.0)
         self._pool = self._settings_given["pool"] = pool
         self._start = self._end = 0  # of the unfinished pool
         self._sums: np.ndarray | float = 0.0  # its energy, then its statistics
@@ -36,6 +36,10 @@ class WindowPipeline(Pipeline):
         if band is not None:
             name = self.model.name
             raise InputError(f"{name} takes the stream as it comes and cannot watch a band: use a field model")
+
+    def set_detector(self, detector: DetectorSettings | None) -> None:
+        if detector not in (None, DetectorSettings()):
+            raise InputError(f"{self.model.name} takes the stream as it comes and has no detector: use a field model")
 
     def process(self, step: Step) -> list[Result]:
         offset, samples, last, tuning = step

@@ -17,7 +17,7 @@ from amrclassify.pipeline.stale import StaleFilter
 from amrclassify.result import Result
 
 LONGEST_LAG = 0.5  # seconds that a step of a live stream may wait
-_QUEUED_SAMPLES = 2**21
+_QUEUED_SAMPLES, _QUEUED_STEPS = 2**21, 4  # the queue is full when it holds both
 _MOST_JOINED, _LONGEST_BATCH = 16, 0.05  # steps, and seconds of work
 
 
@@ -78,7 +78,8 @@ class Worker:
         """If the queue is full or stale, empty it, so that the next Results are fresh. Returns the samples skipped."""
         with self._changed:
             waiting, now = self._waiting, time.monotonic()
-            if not (self.backlog >= _QUEUED_SAMPLES or (waiting and now - waiting[0].queued_at >= longest_lag)):
+            is_full = self.backlog >= _QUEUED_SAMPLES and len(waiting) > _QUEUED_STEPS
+            if not (is_full or (waiting and now - waiting[0].queued_at >= longest_lag)):
                 return 0
             # The first retune must still end the signals from before it. After that there are none to end.
             self._waiting = deque([_Job(job.step, now) for job in waiting if job.step.last][:1])

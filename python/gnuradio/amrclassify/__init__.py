@@ -1,6 +1,6 @@
 """Blocks that name the modulation of radio signals."""
 
-from amrclassify import classify, load
+from amrclassify import DetectorSettings, classify, load
 from gnuradio.amrclassify.classifier import classifier
 from gnuradio.amrclassify.cumulant_features import cumulant_features
 from gnuradio.amrclassify.graph_features import graph_features
@@ -10,6 +10,7 @@ from gnuradio.amrclassify.result_sink import result_sink
 from gnuradio.amrclassify.router import router
 
 __all__ = [
+    "DetectorSettings",
     "classifier",
     "classify",
     "cumulant_features",

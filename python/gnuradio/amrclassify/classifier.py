@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import pmt
 
-from amrclassify import InputError, Result, load
+from amrclassify import DetectorSettings, InputError, Result, load
+from amrclassify.frontend.time_scale import TimeScale
 from amrclassify.pipeline import DEFAULT_POOL, Band, make_pipeline
 from amrclassify.pipeline.flow import FlowControl
 from amrclassify.pipeline.intake import Step
@@ -54,9 +55,9 @@ class classifier(ComplexBlock):
         model: a shipped model's name, a model file, or a loaded model.
         sample_rate: samples per second at this block, or 0 to take the radio's tags. A change of the tag scales it.
         device: `auto`, `cpu`, `cuda` or `cuda:N`.
-        band: the `(offset, width)` to watch, in the units of the sample rate, or None for all.
-        live: True never holds up the stream: what has waited half a second for the model, or overfills a queue of
-            2,097,152 samples, passes unclassified, and is counted and logged. False waits and skips nothing. `auto`
+        band: the `(offset, width)` to watch, or None for all. Given the tuning, the offset may be an RF frequency.
+        live: True never holds up the stream: what has waited half a second for the model, or overfills the queue,
+            passes unclassified, and is counted and logged. False waits and skips nothing. `auto`
             skips only behind a Throttle or a source that has kept to the sample rate's clock, and never behind an
             unthrottled File Source. Without a sample rate, `auto` is False.
         pool: windows per Result of a `*-rml` model.
@@ -66,6 +67,7 @@ class classifier(ComplexBlock):
             tag shifts it. Behind a decimator, Results have a frequency only if it is given.
         stale_samples: how many of the radio's samples after a retune may still be from the old band. A signal has no
             `center_frequency` until it has outlasted them. Give 0 for a radio whose tags are exact.
+        detector: a `DetectorSettings`, which says what counts as a signal, or None for the defaults.
 
     The setters work while running, from any thread. A bad value raises InputError and changes nothing.
     """
@@ -82,13 +84,16 @@ class classifier(ComplexBlock):
         threshold: float | None = None,
         center_frequency: float = 0,
         stale_samples: int = DEFAULT_STALE_SAMPLES,
+        detector: DetectorSettings | None = None,
     ) -> None:
         if live not in (True, False, "auto"):
             raise InputError(f"live is {live!r}: choose True, False or 'auto'")
         # Refuse bad settings and compile kernels now: an error in start() or work() would hang the flowgraph.
         tuner = Tuner(sample_rate, center_frequency)
-        pipeline = make_pipeline(load(model, device), sample_rate, band, pool, labels=labels, threshold=threshold)
+        pipeline = make_pipeline(load(model, device), sample_rate, pool=pool, labels=labels, threshold=threshold)
         radio = RadioIntake(pipeline.intake, tuner, stale_samples)
+        pipeline.set_band(band)  # once the tuning is known
+        pipeline.set_detector(detector)
         rehearse(pipeline.model)
         super().__init__("classifier", _live_chunk(tuner.sample_rate) if live and live != "auto" else 1)
         self._pipeline, self._radio = pipeline, radio
@@ -125,6 +130,13 @@ class classifier(ComplexBlock):
 
     def set_band(self, band: Band | None) -> None:
         self._pipeline.set_band(band)
+
+    def set_detector(self, detector: DetectorSettings | None) -> None:
+        self._pipeline.set_detector(detector)
+
+    def longest_delay(self) -> int:
+        """The most samples that pass between a signal's start and the tag that names it."""
+        return TimeScale.at(self._radio.tuner.sample_rate).longest_delay if self._pipeline.model.spec.front_end else 0
 
     def set_labels(self, labels: Iterable[str] | str | None) -> None:
         self._pipeline.set_labels(labels)

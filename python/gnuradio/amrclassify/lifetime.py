@@ -23,6 +23,10 @@ def has_ended(block: "gr.basic_block") -> bool:
     return block.detail().done()
 
 
+def blocks_of(kind: type) -> list[Any]:
+    return [block for block in _BLOCKS if isinstance(block, kind)]
+
+
 def publishers(kind: type, port: "pmt.pmt_base", subscriber: "gr.basic_block") -> list[Any]:
     """Those of our own blocks of one kind whose message port is connected to `subscriber`."""
 
@@ -30,7 +34,7 @@ def publishers(kind: type, port: "pmt.pmt_base", subscriber: "gr.basic_block") -
         links = block.message_subscribers(port)
         return any(pmt.eq(pmt.car(pmt.nth(index, links)), subscriber.alias_pmt()) for index in range(pmt.length(links)))
 
-    return [block for block in _BLOCKS if isinstance(block, kind) and is_connected(block)]
+    return list(filter(is_connected, blocks_of(kind)))
 
 
 def flowgraphs() -> list["gr.top_block"]:

@@ -13,11 +13,13 @@ from amrclassify import InputError, Result
 from amrclassify.result import NOISE
 from gnuradio import gr  # type: ignore[attr-defined]
 from gnuradio.amrclassify.announcer import LABEL_TAG, OFFSET_TAG, RESULT_TAG, offset_shift
+from gnuradio.amrclassify.classifier import classifier
 from gnuradio.amrclassify.lifetime import has_ended, keep_alive
 from gnuradio.amrclassify.messages import LogOnce, result_from
 from gnuradio.amrclassify.routes import Routes, Stretch, Timetable
+from gnuradio.amrclassify.topology import feeding
 
-DEFAULT_LOOK_BACK = 2**18  # a narrow signal is named up to 196,608 samples after it begins
+DEFAULT_LOOK_BACK = 2**18
 _LONGEST_LOOK_BACK = 2**26
 _CHUNK = 2**15
 _CALLED_PRODUCE = -2
@@ -33,7 +35,8 @@ class router(gr.hier_block2):
 
     Args:
         routes: for each output, a label or a list of them. `*` takes every signal that no other output does.
-        look_back: samples to hold back. What is held comes out when the stream ends.
+        look_back: samples to hold back. From the default up, it is raised to the classifier's longest delay, which is
+            one second. What is held comes out when the stream ends.
         center: shift each signal to 0 Hz.
         fill: idle outputs carry zeros, so that all keep in step, as an adder or a sound card needs. Without it they
             carry nothing.
@@ -111,6 +114,8 @@ class _Switch(gr.basic_block):
         self._timetable.add(Stretch(self._taken))
         self._had_ended, self._ahead = False, 0
         if not len(self._ring):
+            if self._look_back >= DEFAULT_LOOK_BACK:
+                self._look_back = max([self._look_back, *(each.longest_delay() for each in feeding(classifier, self))])
             self._ring = np.empty(self._look_back + _CHUNK, np.complex64)
         return True
 

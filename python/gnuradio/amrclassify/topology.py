@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
+from typing import Any
 
 from gnuradio import gr  # type: ignore[attr-defined]
-from gnuradio.amrclassify.lifetime import flowgraphs
+from gnuradio.amrclassify.lifetime import blocks_of, flowgraphs
 
 # GNU Radio's own sources that give samples as fast as they are taken. An alias is a block's name and a number.
 _UNCLOCKED = re.compile(r"(file|file_meta|wavfile|vector|sig|noise|fastnoise|null)_source\d+")
@@ -22,18 +23,29 @@ def has_clock(block: "gr.basic_block", its_flowgraphs: list["gr.top_block"]) -> 
     return answers.pop() if len(answers) == 1 else None
 
 
+def feeding(kind: type, block: "gr.basic_block") -> list[Any]:
+    """Those of our own blocks of one kind whose samples reach `block`."""
+    aliases = {alias for each in flowgraphs_with(block) for alias in _upstream(block.alias(), _edges(each))}
+    return [each for each in blocks_of(kind) if each.alias() in aliases]
+
+
 def _edges(flowgraph: "gr.top_block") -> list[tuple[str, str]]:
     return re.findall(r"^(.+):\d+->(.+):\d+$", flowgraph.edge_list(), re.MULTILINE)
 
 
-def _has_clock(block: str, edges: list[tuple[str, str]]) -> bool | None:
+def _upstream(block: str, edges: list[tuple[str, str]]) -> list[str]:
     feeders = defaultdict(list)
     for source, target in edges:
         feeders[target].append(source)
     upstream = [block]
     for alias in upstream:
         upstream += set(feeders[alias]) - set(upstream)
-    sources = [alias for alias in upstream if not feeders[alias]]
+    return upstream
+
+
+def _has_clock(block: str, edges: list[tuple[str, str]]) -> bool | None:
+    upstream = _upstream(block, edges)
+    sources = set(upstream) - {target for _, target in edges}
     if any(map(_THROTTLE.fullmatch, upstream)):
         return True
     return False if all(map(_UNCLOCKED.fullmatch, sources)) else None

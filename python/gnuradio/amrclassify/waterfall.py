@@ -8,7 +8,7 @@ from numbers import Real
 import numpy as np
 
 from amrclassify import InputError, Result
-from amrclassify.pipeline.signals import RESULT_INTERVAL
+from amrclassify.frontend.time_scale import TimeScale
 
 FRAME = 1024
 _MOST_ROWS = 400
@@ -16,7 +16,6 @@ _FEWEST_ROWS = 16
 _FRAMES_PER_ROW = 16
 _UNKNOWN_RATE = 1e5  # only sets how many samples the waterfall spans
 _MOST_SIGNALS = 200
-_FRESH = 7 * RESULT_INTERVAL  # a narrow signal that is still on may have been weighed this many samples ago
 _TAPER = np.blackman(FRAME)
 _RANGE_DB = 35, 60  # the least and the most that the colours span
 
@@ -141,7 +140,7 @@ class Waterfall:
         return (self._newest_row + 1) * self.scale.row_samples
 
     def _is_on(self, result: Result) -> bool:
-        return not result.final and self._now - result.end_offset < _FRESH
+        return not result.final and self._now - result.end_offset < TimeScale.at(result.sample_rate).longest_delay
 
     def _scroll_to(self, row: int) -> int:
         """An earlier row means that the stream has begun again."""

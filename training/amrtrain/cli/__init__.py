@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from amrclassify.command import run_command
 
-_SUBCOMMANDS = ("finetune", "generate", "train", "evaluate", "export")
+_SUBCOMMANDS = ("finetune", "generate", "train", "evaluate", "export", "grouping")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -3,9 +3,10 @@
 import numpy as np
 import scipy.fft
 
+from amrclassify.frontend.findings import Segment
 from amrclassify.frontend.settings import WINDOW, FrontEndSettings
 from amrclassify.frontend.spectrogram import power_of
-from amrclassify.frontend.stream import Segment, segments_of
+from amrclassify.frontend.stream import segments_of
 from amrclassify.result import NOISE, UNKNOWN
 from amrtrain.corpora.field_scene import TRANSMITTERS, Scene, noise_scene, signal_scene
 

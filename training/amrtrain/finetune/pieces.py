@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from amrclassify.frontend.detector_settings import WHOLE_BAND
 from amrclassify.frontend.settings import FrontEndSettings
-from amrclassify.frontend.stream import WHOLE_BAND, segments_in
+from amrclassify.frontend.stream import segments_in
 from amrclassify.models.model import Model
 from amrclassify.result import CARRIER, NOISE
 from amrtrain.finetune.sources import Source

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from amrclassify.errors import InputError
-from amrclassify.frontend.stream import WHOLE_BAND, watched_edges
+from amrclassify.frontend.detector_settings import WHOLE_BAND, edges_of
 from amrclassify.io.metadata import Annotation
 from amrclassify.io.recording import Recording, open_recording
 from amrclassify.result import UNKNOWN
@@ -97,7 +97,9 @@ def _may_hold_samples(path: Path) -> bool:
     if path.suffix == ".sigmf-data":
         return not path.with_suffix(".sigmf-meta").exists()
     kind = mimetypes.guess_type(path.name)[0] or ""
-    return path.suffix != ".safetensors" and not kind.endswith(("/plain", "/markdown", "/json", "/png", "/jpeg"))
+    return path.suffix not in (".safetensors", ".hdr", ".partial") and not kind.endswith(
+        ("/plain", "/markdown", "/json", "/png", "/jpeg")
+    )
 
 
 def _sources_in(path: Path, folder: Path | None, reading: Reading, notify: Notify) -> list[Source]:
@@ -137,4 +139,4 @@ def _watched(annotation: Annotation, rate: float | None, band: tuple[float, floa
     rate = rate or 1
     if band is not None and not (abs(band[0] / rate) <= 0.5 and band[1] / rate >= 0):
         raise InputError(f"a band at {band[0]:g} is outside +/-{rate / 2:g}: check it, and give --rate")
-    return watched_edges(band, rate)
+    return edges_of(band, rate)

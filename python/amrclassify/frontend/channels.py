@@ -1,0 +1,207 @@
+"""Each signal's own baseband: held until there is enough of it, and then released for classification."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from amrclassify.frontend.boxes import Box, Detection, combined, overlap
+from amrclassify.frontend.cfar import GAP_POWER
+from amrclassify.frontend.channelizer import Baseband, Channelizer, Spectra
+from amrclassify.frontend.conditioning import Channel, measured_band
+from amrclassify.frontend.dc_offset import is_own_carrier
+from amrclassify.frontend.detector_settings import Edges
+from amrclassify.frontend.noise_floor import Passband
+from amrclassify.frontend.settings import WINDOW, FrontEndSettings
+from amrclassify.frontend.spectrogram import power_of
+from amrclassify.frontend.spectrum import runs
+from amrclassify.frontend.time_scale import TimeScale
+from amrclassify.frontend.track import Track, widened
+
+_EAGER_SEGMENTS = 3  # after this many, one bag at a time is enough to keep a label up to date
+_SHORTEST_INTERVAL_STEPS = 2  # between those later segments
+_LONGEST_STEPS = 128  # that a segment spans
+_REACH = 1.25  # bandwidths from the centre
+_INTRUDER = 300.0  # times the signal's mean power, which the briefest pulses do not reach
+_HARMLESS = 1e-3  # of a signal's power: a weaker neighbour takes no room from it
+_CARRIER_SKIRTS = 15  # times the occupied band: wider skirts are a carrier's sidebands
+_BARE, _FAINT_SIDEBANDS = 256, 2048  # time-bandwidth products: a bare line's skirts, and how far it is looked around
+_SPARE = 1.5  # times the samples that the bags need, since gaps are dropped
+
+
+class Neighbours:
+    """All that one step found, which says how much room each signal has."""
+
+    def __init__(self, found: list[Detection], passband: Passband | None, is_audio: bool) -> None:
+        self._found, self._passband, self._is_audio = found, passband, is_audio
+        rows = [(*each.box, *each.skirts, each.power) for each in found]
+        self._columns = np.array(rows).reshape(-1, 7).T
+
+    def with_more(self, found: list[Detection]) -> "Neighbours":
+        return Neighbours(self._found + found, self._passband, self._is_audio)
+
+    def room_of(self, track: Track) -> Edges:
+        """Up to the skirts of the signals beside it, or half way to them."""
+        start, end, low, high, skirt_low, skirt_high, power = self._columns
+        latest, (lowest, highest) = track.sightings[-1].box, track.band
+        matters = (end > latest.start) & (start < latest.end) & (power > _HARMLESS * track.power)
+        is_below = matters & (2 * high < lowest + highest) & (low + high < 2 * lowest)
+        is_above = matters & (2 * low > lowest + highest) & (low + high > 2 * highest)
+        below = np.minimum(skirt_high[is_below], (high[is_below] + lowest) / 2).tolist()
+        above = np.maximum(skirt_low[is_above], (low[is_above] + highest) / 2).tolist()
+        if (
+            self._passband and overlap(self._passband.edges, track.band) < 0
+        ):  # its noise would drown what lies beside it
+            first, last = self._passband.edges
+            below, above = ([*below, last], above) if last < lowest else (below, [*above, first])
+        return max([0.0 if self._is_audio else -0.5, *below]), min([0.5, *above])
+
+
+class ChannelBuffer:
+    """What one track has given since its last full segment."""
+
+    def __init__(self, scale: TimeScale, settings: FrontEndSettings, revision: int) -> None:
+        self.revision = revision
+        self.sightings: list[Detection] = []
+        self._scale = scale
+        self._settings = settings
+        self._held = Spectra(2 * scale.hop)
+        self._held_to = 0
+        self._segments = 0
+        self._released_to = 0  # the end of the last segment, full or not
+        self._width = 0.0  # apart from a carrier, as last measured
+
+    @property
+    def most_bags(self) -> int:
+        return self._settings.segment_bags if self._segments < _EAGER_SEGMENTS else 1
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.sightings[0].box.start, self.sightings[-1].box.end
+
+    @property
+    def is_full(self) -> bool:
+        start, end = self.span
+        if self._segments >= _EAGER_SEGMENTS and end - start < (_SHORTEST_INTERVAL_STEPS - 0.5) * self._scale.step:
+            return False
+        product = sum(max(each.box.width, self._width) * each.box.duration for each in self.sightings)
+        return product >= self._product(self._settings.segment_bags) or end - start >= _LONGEST_STEPS * self._scale.step
+
+    def is_due(self, ended: bool) -> bool:
+        """A slow signal is classified each time that its first segment has doubled, so that its label comes early."""
+        if not self.sightings or self.span[1] <= self._released_to:
+            return False
+        start, end = self.span
+        return ended or self.is_full or (not self._segments and end - start >= 2 * (self._released_to - start))
+
+    def widen(self, lobe: Detection) -> None:
+        self.sightings = widened(self.sightings, lobe)
+        self._held_to = min(self._held_to, lobe.box.start)
+
+    def is_slipping(self, stream: Channelizer) -> bool:
+        """Whether the next step may push some of it out of the wide history."""
+        kept_from = stream.received + self._scale.step - self._scale.history
+        return bool(self.sightings) and max(self._held_to, self.span[0]) < min(kept_from, self.span[1])
+
+    def hold(self, stream: Channelizer, room: Edges) -> None:
+        """Keep its bins, which the wide history will lose."""
+        if self.sightings and (end := self.span[1]) > self._held_to:
+            whole = combined(self.sightings)
+            box = Box(max(self._held_to, self.span[0], stream.start), end, *self._wanted(whole, room))
+            if box.duration > 0:
+                self._held.copy_from(stream.spectra, box)
+            self._held_to = end
+
+    def channel(self, stream: Channelizer, room: Edges, dc: complex) -> Channel:
+        """The strongest stretch that the bags need, so that a wide signal costs no more than a narrow one."""
+        strongest = max(each.power for each in self.sightings)
+        loud = [each for each in self.sightings if each.power > GAP_POWER * strongest]
+        whole = combined(loud)
+        room = min(room[0], whole.box.low), max(room[1], whole.box.high)
+        if self.span[0] < stream.start:
+            self.hold(stream, room)
+
+        def cut(found: Detection) -> tuple[Box, Baseband]:
+            during = _strongest(loud, _SPARE * self._product(self.most_bags) / max(found.box.width, whole.box.width))
+            box = Box(*during, *self._wanted(found, room))
+            baseband = (stream if box.start >= stream.start else self._held).cut(box)
+            return box, _without_intruders(baseband, _INTRUDER * (strongest + whole.noise * box.width))
+
+        found = self._with_sidebands(whole, lambda wider: cut(wider)[1])
+        box, baseband = cut(found)
+        if box.low < 0 < box.high:
+            times = baseband.start + np.arange(len(baseband.samples)) / baseband.rate
+            offset = (dc * np.exp(-2j * np.pi * baseband.centre * times)).astype(np.complex64)
+            if is_own_carrier(offset, baseband.samples):
+                baseband = baseband._replace(samples=baseband.samples + offset)
+        skirts = max(found.skirts[0], room[0]), min(found.skirts[1], room[1])
+        return Channel(baseband, found.box[2:], skirts, room, whole.noise)
+
+    def _with_sidebands(self, whole: Detection, cut: Callable[[Detection], Baseband]) -> Detection:
+        """A carrier holds nearly all the power, so the band that matters is its sidebands'."""
+        box, (low, high) = whole.box, whole.skirts
+        is_bare = (high - low) * box.duration < _BARE and box.width * box.duration < _BARE / 16
+        if high - low < _CARRIER_SKIRTS * box.width and not is_bare:  # its far sidelobes are no part of its width
+            return replace(whole, skirts=(max(low, box.low - box.width / 3), min(high, box.high + box.width / 3)))
+        if is_bare:  # sidebands may be too faint to have been detected
+            low, high = box.centre - _FAINT_SIDEBANDS / box.duration, box.centre + _FAINT_SIDEBANDS / box.duration
+        samples, _, rate, centre = cut(replace(whole, skirts=(low, high)))
+        found = measured_band(
+            samples, whole.noise * rate, ((low - centre) / rate, (high - centre) / rate), self._settings
+        )
+        if found is None:
+            return whole
+        band = box._replace(low=centre + found[0] * rate, high=centre + found[1] * rate)
+        if is_bare and (
+            abs(band.centre - box.centre) > 0.15 * band.width or band.width < 3 * (whole.skirts[1] - whole.skirts[0])
+        ):
+            return whole
+        self._width = band.width
+        return replace(whole, box=band, skirts=(max(low, band.low - band.width), min(high, band.high + band.width)))
+
+    def release(self) -> bool:
+        """Note that it has been classified, and say whether that was a full segment, after which it starts afresh."""
+        self._released_to = self.span[1]
+        if is_full := self.is_full:
+            self.sightings, self._held.tiles = [], []
+            self._segments += 1
+        return is_full
+
+    def _product(self, bags: int) -> float:
+        """The time-bandwidth product that gives this many bags."""
+        return bags * self._settings.bag_windows * WINDOW * self._settings.occupancy
+
+    def _wanted(self, whole: Detection, room: Edges) -> Edges:
+        """What the model's filter passes. That is wider for a brief signal, which is oversampled."""
+        settings, box = self._settings, whole.box
+        reach = _REACH * max(box.width, settings.fewest_windows * WINDOW * settings.occupancy / box.duration)
+        low, high = min(box.centre - reach, whole.skirts[0]), max(box.centre + reach, whole.skirts[1])
+        return max(low, min(room[0], box.low)), min(high, max(room[1], box.high))
+
+
+def _without_intruders(baseband: Baseband, limit: float) -> Baseband:
+    """Silence the times at which a far stronger burst covers the signal."""
+    power = power_of(baseband.samples)
+    if power.max() > limit:
+        for first, end in runs(power > limit / 30, gap=16):
+            if power[first:end].max() > limit:
+                baseband.samples[first:end] *= np.float32(1e-3 * (limit / power[first:end].max()) ** 0.5)
+    return baseband
+
+
+def _strongest(sightings: list[Detection], wanted: float) -> tuple[int, int]:
+    """The stretch with the most energy in which the signal is on for `wanted` samples."""
+    times = np.array([each.box[:2] for each in sightings], np.float64)
+    on = np.append(0, np.cumsum(times[:, 1] - times[:, 0]))
+    if on[-1] <= wanted:
+        return int(times[0, 0]), int(times[-1, 1])
+    # A carrier says the most when it has sidebands.
+    energy = np.append(0, np.cumsum([each.energy * (each.skirts[1] - each.skirts[0]) for each in sightings]))
+    # Among equals the middle is taken, since the start of a burst is its least typical part.
+    firsts = np.linspace(0, on[-1] - wanted, 9)
+    gathered = (np.interp(firsts + wanted, on, energy) - np.interp(firsts, on, energy)) * (
+        1 - 0.05 * np.abs(np.arange(9) - 4)
+    )
+    first = firsts[gathered.argmax()]
+    start, end = np.interp([first + 0.01, first + wanted - 0.01], on.repeat(2)[1:-1], times.ravel())
+    return int(start), int(end) + 1

@@ -1,0 +1,47 @@
+"""What the front end hands on after each step. Times are offsets in the stream."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from amrclassify.frontend.boxes import Box
+from amrclassify.frontend.conditioning import Conditioned
+from amrclassify.frontend.grouping import Link
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A stretch of one track, ready for a model."""
+
+    track: int
+    start: int
+    end: int  # exclusive
+    energy: float  # above the noise
+    conditioned: Conditioned
+    is_full: bool  # if not, the track's next segment covers this stretch again
+    is_passband: bool  # so flat and steady that it may be the receiver's noise
+    revision: int  # when this changes, the track's earlier segments were of something else
+    has_cyclic_prefix: Callable[[], bool]  # a costly test, which works only until the next step
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a track has got."""
+
+    track: int
+    start: int
+    end: int
+    energy: float
+    has_ended: bool
+
+
+@dataclass
+class Findings:
+    segments: list[Segment] = field(default_factory=list)
+    tracks: list[Progress] = field(default_factory=list)
+    is_audio: bool = False
+    # For a `DetectorTrace`.
+    lobes: list[Box] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    floor: np.ndarray | None = None

@@ -1,0 +1,78 @@
+"""The short-time Fourier transform (STFT), with a Hann window. Bin `i` is at `i / size - 1/2` cycles per sample.
+
+Frames are transformed a few at a time, so that each passes through the processor's cache only once.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+import scipy.fft
+from numba import njit
+
+_CHUNK = 2**15  # samples
+
+
+def short_time_spectra(samples: np.ndarray, spectra: np.ndarray) -> np.ndarray:
+    """Fill `(frames, size)` spectra from frames that overlap by half, and give the sum of their power."""
+    total = np.zeros(spectra.shape[1], np.float32)
+    for _, frames in _transformed(samples, spectra.shape[1] // 2, len(spectra), spectra):
+        _add_power(frames.view(np.float32), total)
+    return total
+
+
+def short_time_density(samples: np.ndarray, size: int, hop: int) -> np.ndarray:
+    """`(frames, size)` of power, scaled so that white noise of unit power gives a mean of one."""
+    density = np.empty(((len(samples) - size) // hop + 1, size), np.float32)
+    scratch = np.empty((min(max(_CHUNK // size, 4), len(density)), size), np.complex64)
+    for first, frames in _transformed(samples, hop, len(density), scratch):
+        _put_power(frames.view(np.float32), np.float32(density_per_bin_power(size)), density[first:])
+    return density
+
+
+def density_per_bin_power(size: int) -> float:
+    """White noise that puts a power of one in each bin has this power per sample."""
+    return 8 * size / 3
+
+
+def _transformed(samples: np.ndarray, hop: int, count: int, space: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """`space` has a row for each frame, or is used over and over."""
+    size = space.shape[1]
+    parts, chunk = np.ascontiguousarray(samples).view(np.float32), max(_CHUNK // size, 4)
+    for first in range(0, count, chunk):
+        frames = space[first % len(space) :][: min(chunk, count - first)]
+        _window(parts[2 * hop * first :], _centring_window(size), 2 * hop, frames.view(np.float32))
+        transformed = scipy.fft.fft(frames, overwrite_x=True)
+        if not np.may_share_memory(transformed, frames):
+            frames[:] = transformed
+        yield first, frames
+
+
+@lru_cache(64)
+def _centring_window(size: int) -> np.ndarray:
+    """Its halves add up to one, and its alternating sign puts DC in the middle. Each value is there for I and for Q."""
+    n = np.arange(size)
+    return (np.sin(np.pi * n / size) ** 2 * (1 - 2 * (n & 1)) / size).astype(np.float32).repeat(2)
+
+
+@njit(cache=True, nogil=True)
+def _window(parts: np.ndarray, window: np.ndarray, stride: int, frames: np.ndarray) -> None:
+    for frame in range(len(frames)):
+        source, target = parts[frame * stride : frame * stride + len(window)], frames[frame]
+        for index in range(len(source)):
+            target[index] = source[index] * window[index]
+
+
+@njit(cache=True, nogil=True)
+def _add_power(parts: np.ndarray, total: np.ndarray) -> None:
+    for frame in parts:
+        for index in range(min(len(total), len(frame) // 2)):
+            total[index] += frame[2 * index] ** 2 + frame[2 * index + 1] ** 2
+
+
+@njit(cache=True, nogil=True)
+def _put_power(parts: np.ndarray, scale: float, density: np.ndarray) -> None:
+    for row in range(len(parts)):
+        frame, target = parts[row], density[row]
+        for index in range(len(target)):
+            target[index] = scale * (frame[2 * index] ** 2 + frame[2 * index + 1] ** 2)
