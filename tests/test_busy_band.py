@@ -12,6 +12,7 @@ from amrclassify import DetectorSettings, DetectorTrace, InputError, classify, m
 from amrclassify.frontend import tracking
 from amrclassify.frontend.detector_settings import MOST_SIGNALS
 from scenes import noise, ofdm, streamed
+from transmitters import on_air, run_chain
 
 RTL = 2.4e6
 
@@ -255,3 +256,15 @@ def test_past_the_limit_the_weakest_go_and_the_log_says_so(model, monkeypatch, c
 def test_a_signal_that_begins_on_a_strong_neighbours_sidelobe_is_not_lost(heard):
     stations = (qpsk(0.25, 2400), 1500, 20, 0.05), (land_mobile(0.4), 9000, 38), (fsk2(0.2, 1200, 600), -2500, 30, 0.1)
     assert heard(band(48e3, 0.4, *stations), 48e3) == [("FSK2", -2500), ("QPSK", 1500), ("FSK4", 9000)]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_am_whose_sidebands_barely_show_is_not_a_carrier(model, seed):
+    samples = run_chain(on_air("AM", np.random.default_rng(seed), 65536, 10, 6, 0.1), 65536)
+    assert classify(samples, model=model).label == "AM-DSB"
+
+
+def test_two_clicks_that_fall_together_are_no_signal(model):
+    samples = noise(200_000, 1)
+    samples[[100_000, 100_350]] = 200
+    assert classify(samples, model=model).signals == []

@@ -8,7 +8,9 @@ import numpy as np
 
 _BLUR = 6  # reciprocal bandwidths
 _HOLE = 0.6  # of a band
-_NEGLIGIBLE = 0.02  # of a group's energy: such a part does not widen its occupied band
+# Of a group's energy on each side, which does not widen its occupied band.
+_NEGLIGIBLE = 0.01
+_SIDELOBES = 0.03  # where one main lobe holds most of it
 
 
 class Box(NamedTuple):
@@ -75,10 +77,11 @@ def combined(parts: Sequence[Detection]) -> Detection:
     energy = sum(part.energy for part in parts)
     rising = sorted(parts, key=lambda part: part.box.centre)
     shares = np.cumsum([part.energy for part in rising]) / energy
-    first, last = np.searchsorted(shares, [_NEGLIGIBLE, 1 - _NEGLIGIBLE])
+    tail = _SIDELOBES if max(part.energy for part in parts) > energy / 2 else _NEGLIGIBLE
+    first, last = np.searchsorted(shares, [tail, 1 - tail])
     main = rising[first : last + 1]
     strongest = max(parts, key=lambda part: part.energy).box
-    lasting = [part.box for part in parts if part.energy >= _NEGLIGIBLE * energy / len(parts)]
+    lasting = [part.box for part in parts if part.energy >= tail * energy / len(parts)]
     # A narrow lobe's ends are vague, so they count only by as much as they are sure.
     blurs = [min(_BLUR / each.width, each.duration / 3) for each in lasting]
     start = min(each.start + blur for each, blur in zip(lasting, blurs, strict=True)) - min(blurs)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+import scipy.fft
 
 from amrclassify.frontend.boxes import Box, Detection, combined, overlap
 from amrclassify.frontend.cfar import GAP_POWER
@@ -25,7 +26,9 @@ _REACH = 1.25  # bandwidths from the centre
 _INTRUDER = 300.0  # times the signal's mean power, which the briefest pulses do not reach
 _HARMLESS = 1e-3  # of a signal's power: a weaker neighbour takes no room from it
 _CARRIER_SKIRTS = 15  # times the occupied band: wider skirts are a carrier's sidebands
-_BARE, _FAINT_SIDEBANDS = 256, 2048  # time-bandwidth products: a bare line's skirts, and how far it is looked around
+_FAINT_SIDEBANDS = 2048  # the time-bandwidth product that is searched on each side of a carrier
+_CARRIER_SHARE = 0.5
+_LOPSIDED = 0.2  # of a band: a carrier that is farther from its middle has neighbours, not sidebands
 _SPARE = 1.5  # times the samples that the bags need, since gaps are dropped
 
 
@@ -140,22 +143,23 @@ class ChannelBuffer:
     def _with_sidebands(self, whole: Detection, cut: Callable[[Detection], Baseband]) -> Detection:
         """A carrier holds nearly all the power, so the band that matters is its sidebands'."""
         box, (low, high) = whole.box, whole.skirts
-        is_bare = (high - low) * box.duration < _BARE and box.width * box.duration < _BARE / 16
-        if high - low < _CARRIER_SKIRTS * box.width and not is_bare:  # its far sidelobes are no part of its width
-            return replace(whole, skirts=(max(low, box.low - box.width / 3), min(high, box.high + box.width / 3)))
-        if is_bare:  # sidebands may be too faint to have been detected
-            low, high = box.centre - _FAINT_SIDEBANDS / box.duration, box.centre + _FAINT_SIDEBANDS / box.duration
+        line = None
+        if has_wide_skirts := high - low >= _CARRIER_SKIRTS * box.width:
+            plain = whole
+        else:  # its far sidelobes are no part of its width
+            plain = replace(whole, skirts=(max(low, box.low - box.width / 3), min(high, box.high + box.width / 3)))
+        reach = _FAINT_SIDEBANDS / box.duration
+        if high - low < reach and (line := _carrier_in(cut(plain))) is not None:
+            low, high = line - reach, line + reach  # sidebands may be too faint to have been detected
+        elif not has_wide_skirts:
+            return plain
         samples, _, rate, centre = cut(replace(whole, skirts=(low, high)))
-        found = measured_band(
-            samples, whole.noise * rate, ((low - centre) / rate, (high - centre) / rate), self._settings
-        )
-        if found is None:
-            return whole
+        within = (low - centre) / rate, (high - centre) / rate
+        if (found := measured_band(samples, whole.noise * rate, within, self._settings)) is None:
+            return plain
         band = box._replace(low=centre + found[0] * rate, high=centre + found[1] * rate)
-        if is_bare and (
-            abs(band.centre - box.centre) > 0.15 * band.width or band.width < 3 * (whole.skirts[1] - whole.skirts[0])
-        ):
-            return whole
+        if line is not None and (abs(band.centre - line) > _LOPSIDED * band.width or band.width < box.width):
+            return plain
         self._width = band.width
         return replace(whole, box=band, skirts=(max(low, band.low - band.width), min(high, band.high + band.width)))
 
@@ -177,6 +181,14 @@ class ChannelBuffer:
         reach = _REACH * max(box.width, settings.fewest_windows * WINDOW * settings.occupancy / box.duration)
         low, high = min(box.centre - reach, whole.skirts[0]), max(box.centre + reach, whole.skirts[1])
         return max(low, min(room[0], box.low)), min(high, max(room[1], box.high))
+
+
+def _carrier_in(baseband: Baseband) -> float | None:
+    """The frequency of a line that holds most of the power."""
+    lines = power_of(scipy.fft.fft(baseband.samples, size := scipy.fft.next_fast_len(4 * len(baseband.samples))))
+    if lines.max() * size < _CARRIER_SHARE * len(baseband.samples) * lines.sum():
+        return None
+    return baseband.centre + float(scipy.fft.fftfreq(size)[lines.argmax()]) * baseband.rate
 
 
 def _without_intruders(baseband: Baseband, limit: float) -> Baseband:

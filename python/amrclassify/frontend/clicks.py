@@ -3,7 +3,7 @@
 import numpy as np
 
 _CELL = 16  # samples
-_CLEAR_CELLS = 24  # on each side; pulses that come closer may be a signal's
+_CLEAR_CELLS = 24  # on each side; a train of pulses that come closer may be a signal
 _TOWERING = 8.0
 
 
@@ -16,5 +16,6 @@ def blank_clicks(samples: np.ndarray) -> None:
     energy = np.einsum("ci,ci->c", parts, parts)
     for cell in 2 + np.flatnonzero(energy[2:-2] > _TOWERING * np.maximum(energy[:-4], energy[4:])):
         around = np.r_[max(cell - _CLEAR_CELLS, 0) : cell - 1, cell + 2 : min(cell + _CLEAR_CELLS, len(cells))]
+        around = around[np.abs(around - around[energy[around].argmax()]) > 1]  # chance may put two clicks together
         if energy[cell] > _TOWERING * energy[around].max():
             cells[cell - 1 : cell + 2] = cells[around].mean()

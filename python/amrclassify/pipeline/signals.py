@@ -184,7 +184,8 @@ class SignalPipeline(Pipeline):
             return False
         # A DC offset that wanders leaves a narrow line, which cannot be subtracted.
         is_line = bandwidth * min(duration, second) < _LINE and (label == NOISE or confidence < _CONFIDENT)
-        if abs(frequency) < max(bandwidth / 4, _DC_HERTZ / second) and (label == CARRIER or is_line):
+        doubt = bandwidth / (2 if snr_db < _CERTAIN_SNR_DB else 4)
+        if abs(frequency) < max(doubt, _DC_HERTZ / second) and (label == CARRIER or is_line):
             return False
         may_be_the_receiver = is_audio or (
             bandwidth > _MOST_OF_THE_BAND and (signal.is_passband or duration > _STEADY * second)
