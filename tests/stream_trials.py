@@ -145,14 +145,14 @@ def test_rounds_of_pauses(make, pause):
 
 def test_several_classifiers_share_a_flowgraph_and_a_model():
     samples = np.concatenate([SIGNAL, fsk(2**17) + noise(2**17)])
-    alone = results_of(amrclassify.classifier(load()), samples)
+    results_of(alone := amrclassify.classifier(load()), samples)
     flowgraph, source, sink = gr.top_block(), blocks.vector_source_c(samples), blocks.vector_sink_c()
     chain, beside = [amrclassify.classifier(load()) for _ in range(3)], amrclassify.classifier(load("kgnn-rml"))
     flowgraph.connect(source, *chain, sink)
     flowgraph.connect(source, beside)
     flowgraph.run()
     assert np.array_equal(sink.data(), samples)
-    assert [block.last_results() for block in chain] == [alone[-1:]] * 3
+    assert [block.last_results() for block in chain] == [alone.last_results()] * 3 != [[]] * 3
 
 
 @every_block

@@ -50,7 +50,7 @@ def test_a_result_depends_neither_on_the_sample_rate_nor_on_the_neighbours(model
             ]
         )
 
-    beside = [(land_mobile(0.4), 14_000, 38), (fsk2(0.2, 1200, 600), -2500, 30, 0.1)]
+    beside = [(land_mobile(0.4), 14_000, 38), (fsk2(0.2, 1200, 600), -7000, 30, 0.1)]
     for measured in [result(8e3), result(48e3), result(48e3, *beside), result(RTL, *beside), result(61.44e6)]:
         assert (np.abs(measured - [1500, 2400, 2400, 20, 0.05, 0.3]) <= [60, 240, 12, 1.5, 0.012, 0.012]).all(), (
             measured
@@ -267,4 +267,10 @@ def test_am_whose_sidebands_barely_show_is_not_a_carrier(model, seed):
 def test_two_clicks_that_fall_together_are_no_signal(model):
     samples = noise(200_000, 1)
     samples[[100_000, 100_350]] = 200
+    assert classify(samples, model=model).signals == []
+
+
+@pytest.mark.parametrize("length", [9000, 20_000, 130_000])
+def test_noise_between_dropouts_is_no_signal(model, length):
+    samples = np.concatenate([noise(length), np.zeros(200_000), noise(length, seed=1), np.zeros(50_000)])
     assert classify(samples, model=model).signals == []

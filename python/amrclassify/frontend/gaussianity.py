@@ -12,6 +12,7 @@ from amrclassify.frontend.spectrogram import at_unit_power, power_of
 # Times a plateau's level.
 _NOTCHED = 5.0
 _GAP = 0.12
+_SILENT = 1e-3
 _MOMENT = 64  # samples
 _STEADIER = 0.7  # of the variance that noise would give the power of the whole
 _LINE_SHARE = 0.1
@@ -36,6 +37,8 @@ def looks_like_noise(baseband: Baseband, box: Box, level: float, guarded: bool, 
         power_of(each).astype(np.float64) / level for each in (baseband.samples, rest, baseband.samples - rest)
     )
     moments = plateau[: len(plateau) // _MOMENT * _MOMENT].reshape(-1, _MOMENT).mean(1)
+    if not guarded:  # a dropout in the receiver's own noise is no gap
+        moments = moments[moments >= min(_SILENT, moments.max())]
     has_gaps = np.quantile(moments, 0.03) < _GAP * min(box.width, np.median(moments))
     # A coarse converter flattens noise's envelope too, so a plateau from edge to edge must be far steadier.
     is_steady = plateau.var() < ((0.9 if guarded else 0.45) - 6 / len(plateau) ** 0.5) * plateau.mean() ** 2

@@ -65,7 +65,8 @@ class NoiseFloor:
         self._recent = np.concatenate([kept, coarse]) if len(kept) else coarse
         mean = self._recent.mean(0, np.float32).astype(np.float64)
         least = _DYNAMIC_RANGE * mean.max() + 1e-34
-        quietest = np.maximum(np.minimum(_quietest_moment(self._recent), _between_signals(fine, frames)), least)
+        between = _between_signals(fine, frames) / _live_share(coarse)
+        quietest = np.maximum(np.minimum(_quietest_moment(self._recent), between), least)
         background = self._background = self._remembered(quietest, len(coarse), stream)
 
         half = slice(CELLS // 2 if audio else 0, CELLS)
@@ -196,6 +197,12 @@ def _in_gaps(density: np.ndarray, silence: float) -> np.ndarray:
     levels = np.sort(frames[:, ::4])[:, CELLS // 8]
     quietest = np.argsort(np.where(levels > silence, levels, np.inf), kind="stable")[: max(len(frames) // 40, 4)]
     return frames[quietest].mean(0, np.float64)
+
+
+def _live_share(density: np.ndarray) -> float:
+    """The share of the frames that are not the digital silence of a dropout or a squelch."""
+    levels = density[:, 20::32].sum(1)
+    return float(np.mean(levels >= _DYNAMIC_RANGE * levels.max()))
 
 
 def _between_signals(spectrum: np.ndarray, frames: float) -> np.ndarray:

@@ -158,23 +158,20 @@ class SignalPipeline(Pipeline):
         signal.start, signal.end = max(progress.start, signal.took_over_at), progress.end
         signal.energy = max(progress.energy - signal.earlier_energy, 0)
         if signal.number is None:
-            if not self._is_signal(signal, is_audio):
+            if not self._is_signal(signal, is_audio, progress.has_ended):
                 if progress.has_ended and self._label(signal.probabilities) == NOISE:
                     self._noise_total += float(signal.probabilities.max())
                     self._noise_tracks += 1
                 return []
             signal.number = next(self._ids)
         is_due = progress.has_ended or not self._steps % _STEPS_PER_RESULT
-        if (
-            not is_due
-            and signal.label == self._judge.verdict(self._as_signal(signal.probabilities), signal.label).label
-        ):
+        if not is_due and signal.label == self._judge.verdict_on_a_signal(signal.probabilities, signal.label).label:
             return []
         result = self._describe(signal, progress.has_ended)
         signal.label = result.label
         return [result]
 
-    def _is_signal(self, signal: Evidence, is_audio: bool) -> bool:
+    def _is_signal(self, signal: Evidence, is_audio: bool, has_ended: bool) -> bool:
         (frequency, bandwidth, snr_db), probabilities = signal.pool.measures, signal.probabilities
         label, confidence, duration = self._label(probabilities), probabilities.max(), signal.end - signal.start
         second = TimeScale.at(signal.tuning.sample_rate).second
@@ -187,9 +184,8 @@ class SignalPipeline(Pipeline):
         doubt = bandwidth / (2 if snr_db < _CERTAIN_SNR_DB else 4)
         if abs(frequency) < max(doubt, _DC_HERTZ / second) and (label == CARRIER or is_line):
             return False
-        may_be_the_receiver = is_audio or (
-            bandwidth > _MOST_OF_THE_BAND and (signal.is_passband or duration > _STEADY * second)
-        )
+        is_burst = has_ended and duration <= _STEADY * second and not signal.is_passband
+        may_be_the_receiver = is_audio or (bandwidth > _MOST_OF_THE_BAND and not is_burst)
         if snr_db >= _CERTAIN_SNR_DB and not may_be_the_receiver:
             return True
         if signal.is_passband and label == _OFDM:  # the floor's own test would have found its prefix
@@ -211,18 +207,10 @@ class SignalPipeline(Pipeline):
     def _label(self, probabilities: np.ndarray) -> str:
         return self.model.labels[probabilities.argmax()]
 
-    def _as_signal(self, probabilities: np.ndarray) -> np.ndarray:
-        """What the detector has proved to be a signal is `unknown`, if the model takes it for noise."""
-        if self._label(probabilities) != NOISE:
-            return probabilities
-        spread = probabilities + probabilities.max() / max(len(probabilities) - 1, 1)
-        spread[probabilities.argmax()] = 0
-        return spread
-
     def _describe(self, signal: Evidence, final: bool) -> Result:
         frequency, bandwidth, snr_db = signal.pool.measures.tolist()
         rate, tuned_to = signal.tuning.sample_rate, signal.tuning.center_frequency
-        verdict = self._judge.verdict(self._as_signal(signal.probabilities), None if final else signal.label)
+        verdict = self._judge.verdict_on_a_signal(signal.probabilities, None if final else signal.label)
         symbol_rate = None if verdict.label == UNKNOWN else signal.symbol_rate()
         return self._result(
             verdict,

@@ -53,6 +53,15 @@ class Judge:
         weighted = probabilities * prior
         return self.choose(weighted / weighted.sum(), held)
 
+    def verdict_on_a_signal(self, probabilities: np.ndarray, held: str | None = None) -> Verdict:
+        """What the detector has proved to be a signal is `unknown`, if the model takes it for noise."""
+        if self._labels[probabilities.argmax()] != NOISE:
+            return self.verdict(probabilities, held)
+        spread = probabilities + probabilities.max() / max(len(probabilities) - 1, 1)
+        spread[probabilities.argmax()] = 0
+        verdict = self.verdict(spread, held)
+        return verdict._replace(label=UNKNOWN) if self._threshold else verdict
+
     def choose(self, weighted: np.ndarray, held: str | None = None) -> Verdict:
         """The same, for probabilities that allow for the candidates already."""
         prior, threshold, shares = self._prior, self._threshold, weighted.tolist()
