@@ -12,7 +12,7 @@ from amrclassify.frontend.spectrogram import at_unit_power, power_of
 # Times a plateau's level.
 _NOTCHED = 5.0
 _GAP = 0.12
-_SILENT = 1e-3
+_SILENT = 0.01
 _MOMENT = 64  # samples
 _STEADIER = 0.7  # of the variance that noise would give the power of the whole
 _LINE_SHARE = 0.1

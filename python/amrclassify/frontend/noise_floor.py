@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import grey_opening, maximum_filter1d, median_filter, uniform_filter1d
+from scipy.ndimage import grey_opening, maximum_filter1d, median_filter, minimum_filter1d, uniform_filter1d
 from scipy.special import ndtri
 
 from amrclassify.frontend.boxes import Box, agreement
@@ -61,12 +61,16 @@ class NoiseFloor:
     def update(self, coarse: np.ndarray, fine: np.ndarray, frames: float, stream: Channelizer, audio: bool) -> None:
         """`coarse` is the step's `(frames, CELLS)` density, and `fine` its spectrum, as the mean of `frames`."""
         self._steps, self._is_audio = self._steps + 1, audio
+        is_live = _is_live(coarse, self.density.min())
+        if not is_live.any() and self.density.any():
+            return
+        if is_live.any() and not is_live.all():
+            coarse, fine = coarse[is_live], fine / np.float32(is_live.mean())
         kept = self._recent[max(len(self._recent) + len(coarse) - _FEWEST_FRAMES, 0) :]
         self._recent = np.concatenate([kept, coarse]) if len(kept) else coarse
         mean = self._recent.mean(0, np.float32).astype(np.float64)
         least = _DYNAMIC_RANGE * mean.max() + 1e-34
-        between = _between_signals(fine, frames) / _live_share(coarse)
-        quietest = np.maximum(np.minimum(_quietest_moment(self._recent), between), least)
+        quietest = np.maximum(np.minimum(_quietest_moment(self._recent), _between_signals(fine, frames)), least)
         background = self._background = self._remembered(quietest, len(coarse), stream)
 
         half = slice(CELLS // 2 if audio else 0, CELLS)
@@ -199,10 +203,10 @@ def _in_gaps(density: np.ndarray, silence: float) -> np.ndarray:
     return frames[quietest].mean(0, np.float64)
 
 
-def _live_share(density: np.ndarray) -> float:
-    """The share of the frames that are not the digital silence of a dropout or a squelch."""
-    levels = density[:, 20::32].sum(1)
-    return float(np.mean(levels >= _DYNAMIC_RANGE * levels.max()))
+def _is_live(density: np.ndarray, floor: float) -> np.ndarray:
+    """Whether each frame holds more than the digital silence of a dropout or a squelch."""
+    levels = np.sort(density[:, 20::32])[:, 2]
+    return minimum_filter1d(levels, 3) >= _DYNAMIC_RANGE * max(levels.max(), floor)
 
 
 def _between_signals(spectrum: np.ndarray, frames: float) -> np.ndarray:
