@@ -270,7 +270,8 @@ def test_two_clicks_that_fall_together_are_no_signal(model):
     assert classify(samples, model=model).signals == []
 
 
-@pytest.mark.parametrize("length", [9000, 20_000, 130_000, 260_000])
-def test_noise_between_dropouts_is_no_signal(model, length):
-    samples = np.concatenate([noise(length), np.zeros(200_000), noise(length, seed=1), np.zeros(50_000)])
+@pytest.mark.parametrize("silence", [5000, 200_000])
+@pytest.mark.parametrize("length", [9000, 50_000, 130_000, 260_000])
+def test_noise_between_dropouts_is_no_signal(model, length, silence):
+    samples = np.concatenate([noise(length), np.zeros(silence), noise(length, seed=1), np.zeros(50_000)])
     assert classify(samples, model=model).signals == []

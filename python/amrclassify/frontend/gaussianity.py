@@ -2,7 +2,7 @@
 
 import numpy as np
 import scipy.fft
-from scipy.ndimage import maximum_filter1d, uniform_filter1d
+from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from amrclassify.frontend.boxes import Box
 from amrclassify.frontend.channelizer import Baseband
@@ -38,7 +38,9 @@ def looks_like_noise(baseband: Baseband, box: Box, level: float, guarded: bool, 
     )
     moments = plateau[: len(plateau) // _MOMENT * _MOMENT].reshape(-1, _MOMENT).mean(1)
     if not guarded:  # a dropout in the receiver's own noise is no gap
-        moments = moments[moments >= min(_SILENT, moments.max())]
+        moments = moments[minimum_filter1d(moments, 3) > _SILENT]
+        if not len(moments):
+            return True
     has_gaps = np.quantile(moments, 0.03) < _GAP * min(box.width, np.median(moments))
     # A coarse converter flattens noise's envelope too, so a plateau from edge to edge must be far steadier.
     is_steady = plateau.var() < ((0.9 if guarded else 0.45) - 6 / len(plateau) ** 0.5) * plateau.mean() ** 2
