@@ -61,7 +61,7 @@ class NoiseFloor:
     def update(self, coarse: np.ndarray, fine: np.ndarray, frames: float, stream: Channelizer, audio: bool) -> None:
         """`coarse` is the step's `(frames, CELLS)` density, and `fine` its spectrum, as the mean of `frames`."""
         self._steps, self._is_audio = self._steps + 1, audio
-        is_live = _is_live(coarse, self.density.min())
+        is_live = _is_live(coarse, float(np.median(fine[:: len(fine) // 64])))
         if not is_live.any() and self.density.any():
             return
         if is_live.any() and not is_live.all():
@@ -203,10 +203,10 @@ def _in_gaps(density: np.ndarray, silence: float) -> np.ndarray:
     return frames[quietest].mean(0, np.float64)
 
 
-def _is_live(density: np.ndarray, floor: float) -> np.ndarray:
+def _is_live(density: np.ndarray, just_before: float) -> np.ndarray:
     """Whether each frame holds more than the digital silence of a dropout or a squelch."""
     levels = np.sort(density[:, 20::32])[:, 2]
-    return minimum_filter1d(levels, 3) >= _DYNAMIC_RANGE * max(levels.max(), floor)
+    return minimum_filter1d(levels, 3) >= _DYNAMIC_RANGE * max(levels.max(), just_before)
 
 
 def _between_signals(spectrum: np.ndarray, frames: float) -> np.ndarray:
