@@ -11,7 +11,7 @@ from air import Wave, band, fm_voice, fsk2, land_mobile, looped, morse, qpsk, si
 from amrclassify import DetectorSettings, DetectorTrace, InputError, classify, make_pipeline
 from amrclassify.frontend import tracking
 from amrclassify.frontend.detector_settings import MOST_SIGNALS
-from scenes import noise, ofdm, streamed, tone
+from scenes import noise, ofdm, streamed
 from transmitters import on_air, run_chain
 
 RTL = 2.4e6
@@ -275,8 +275,3 @@ def test_two_clicks_that_fall_together_are_no_signal(model):
 def test_noise_between_dropouts_is_no_signal(model, length, silence):
     samples = np.concatenate([noise(length), np.zeros(silence), noise(length, seed=1), np.zeros(50_000)])
     assert classify(samples, model=model).signals == []
-
-
-def test_a_tone_that_comes_back_once_is_not_keying(model):
-    gate = np.repeat([1, 0, 0, 0, 0, 0, 0, 1, 0, 0], 10_000)
-    assert classify(3 * gate * tone(len(gate), -0.11) + noise(len(gate), 1), model=model).label == "carrier"

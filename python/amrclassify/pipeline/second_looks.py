@@ -5,17 +5,13 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from amrclassify.frontend.carrier import is_bare_carrier
 from amrclassify.frontend.findings import Segment
-from amrclassify.frontend.spectrogram import power_of
-from amrclassify.frontend.spectrum import runs
 from amrclassify.frontend.symbol_rate import has_keyed_frequency
 from amrclassify.result import CARRIER, NOISE
 
 _MOSTLY = 0.7  # of a signal's tries must succeed, for any other test to bear on its pooled evidence
-_FEWEST_PULSES = 4
 _DENSE = ("QAM16", "QAM64", "APSK16", "APSK32")  # which look Gaussian behind echoes
 
 
@@ -42,17 +38,10 @@ def _is_keyed(segment: Segment) -> bool:
     return bool(seen.rate and has_keyed_frequency(seen.bags.ravel(), seen.bandwidth / seen.rate))
 
 
-def _has_few_pulses(segment: Segment) -> bool:
-    """A tone that comes back once or twice, as a hopper's does, carries no symbols."""
-    power = uniform_filter1d(power_of(segment.conditioned.bags.ravel()), 3)
-    return not segment.is_full and len(runs(power > power.max() / 8)) < _FEWEST_PULSES
-
-
 _LOOKS = (
     _Look(_has_prefix, (NOISE, "AM-SSB", "OFDM"), 0.02, (NOISE, "AM-SSB", "AM-DSB", *_DENSE), "OFDM", 8, is_proof=True),
     _Look(_is_bare, (CARRIER, "AM-DSB", NOISE), 0.5, ("AM-DSB", NOISE), CARRIER),
     _Look(_is_keyed, ("FM",), 0.3, ("FM",), None, patience=3),
-    _Look(_has_few_pulses, ("OOK",), 0.5, ("OOK",), CARRIER, patience=1),
 )
 
 
