@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from amrclassify import classify, make_pipeline
 from amrclassify.frontend.carrier import is_bare_carrier
-from amrclassify.frontend.symbol_rate import has_keyed_frequency
+from amrclassify.measurement.symbol_rate import has_keyed_frequency
 from amrclassify.pipeline import report_on
 from field_scenes import RELATIVES, idle_receiver, stranger
 from scenes import fsk, noise, ofdm, ook, placed, psk, square_bpsk, tone

@@ -20,6 +20,8 @@ _HOMES = {
     "DetectorTrace": "frontend.trace",
     "open_recording": "io.recording",
     "make_pipeline": "pipeline",
+    "extract": "extraction",
+    "survey": "surveying",
     **dict.fromkeys(["Report", "Result"], "result"),
 }
 

@@ -15,6 +15,10 @@ class Result:
     label: str
     confidence: float  # the label's probability; for `unknown`, that of the likeliest candidate
     probabilities: dict[str, float]
+    family: str | None = None  # given when it is sure, even if the label is `unknown`
+    novelty: float | None = None  # the open-set score: the chance that the signal is like none of the model's labels
+    system: str | None = None  # only when it is confirmed
+    candidates: tuple[str, ...] | None = None  # the systems that the measurements allow, best first
     start_offset: int  # input samples; the end is exclusive
     end_offset: int
     sample_rate: float  # 1.0 when unknown
@@ -22,6 +26,14 @@ class Result:
     bandwidth: float | None = None
     snr_db: float | None = None  # within that bandwidth
     symbol_rate: float | None = None  # in the rate's units, for a digital signal whose clock shows clearly
+    power_dbfs: float | None = None  # mean power while on; a full-scale complex tone is 0
+    deviation: float | None = None  # from the centre to FSK's outermost tone, or FM's peak, in the rate's units
+    tones: int | None = None
+    subcarrier_spacing: float | None = None  # OFDM's, in the rate's units
+    cyclic_prefix: float | None = None  # OFDM's, in seconds, or in samples without a rate
+    chirp_rate: float | None = None  # hertz per second
+    sideband: str | None = None  # `upper` or `lower`
+    subtone: float | None = None  # the CTCSS tone, in hertz
     center_frequency: float | None = None  # the signal's own, in hertz: the radio's plus `relative_frequency`
     rx_time: float | None = None  # seconds on the radio's clock, or since 1970 for a file, at `start_offset`
     frequency_offset: float | None = None  # of the carrier, which is more exact than the centre

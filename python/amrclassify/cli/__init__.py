@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from amrclassify.command import run_command
 
-_SUBCOMMANDS = ("classify", "models", "install_grc", "doctor")
+_SUBCOMMANDS = ("classify", "extract", "survey", "systems", "models", "install_grc", "doctor")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -26,6 +26,9 @@ class Conditioned:
     bandwidth: float
     snr: float  # in that bandwidth, as a ratio
     rate: float | None  # of the windows' samples, per input sample; None if they are symbols
+    samples: np.ndarray  # the unbroken baseband that the bags were cut from, with its gaps
+    samples_rate: float  # per input sample
+    noise: float  # the power of the noise in `samples`
     carrier: Carrier | None = None  # per input sample, with its phase at the segment's start
 
     @property
@@ -70,7 +73,7 @@ def condition(channel: Channel, start: int, most_bags: int, settings: FrontEndSe
     carrier = None
     if settings.synchronise:
         if (recovered := synchronise(samples, settings.occupancy)) is None:
-            return Conditioned(np.empty((0, 0, WINDOW), np.complex64), *measures, None)
+            return Conditioned(np.empty((0, 0, WINDOW), np.complex64), *measures, None, samples, rate / step, noise)
         symbols, carrier = recovered
         windows = _loud_windows(symbols, 0.0, settings)
     if carrier:
@@ -80,7 +83,7 @@ def condition(channel: Channel, start: int, most_bags: int, settings: FrontEndSe
         )
         carrier = Carrier(frequency, phase, carrier.symmetry).after(start - first)
     bags, new_rate = _bags(windows, most_bags, settings), None if settings.synchronise else rate / step
-    return Conditioned(bags, *measures, new_rate, carrier)
+    return Conditioned(bags, *measures, new_rate, samples, rate / step, noise, carrier)
 
 
 def measured_band(samples: np.ndarray, noise_density: float, within: Edges, settings: FrontEndSettings) -> Edges | None:

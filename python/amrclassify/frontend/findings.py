@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from amrclassify.frontend.boxes import Box
+from amrclassify.frontend.channelizer import Baseband
 from amrclassify.frontend.conditioning import Conditioned
 from amrclassify.frontend.grouping import Link
 
@@ -23,6 +24,11 @@ class Segment:
     is_passband: bool  # so flat and steady that it may be the receiver's noise
     revision: int  # when this changes, the track's earlier segments were of something else
     has_cyclic_prefix: Callable[[], bool]  # a costly test, which works only until the next step
+    # The track's last second or so, at a little over its bandwidth. It is costly, and works only until the next step.
+    recent_baseband: Callable[[], Baseband | None]
+    gain: float = 1.0  # times a power in `conditioned.samples`, gives that power in the stream
+    is_audio: bool = False  # the stream is real, as a receiver's audio is
+    is_demodulated: bool = False  # it was an FM discriminator's audio, so its true deviation and width are not known
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import numpy as np
 from amrclassify.frontend import review
 from amrclassify.frontend.blocks import BlockCutter
 from amrclassify.frontend.boxes import Box, Detection, agreement
+from amrclassify.frontend.channelizer import Baseband
 from amrclassify.frontend.channels import ChannelBuffer, Neighbours
 from amrclassify.frontend.conditioning import condition
 from amrclassify.frontend.detection import Detector
@@ -130,16 +131,31 @@ class FrontEnd:
         seen = condition(channel, span.start, buffer.most_bags, self._settings)
         energy = sum(each.energy for each in buffer.sightings) * detector.gain.gain
         low, high = max(seen.frequency - seen.bandwidth / 2, -0.5), min(seen.frequency + seen.bandwidth / 2, 0.5)
-        test = partial(self._has_cyclic_prefix, Box(track.start, track.end, low, high))
+        whole = Box(track.start, track.end, low, high)
         start, end, *_ = self._placed(span)
         return Segment(
-            track.number, start, end, energy, seen, buffer.release(), track.is_passband, track.revision, test
+            track.number,
+            start,
+            end,
+            energy,
+            seen,
+            buffer.release(),
+            track.is_passband,
+            track.revision,
+            partial(self._has_cyclic_prefix, whole),
+            partial(self._recent_baseband, whole),
+            detector.gain.gain,
+            detector.is_audio,
         )
 
-    def _has_cyclic_prefix(self, box: Box) -> bool:
+    def _recent_baseband(self, box: Box) -> Baseband | None:
         stream = self._detector.stream
         start = max(box.start, box.end - int(_PREFIX_SAMPLES / box.width), stream.start)
-        return start < box.end and has_cyclic_prefix(limited_spectrum(stream.cut(box._replace(start=start)), *box[2:]))
+        return stream.cut(box._replace(start=start)) if start < box.end else None
+
+    def _has_cyclic_prefix(self, box: Box) -> bool:
+        baseband = self._recent_baseband(box)
+        return baseband is not None and has_cyclic_prefix(limited_spectrum(baseband, *box[2:]))
 
     def _placed(self, box: Box) -> Box:
         return Box(self._in_stream(box.start), self._in_stream(box.end - 1) + 1, box.low, box.high)

@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from amrclassify.frontend.findings import Segment
-from amrclassify.frontend.symbol_rate import symbol_rate
+from amrclassify.labels import facts_of
+from amrclassify.measurement.meter import Meter
 from amrclassify.pipeline.intake import Tuning
 from amrclassify.pipeline.second_looks import SecondLooks
+from amrclassify.systems.identifier import Identifier
 
 _MEMORY = 1024  # windows; older evidence fades
-_CLOCKED_SEGMENTS = 3  # the symbol rate is measured on this many...
-_CLOCK_RETRY = 16  # ...and then on one in this many, until they agree
-_SAME_RATE = 0.01
 
 
 class Pool(NamedTuple):
@@ -48,29 +47,23 @@ class Evidence:
     end: int = 0
     energy: float = 0.0
     earlier_energy: float = 0.0  # of the signals that came before it on its track
-    segments: int = 0
     number: int | None = None  # once it has been reported
     label: str | None = None  # the one that was last reported
     frequency_offset: float | None = None
     phase_offset: float | None = None
     _offset_windows: int = 0  # how many the frequency offset was measured on
-    _rates: list[float] = field(default_factory=list)
-    _rates_label: str = ""
+    identifier: Identifier = field(default_factory=Identifier)
+
+    def __post_init__(self) -> None:
+        self.meter = Meter(self.tuning.sample_rate)
 
     def add(self, segment: Segment, pool: Pool, probabilities: np.ndarray, label: str) -> None:
         self.pool, self.probabilities, self.is_passband = pool, probabilities, segment.is_passband
         self.start = self.start if self.end else segment.start
         if segment.is_full:
             self.settled = pool
-            self.segments += 1
         self._note_carrier(segment)
-        self._note_clock(segment, label)
-
-    def symbol_rate(self) -> float | None:
-        """The one that most measurements agree on, in cycles per sample."""
-        middle = sorted(self._rates)[len(self._rates) // 2] if self._rates else 0.0
-        agreeing = [rate for rate in self._rates if abs(rate - middle) < _SAME_RATE * middle]
-        return sum(agreeing) / len(agreeing) if 2 * len(agreeing) > len(self._rates) else None
+        self.meter.add(segment, label, facts_of(label))
 
     def _note_carrier(self, segment: Segment) -> None:
         """The frequency comes from the latest long segment. Only the first is near enough to the start for a phase."""
@@ -79,13 +72,3 @@ class Evidence:
             self.phase_offset = carrier.phase
         if carrier and 2 * windows >= self._offset_windows:
             self.frequency_offset, self._offset_windows = carrier.frequency, max(windows, self._offset_windows)
-
-    def _note_clock(self, segment: Segment, label: str) -> None:
-        conditioned, relabelled = segment.conditioned, label != self._rates_label
-        if relabelled:
-            self._rates, self._rates_label = [], label
-        retry = not self.segments % _CLOCK_RETRY and not self.symbol_rate()
-        if not conditioned.rate or not (relabelled or retry or self.segments <= _CLOCKED_SEGMENTS):
-            return
-        if rate := symbol_rate(conditioned.bags.ravel(), conditioned.bandwidth / conditioned.rate, label):
-            self._rates = [*self._rates[1 - _CLOCKED_SEGMENTS :], rate * conditioned.rate]

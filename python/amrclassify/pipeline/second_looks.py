@@ -8,7 +8,7 @@ import numpy as np
 
 from amrclassify.frontend.carrier import is_bare_carrier
 from amrclassify.frontend.findings import Segment
-from amrclassify.frontend.symbol_rate import has_keyed_frequency
+from amrclassify.measurement.symbol_rate import has_keyed_frequency
 from amrclassify.result import CARRIER, NOISE
 
 _MOSTLY = 0.7  # of a signal's tries must succeed, for any other test to bear on its pooled evidence

@@ -1,6 +1,7 @@
 """The field models' way: find each signal, condition it, and pool its evidence for as long as it lasts."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,11 +13,12 @@ from amrclassify.frontend.settings import FrontEndSettings
 from amrclassify.frontend.stream import FrontEnd
 from amrclassify.frontend.time_scale import TimeScale
 from amrclassify.frontend.trace import DetectorTrace
+from amrclassify.labels import facts_of
 from amrclassify.pipeline.base import Pipeline
 from amrclassify.pipeline.evidence import Evidence, Pool
 from amrclassify.pipeline.intake import Step, Tuning
 from amrclassify.pipeline.second_looks import SecondLooks
-from amrclassify.pipeline.verdicts import DEFAULT_THRESHOLD
+from amrclassify.pipeline.verdicts import DEFAULT_THRESHOLD, Verdict
 from amrclassify.result import CARRIER, NOISE, UNKNOWN, Result
 
 if TYPE_CHECKING:
@@ -136,7 +138,9 @@ class SignalPipeline(Pipeline):
                 signal.end, energy = min(signal.end, segment.start), signal.earlier_energy + signal.energy
                 signal = Evidence(tuning, SecondLooks(labels), segment.revision, segment.start, earlier_energy=energy)
                 signals[segment.track], pool, together = signal, alone[index], own
-            signal.add(segment, pool, together, self._label(together))
+            signal.add(segment, pool, together, label := self._label(together))
+            so_far = self._measured(signal, Verdict(label, float(together.max()), {}), final=False)
+            signal.identifier.add(segment, so_far)
         return ended
 
     def _embed(self, segments: list[Segment]) -> np.ndarray:
@@ -208,12 +212,19 @@ class SignalPipeline(Pipeline):
         return self.model.labels[probabilities.argmax()]
 
     def _describe(self, signal: Evidence, final: bool) -> Result:
+        verdict = self._judge.verdict_on_a_signal(signal.probabilities, None if final else signal.label)
+        result = self._measured(signal, verdict, final)
+        system, candidates = signal.identifier.identify(result)
+        return replace(result, system=system, candidates=candidates)
+
+    def _measured(self, signal: Evidence, verdict: Verdict, final: bool) -> Result:
         frequency, bandwidth, snr_db = signal.pool.measures.tolist()
         rate, tuned_to = signal.tuning.sample_rate, signal.tuning.center_frequency
-        verdict = self._judge.verdict_on_a_signal(signal.probabilities, None if final else signal.label)
-        symbol_rate = None if verdict.label == UNKNOWN else signal.symbol_rate()
+        is_named = verdict.label != UNKNOWN
         return self._result(
             verdict,
+            family=facts_of(verdict.label).family if is_named else None,
+            **(signal.meter.readings() if is_named else {}),
             sample_rate=rate,
             center_frequency=None if tuned_to is None else tuned_to + frequency * rate,
             rx_time=signal.tuning.time_at(signal.start),
@@ -222,11 +233,10 @@ class SignalPipeline(Pipeline):
             relative_frequency=frequency * rate,
             bandwidth=bandwidth * rate,
             snr_db=snr_db,
-            symbol_rate=symbol_rate and symbol_rate * rate,
             frequency_offset=signal.frequency_offset and signal.frequency_offset * rate,
             phase_offset=None if self._label(signal.probabilities) in _NO_CONSTELLATION else signal.phase_offset,
             energy=signal.energy,
-            signal_id=signal.number,
+            signal_id=-1 if signal.number is None else signal.number,
             final=final,
         )
 

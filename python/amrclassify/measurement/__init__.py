@@ -1,0 +1,1 @@
+"""Measuring a signal's parameters on its own baseband."""

@@ -1,0 +1,1 @@
+"""Saying which radio system a signal belongs to."""
