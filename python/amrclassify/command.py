@@ -39,6 +39,12 @@ def quantity(text: str) -> float:
     raise argparse.ArgumentTypeError(f"{text!r} is not a number: write it as 2400000, 2.4e6 or 2.4M")
 
 
+def count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a count: give a whole number from 1 up")
+    return int(text)
+
+
 def run_command(
     program: str, summary: str, package: str, subcommands: Sequence[str], argv: Sequence[str] | None
 ) -> int:
