@@ -87,6 +87,23 @@ def test_boxes_follow_the_files_own_rate(meta):
     assert open_recording(meta).annotations == FOUND
 
 
+def test_measurements_follow_the_files_own_rate(meta):
+    measured = {"deviation": 0.01, "cyclic_prefix": 25.0, "chirp_rate": 1e-6, "pulse_widths": (250.0, 500.0)}
+    annotate(meta, [replace(RESULT, sample_rate=1.0, tones=2, candidates=("AIS",), **measured)])
+    ours = stored(meta)["annotations"][1]
+    assert [ours[f"amrclassify:{name}"] for name in measured] == [
+        2500,
+        *map(pytest.approx, (1e-4, 62500, [1e-3, 2e-3])),
+    ]
+    assert (ours["amrclassify:tones"], ours["amrclassify:candidates"]) == (2, ["AIS"])
+
+
+def test_the_extensions_first_version_is_replaced(tmp_path):
+    declared = {"core:extensions": [EXTENSION | {"version": "1.0.0"}]}
+    annotate(meta := write_sigmf(tmp_path / "a", "cf32_le", SAMPLES, declared), [RESULT])
+    assert stored(meta)["global"]["core:extensions"] == [EXTENSION]
+
+
 def test_invalid_metadata_is_left_as_it_was(tmp_path):
     meta = write_sigmf(tmp_path / "a", "cf32_le", SAMPLES, {"core:author": 7})
     before = meta.read_bytes()

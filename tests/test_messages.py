@@ -20,6 +20,14 @@ RESULT = Result(
     end_offset=2**40 + 5,
     sample_rate=1e6,
     relative_frequency=-1e3,
+    family="FM",
+    novelty=0.01,
+    system="DMR",
+    candidates=("DMR", "P25"),
+    tones=4,
+    gaussian=False,
+    sideband="upper",
+    pulse_widths=(1e-3, 2e-3),
     energy=2.0,
     signal_id=3,
     final=False,
@@ -36,6 +44,11 @@ def test_a_result_survives_a_socket():
     assert result_from(pmt.deserialize_str(pmt.serialize_str(to_pmt(RESULT)))) == RESULT
 
 
+@pytest.mark.parametrize("candidates", [(), ("DMR",), ["DMR", "P25"]])
+def test_candidates_may_be_a_tuple_or_a_vector(candidates):
+    assert result_from(pmt.to_pmt(RESULT.to_dict() | {"candidates": candidates})).candidates == tuple(candidates)
+
+
 def test_a_result_is_read_from_among_a_pdus_metadata():
     metadata = pmt.dict_add(to_pmt(RESULT), pmt.intern("burst"), pmt.from_long(7))
     assert pmt.to_python(metadata) == RESULT.to_dict() | {"burst": 7}
@@ -44,7 +57,18 @@ def test_a_result_is_read_from_among_a_pdus_metadata():
 
 @pytest.mark.parametrize(
     "change",
-    [{"label": 3}, {"confidence": float("nan")}, {"end_offset": 0}, {"signal_id": 1.5}, {"probabilities": {"FM": "x"}}],
+    [
+        {"label": 3},
+        {"confidence": float("nan")},
+        {"end_offset": 0},
+        {"signal_id": 1.5},
+        {"probabilities": {"FM": "x"}},
+        {"candidates": "DMR"},
+        {"candidates": ["DMR", 3]},
+        {"tones": 2.5},
+        {"gaussian": 1},
+        {"pulse_widths": ["x"]},
+    ],
 )
 def test_a_wrong_field_is_refused(change):
     with pytest.raises(InputError, match="not a Result"):

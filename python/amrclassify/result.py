@@ -1,11 +1,31 @@
 """What the classifier says about one signal, and about a whole recording."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 NOISE = "noise"
 CARRIER = "carrier"
 UNKNOWN = "unknown"  # a verdict, and no label of any model
+
+# Each field's unit, as a power of the sample rate's: 1 is hertz, and -1 is seconds.
+RATE_POWERS = {
+    **dict.fromkeys(("relative_frequency", "bandwidth", "frequency_offset", "symbol_rate"), 1),
+    **dict.fromkeys(("deviation", "subcarrier_spacing", "subtone"), 1),
+    **dict.fromkeys(("cyclic_prefix", "pulse_widths", "pulse_interval"), -1),
+    "chirp_rate": 2,
+}
+
+
+def rescaled(fields: dict[str, Any], scale: float) -> dict[str, Any]:
+    """A Result's `fields` as they are at `scale` times the sample rate that they were measured at."""
+
+    def scaled(value: Any, factor: float) -> Any:
+        return tuple(each * factor for each in value) if isinstance(value, tuple) else value * factor
+
+    return {
+        name: scaled(value, scale ** RATE_POWERS[name]) if name in RATE_POWERS and value is not None else value
+        for name, value in fields.items()
+    }
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,9 +49,15 @@ class Result:
     power_dbfs: float | None = None  # mean power while on; a full-scale complex tone is 0
     deviation: float | None = None  # from the centre to FSK's outermost tone, or FM's peak, in the rate's units
     tones: int | None = None
+    modulation_index: float | None = None  # FSK's tone spacing over its symbol rate; 0.5 is MSK
+    gaussian: bool | None = None  # whether FSK's frequency is smoothed, as in GFSK and GMSK, or switched
+    modulation_depth: float | None = None  # AM's peak, from 0 to 1
+    suppressed_carrier: bool | None = None  # whether double-sideband AM lacks its carrier
+    pulse_widths: tuple[float, ...] | None = None  # OOK's or a pulse train's, shortest first, in seconds or samples
+    pulse_interval: float | None = None  # from the start of a train's pulse to that of the next, likewise
     subcarrier_spacing: float | None = None  # OFDM's, in the rate's units
     cyclic_prefix: float | None = None  # OFDM's, in seconds, or in samples without a rate
-    chirp_rate: float | None = None  # hertz per second
+    chirp_rate: float | None = None  # hertz per second; negative for a falling sweep
     sideband: str | None = None  # `upper` or `lower`
     subtone: float | None = None  # the CTCSS tone, in hertz
     center_frequency: float | None = None  # the signal's own, in hertz: the radio's plus `relative_frequency`
@@ -43,12 +69,23 @@ class Result:
     final: bool
     model: str
 
+    def __post_init__(self) -> None:
+        for name in ("candidates", "pulse_widths"):  # JSON gives lists
+            if isinstance(value := getattr(self, name), list):
+                object.__setattr__(self, name, tuple(value))
+
     @property
     def power(self) -> float:
         return self.energy / (self.end_offset - self.start_offset)
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value is not None}
+        """The known fields, as JSON holds them. `Result(**fields)` reads them back."""
+        known = ((name, value) for name, value in vars(self).items() if value is not None)
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in known}
+
+    def at_rate(self, sample_rate: float) -> "Result":
+        """The same samples' Result if they were taken at another rate. Its `center_frequency` stays."""
+        return replace(self, **rescaled(vars(self), sample_rate / self.sample_rate) | {"sample_rate": sample_rate})
 
 
 @dataclass(frozen=True)

@@ -15,13 +15,19 @@ from amrclassify.io.sigmf_upgrade import upgraded
 from amrclassify.result import Result
 
 GENERATOR = "gr-amrclassify"
-EXTENSION = {"name": "amrclassify", "version": "1.0.0", "optional": True}  # an entry of core:extensions
+EXTENSION = {"name": "amrclassify", "version": "1.1.0", "optional": True}  # an entry of core:extensions
+_FIRST_EXTENSION = EXTENSION | {"version": "1.0.0"}  # which had fewer keys
 
 # The Result's fields that core SigMF has no key for. The label is repeated, which shows whether a user corrected it.
-_EXTENSION_FIELDS = ("label", "confidence", "relative_frequency", "bandwidth", "snr_db", "symbol_rate", "model")
+EXTENSION_FIELDS = (
+    *("label", "confidence", "family", "novelty", "system", "candidates", "relative_frequency", "bandwidth", "snr_db"),
+    *("symbol_rate", "power_dbfs", "deviation", "tones", "modulation_index", "gaussian", "modulation_depth"),
+    *("suppressed_carrier", "pulse_widths", "pulse_interval", "subcarrier_spacing", "cyclic_prefix", "chirp_rate"),
+    *("sideband", "subtone", "model"),
+)
 _CHANNEL = "amrclassify:channel"
 _PLACE = ("core:sample_start", "core:sample_count", "core:freq_lower_edge", "core:freq_upper_edge", _CHANNEL)
-_OUR_KEYS = {*_PLACE, "core:label", "core:generator", *(f"amrclassify:{name}" for name in _EXTENSION_FIELDS)}
+_OUR_KEYS = {*_PLACE, "core:label", "core:generator", *(f"amrclassify:{name}" for name in EXTENSION_FIELDS)}
 
 
 def annotation_of(result: Result) -> dict[str, Any]:
@@ -37,7 +43,7 @@ def annotation_of(result: Result) -> dict[str, Any]:
         middle = fields.get("center_frequency", result.relative_frequency)
         annotation["core:freq_lower_edge"] = middle - result.bandwidth / 2
         annotation["core:freq_upper_edge"] = middle + result.bandwidth / 2
-    return annotation | {f"amrclassify:{name}": fields[name] for name in _EXTENSION_FIELDS if name in fields}
+    return annotation | {f"amrclassify:{name}": fields[name] for name in EXTENSION_FIELDS if name in fields}
 
 
 def annotate(meta_path: str | os.PathLike[str], results: Iterable[Result]) -> None:
@@ -63,7 +69,7 @@ def annotated(
     fields = dict(metadata["global"])
     extensions = fields.get("core:extensions") or []
     if isinstance(extensions, list) and EXTENSION not in extensions:
-        fields["core:extensions"] = [*extensions, EXTENSION]
+        fields["core:extensions"] = [*(entry for entry in extensions if entry != _FIRST_EXTENSION), EXTENSION]
     metadata = metadata | {"global": fields, "annotations": kept + added}
     for section in ("captures", "annotations"):
         metadata[section] = sorted(metadata[section], key=lambda entry: whole(entry, "core:sample_start"))
@@ -76,16 +82,13 @@ def _placed(results: Iterable[Result], metadata: Metadata) -> Iterable[dict[str,
     first, captures = first_index(metadata), captures_of(metadata)
     rate = number(metadata["global"], "core:sample_rate")
     for result in results:
-        scale = rate / result.sample_rate if rate else 1
-        in_hertz = {name: getattr(result, name) for name in ("relative_frequency", "bandwidth", "symbol_rate")}
+        result = result.at_rate(rate or result.sample_rate)
         centre = captures[capture_index(captures, result.start_offset)].center_frequency or 0
         placed = replace(
             result,
             start_offset=first + result.start_offset,
             end_offset=first + result.end_offset,
-            sample_rate=rate or result.sample_rate,
-            center_frequency=centre + (result.relative_frequency or 0) * scale,
-            **{name: value and value * scale for name, value in in_hertz.items()},
+            center_frequency=centre + (result.relative_frequency or 0),
         )
         yield annotation_of(placed)
 

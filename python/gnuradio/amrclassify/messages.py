@@ -5,7 +5,8 @@ import dataclasses
 import functools
 import math
 from collections.abc import Callable
-from typing import Any
+from types import UnionType
+from typing import Any, get_args, get_origin
 
 import pmt
 
@@ -15,15 +16,14 @@ from gnuradio import gr  # type: ignore[attr-defined]
 _symbol = functools.lru_cache(maxsize=1024)(pmt.intern)
 _LARGEST_LONG = 2 ** (8 * ctypes.sizeof(ctypes.c_long) - 1) - 1
 _FIELDS = dataclasses.fields(Result)
-_KINDS: dict[str, type] = {
-    "label": str,
-    "model": str,
-    "probabilities": dict,
-    "start_offset": int,
-    "end_offset": int,
-    "signal_id": int,
-    "final": bool,
-}  # every other field is a float
+
+
+def _kind_of(annotation: Any) -> Any:
+    """Such as `float` or `tuple[str, ...]`, without the None of a field that may be left out."""
+    return get_args(annotation)[0] if isinstance(annotation, UnionType) else annotation
+
+
+_KINDS = {field.name: _kind_of(field.type) for field in _FIELDS}
 
 
 def to_pmt(result: Result) -> "pmt.pmt_base":
@@ -44,7 +44,7 @@ def result_from(message: "pmt.pmt_base") -> Result:
     fields = {}
     for field in _FIELDS:
         if field.name in entries:
-            fields[field.name] = _read(entries[field.name], _KINDS.get(field.name, float), field.name)
+            fields[field.name] = _read(entries[field.name], _KINDS[field.name], field.name)
         elif field.default is dataclasses.MISSING:
             raise _malformed(f"it has no {field.name}")
     result = Result(**fields)
@@ -96,14 +96,20 @@ def _shares(probabilities: dict[str, float]) -> "pmt.pmt_base":
     return shares
 
 
-_WRITERS: dict[type, Callable[[Any], "pmt.pmt_base"]] = {
+def _vector(values: tuple) -> "pmt.pmt_base":
+    return pmt.to_pmt(list(values))
+
+
+_WRITERS: dict[Any, Callable[[Any], "pmt.pmt_base"]] = {
     str: _symbol,
     int: from_integer,
     float: pmt.from_double,
     bool: pmt.from_bool,
-    dict: _shares,
+    dict[str, float]: _shares,
+    tuple[str, ...]: _vector,
+    tuple[float, ...]: _vector,
 }
-_ENTRIES = [(field.name, pmt.intern(field.name), _WRITERS[_KINDS.get(field.name, float)]) for field in _FIELDS]
+_ENTRIES = [(field.name, pmt.intern(field.name), _WRITERS[_KINDS[field.name]]) for field in _FIELDS]
 
 
 def _entries(message: "pmt.pmt_base") -> dict[str, "pmt.pmt_base"]:
@@ -118,9 +124,12 @@ def _entries(message: "pmt.pmt_base") -> dict[str, "pmt.pmt_base"]:
     return dict(reversed(entries))
 
 
-def _read(value: "pmt.pmt_base", kind: type, name: str) -> Any:
-    if kind is dict:
+def _read(value: "pmt.pmt_base", kind: Any, name: str) -> Any:
+    if get_origin(kind) is dict:
         return {label: _read(share, float, name) for label, share in _entries(value).items()}
+    if get_origin(kind) is tuple and (pmt.is_vector(value) or pmt.is_tuple(value)):
+        items = pmt.to_tuple(value)
+        return tuple(_read(pmt.tuple_ref(items, index), get_args(kind)[0], name) for index in range(pmt.length(items)))
     if kind is str and pmt.is_symbol(value):
         return pmt.symbol_to_string(value)
     if kind is bool and pmt.is_bool(value):
