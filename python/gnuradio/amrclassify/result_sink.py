@@ -55,6 +55,8 @@ class result_sink(gr.basic_block):
                 with self._surviving(_UNWRITTEN):
                     self._file.write_capture(Capture(offset, frequency, time), sample_rate)
                 return
+            if pmt.eq(kind, pmt.intern("dwell")):
+                return
             if pmt.eq(kind, PENDING):
                 message = pmt.tuple_ref(message, 1)
                 self._pending[id(message)] = message
