@@ -1,42 +1,108 @@
 """One signal's measurements, gathered over its segments."""
 
-from typing import Any
+import math
+from collections import defaultdict, deque
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from amrclassify.frontend.findings import Segment
-from amrclassify.labels import LabelFacts
-from amrclassify.measurement.symbol_rate import symbol_rate
+from amrclassify.labels import LabelFacts, Measurements
+from amrclassify.measurement.amplitude_keying import measure_ook, measure_pulses
+from amrclassify.measurement.analog import measure_am, measure_fm, measure_ssb
+from amrclassify.measurement.chirp import measure_chirp
+from amrclassify.measurement.consensus import Vote, consensus, highest
+from amrclassify.measurement.frequency_keying import measure_fsk, measure_staggered
+from amrclassify.measurement.linear import measure_linear
+from amrclassify.measurement.look import Look, Readings
+from amrclassify.measurement.ofdm import measure_ofdm
+from amrclassify.measurement.power import power_while_on
 
-_CLOCKED_SEGMENTS = 3  # the symbol rate is measured on this many...
-_CLOCK_RETRY = 16  # ...and then on one in this many, until they agree
-_SAME_RATE = 0.01
+_VOTES = 8  # older ones are forgotten
+_RARELY = 16  # once a signal's first segments are done, one in this many is measured
+_POWER_MEMORY = 2**17  # samples; older power fades
+# A receiver's audio does not tell these.
+_LOST_IN_AUDIO = ("sideband",)
+_LOST_IN_A_DISCRIMINATOR = ("power_dbfs", "deviation", "modulation_index", "gaussian")
+
+
+class _Method(NamedTuple):
+    measure: Callable[[Look], Readings]
+    wanted: tuple[str, ...]  # it rests once the full segments have given these...
+    votes: int = 1  # ...this many times,
+    patience: int = 4  # or after this many
+    peak: str | None = None  # the field that is the highest of its readings
+
+
+_METHODS: dict[Measurements, _Method] = {
+    "linear": _Method(measure_linear, ("symbol_rate",), 2),
+    "staggered": _Method(measure_staggered, ("symbol_rate",), 2),
+    "frequency-keying": _Method(measure_fsk, ("symbol_rate", "deviation")),
+    "amplitude-keying": _Method(measure_ook, ("symbol_rate",), 2),
+    "pulse": _Method(measure_pulses, ("pulse_interval",), 2),
+    "ofdm": _Method(measure_ofdm, ("cyclic_prefix",), 2),
+    "chirp": _Method(measure_chirp, ("chirp_rate",), 3),
+    # Speech reaches its peak, and shows its slope, only now and then.
+    "fm": _Method(measure_fm, ("deviation",), _VOTES, _VOTES, "deviation"),
+    "am": _Method(measure_am, ("modulation_depth",), _VOTES, _VOTES, "modulation_depth"),
+    "ssb": _Method(measure_ssb, ("sideband",), 5, _VOTES),
+}
+
+
+class _Tally:
+    """What one method has found."""
+
+    def __init__(self, method: _Method) -> None:
+        self.readings: Readings = {}
+        self._method = method
+        self._votes: dict[str, deque[Vote]] = defaultdict(lambda: deque(maxlen=_VOTES))
+        self._segments = self._successes = 0
+
+    def add(self, look: Look, is_full: bool) -> None:
+        measure, wanted, votes, patience, peak = self._method
+        is_resting = self._successes >= votes or self._segments >= patience
+        self._segments += is_full
+        if is_resting and not (is_full and self._segments % _RARELY == 0):
+            return
+        found = {name: value for name, value in measure(look).items() if value is not None}
+        self._successes += is_full and all(name in found for name in wanted)
+        for name, value in found.items():
+            self._votes[name].append(Vote(value, len(look.samples) / look.rate))
+        agreed = (
+            (name, highest(cast) if name == peak else consensus(cast, name)) for name, cast in self._votes.items()
+        )
+        self.readings = {name: value for name, value in agreed if value is not None}
 
 
 class Meter:
+    """Measures one signal. Give it each segment, and ask for its readings at any time."""
+
     def __init__(self, sample_rate: float) -> None:
         """`sample_rate` is the stream's, or 1 if that is not known."""
         self._sample_rate = sample_rate
-        self._segments = 0
-        self._rates: list[float] = []
-        self._label = ""
+        self._tallies: dict[Measurements, _Tally] = {}  # a label may change, and change back
+        self._kind: Measurements = "none"
+        self._lost: tuple[str, ...] = ()
+        self._power = 0.0
+        self._settled_power, self._settled_samples = 0.0, 0  # over the full segments
 
     def add(self, segment: Segment, label: str, facts: LabelFacts) -> None:
-        """`label` is the signal's likeliest so far, a built-in one where it has a parent."""
-        conditioned, relabelled = segment.conditioned, label != self._label
-        self._segments += segment.is_full
-        if relabelled:
-            self._rates, self._label = [], label
-        retry = not self._segments % _CLOCK_RETRY and not self._symbol_rate()
-        if not conditioned.rate or not (relabelled or retry or self._segments <= _CLOCKED_SEGMENTS):
+        """`label` is the signal's likeliest so far, and `facts` says which measurements apply to it."""
+        self._kind = kind = facts.measurements
+        self._lost = _LOST_IN_AUDIO * segment.is_audio + _LOST_IN_A_DISCRIMINATOR * segment.is_demodulated
+        if not (look := Look.at(segment, self._sample_rate)):
             return
-        if rate := symbol_rate(conditioned.bags.ravel(), conditioned.bandwidth / conditioned.rate, label):
-            self._rates = [*self._rates[1 - _CLOCKED_SEGMENTS :], rate * conditioned.rate]
+        power, samples = power_while_on(look, 1) if kind == "pulse" else power_while_on(look)
+        power *= 2 if segment.is_audio else 1  # the other half is at negative frequencies
+        share = samples / (samples + min(self._settled_samples, _POWER_MEMORY))
+        self._power = self._settled_power + share * (power - self._settled_power)
+        if segment.is_full:
+            self._settled_power, self._settled_samples = self._power, self._settled_samples + samples
+        if kind in _METHODS:
+            self._tallies.setdefault(kind, _Tally(_METHODS[kind])).add(look, segment.is_full)
 
     def readings(self) -> dict[str, Any]:
         """The fields of a Result that are known, in its units."""
-        rate = self._symbol_rate()
-        return {"symbol_rate": rate * self._sample_rate} if rate else {}
-
-    def _symbol_rate(self) -> float | None:
-        middle = sorted(self._rates)[len(self._rates) // 2] if self._rates else 0.0
-        agreeing = [rate for rate in self._rates if abs(rate - middle) < _SAME_RATE * middle]
-        return sum(agreeing) / len(agreeing) if 2 * len(agreeing) > len(self._rates) else None
+        readings = dict(self._tallies[self._kind].readings) if self._kind in self._tallies else {}
+        if self._power > 0:
+            readings["power_dbfs"] = 10 * math.log10(self._power)
+        return {name: value for name, value in readings.items() if name not in self._lost}
