@@ -14,7 +14,7 @@ from amrclassify.io.playback import report_on_recording
 from amrclassify.io.recording import Recording
 from amrclassify.models.catalogue import locate
 from amrclassify.pipeline import DEFAULT_POOL, Band, make_pipeline
-from amrclassify.result import Report
+from amrclassify.result import Report, Result
 
 if TYPE_CHECKING:
     from amrclassify.models.model import Model
@@ -45,6 +45,7 @@ def classify(
     detector: DetectorSettings | None = None,
     trace: DetectorTrace | None = None,
     progress: Callable[[float], None] = lambda share: None,
+    listener: Callable[[Result], None] = lambda result: None,
 ) -> Report:
     """Name the signals in a 1-D array at any gain (complex I/Q, or real audio from a receiver), or in a Recording.
 
@@ -61,14 +62,12 @@ def classify(
         detector: what counts as a signal.
         trace: is filled with what the detector saw and decided.
         progress: is called now and then with the share of the work that is done.
+        listener: is called with every Result as it comes, also those before a signal's last.
 
     Example:
         `for signal in classify(samples, 2.4e6).signals: print(signal.label, signal.relative_frequency)`
     """
-    if not isinstance(samples, Recording):
-        array = _one_signal(samples, "classify")
-        samples = Recording(len(array), None, lambda first, count: array[first : first + count])
-    recording = samples.tuned(sample_rate, center_frequency)
+    recording = as_recording(samples, "classify").tuned(sample_rate, center_frequency)
     pipeline = make_pipeline(
         load(model, device),
         recording.sample_rate,
@@ -80,7 +79,14 @@ def classify(
         detector=detector,
         trace=trace,
     )
-    return report_on_recording(pipeline, recording, progress)
+    return report_on_recording(pipeline, recording, progress, listener)
+
+
+def as_recording(samples: ArrayLike | Recording, caller: str) -> Recording:
+    if isinstance(samples, Recording):
+        return samples
+    array = _one_signal(samples, caller)
+    return Recording(len(array), None, lambda first, count: array[first : first + count])
 
 
 def cumulants(samples: ArrayLike, order: int = 9) -> dict[tuple[int, int], complex]:

@@ -38,7 +38,7 @@ class BlockCutter:
         while len(samples):
             if self.needed == self.size and (count := min(len(samples), _COPIED) // self.size) > 1:
                 # Short blocks are quicker to copy and check together.
-                blocks = _made_finite(np.array(samples[: count * self.size], np.complex64)).reshape(count, -1)
+                blocks = made_finite(np.array(samples[: count * self.size], np.complex64)).reshape(count, -1)
                 first, self._offset, samples = self._offset, self._offset + blocks.size, samples[blocks.size :]
                 yield from map(Block, range(first, self._offset, self.size), blocks)
                 continue
@@ -60,13 +60,13 @@ class BlockCutter:
         return self._cut(self._first)
 
     def _cut(self, next_size: int) -> Block:
-        block = Block(self._offset, _made_finite(self._samples[: self._filled]))
+        block = Block(self._offset, made_finite(self._samples[: self._filled]))
         self._offset += self._filled
         self._samples, self._length, self._filled = np.empty(0, np.complex64), next_size, 0
         return block
 
 
-def _made_finite(samples: np.ndarray) -> np.ndarray:
+def made_finite(samples: np.ndarray) -> np.ndarray:
     parts = samples.view(np.float32)
     if len(parts) and not -_LARGEST_PART < parts.min() <= parts.max() < _LARGEST_PART:
         parts[~(np.abs(parts) < _LARGEST_PART)] = 0

@@ -132,11 +132,7 @@ class ChannelBuffer:
 
         found = self._with_sidebands(whole, lambda wider: cut(wider)[1])
         box, baseband = cut(found)
-        if box.low < 0 < box.high:
-            times = baseband.start + np.arange(len(baseband.samples)) / baseband.rate
-            offset = (dc * np.exp(-2j * np.pi * baseband.centre * times)).astype(np.complex64)
-            if is_own_carrier(offset, baseband.samples):
-                baseband = baseband._replace(samples=baseband.samples + offset)
+        baseband = with_own_carrier(baseband, box, dc)
         skirts = max(found.skirts[0], room[0]), min(found.skirts[1], room[1])
         return Channel(baseband, found.box[2:], skirts, room, whole.noise)
 
@@ -181,6 +177,17 @@ class ChannelBuffer:
         reach = _REACH * max(box.width, settings.fewest_windows * WINDOW * settings.occupancy / box.duration)
         low, high = min(box.centre - reach, whole.skirts[0]), max(box.centre + reach, whole.skirts[1])
         return max(low, min(room[0], box.low)), min(high, max(room[1], box.high))
+
+
+def with_own_carrier(baseband: Baseband, box: Box, dc: complex) -> Baseband:
+    """With the DC offset that was taken out of the stream put back, if it is this signal's carrier."""
+    if not box.low < 0 < box.high:
+        return baseband
+    times = baseband.start + np.arange(len(baseband.samples)) / baseband.rate
+    offset = (dc * np.exp(-2j * np.pi * baseband.centre * times)).astype(np.complex64)
+    return (
+        baseband._replace(samples=baseband.samples + offset) if is_own_carrier(offset, baseband.samples) else baseband
+    )
 
 
 def _carrier_in(baseband: Baseband) -> float | None:

@@ -30,6 +30,7 @@ class Conditioned:
     samples_rate: float  # per input sample
     noise: float  # the power of the noise in `samples`
     carrier: Carrier | None = None  # per input sample, with its phase at the segment's start
+    samples_start: float = 0.0  # the time of the first of `samples`, in input samples after the segment's start
 
     @property
     def windows(self) -> int:
@@ -73,7 +74,16 @@ def condition(channel: Channel, start: int, most_bags: int, settings: FrontEndSe
     carrier = None
     if settings.synchronise:
         if (recovered := synchronise(samples, settings.occupancy)) is None:
-            return Conditioned(np.empty((0, 0, WINDOW), np.complex64), *measures, None, samples, rate / step, noise)
+            return Conditioned(
+                np.empty((0, 0, WINDOW), np.complex64),
+                *measures,
+                None,
+                samples,
+                rate / step,
+                noise,
+                None,
+                first - start,
+            )
         symbols, carrier = recovered
         windows = _loud_windows(symbols, 0.0, settings)
     if carrier:
@@ -83,7 +93,7 @@ def condition(channel: Channel, start: int, most_bags: int, settings: FrontEndSe
         )
         carrier = Carrier(frequency, phase, carrier.symmetry).after(start - first)
     bags, new_rate = _bags(windows, most_bags, settings), None if settings.synchronise else rate / step
-    return Conditioned(bags, *measures, new_rate, samples, rate / step, noise, carrier)
+    return Conditioned(bags, *measures, new_rate, samples, rate / step, noise, carrier, first - start)
 
 
 def measured_band(samples: np.ndarray, noise_density: float, within: Edges, settings: FrontEndSettings) -> Edges | None:

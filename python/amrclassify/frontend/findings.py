@@ -29,6 +29,9 @@ class Segment:
     gain: float = 1.0  # times a power in `conditioned.samples`, gives that power in the stream
     is_audio: bool = False  # the stream is real, as a receiver's audio is
     is_demodulated: bool = False  # it was an FM discriminator's audio, so its true deviation and width are not known
+    noise_density: float = 0.0  # per cycle per input sample, at the scale of `conditioned.samples`
+    # The end of this stretch in a band of the given width, but short of any neighbour. It works until the next step.
+    wider_baseband: Callable[[float], Baseband | None] = lambda width: None
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from amrclassify.frontend import review
 from amrclassify.frontend.blocks import BlockCutter
 from amrclassify.frontend.boxes import Box, Detection, agreement
 from amrclassify.frontend.channelizer import Baseband
-from amrclassify.frontend.channels import ChannelBuffer, Neighbours
+from amrclassify.frontend.channels import ChannelBuffer, Neighbours, with_own_carrier
 from amrclassify.frontend.conditioning import condition
 from amrclassify.frontend.detection import Detector
 from amrclassify.frontend.detector_settings import WHOLE_BAND, Edges, Watch
@@ -146,7 +146,18 @@ class FrontEnd:
             partial(self._recent_baseband, whole),
             detector.gain.gain,
             detector.is_audio,
+            noise_density=channel.noise,
+            wider_baseband=partial(self._wider_baseband, span._replace(low=low, high=high), channel.room),
         )
+
+    def _wider_baseband(self, box: Box, room: Edges, width: float) -> Baseband | None:
+        detector = self._detector
+        reach = max(min(width / 2, box.centre - room[0], room[1] - box.centre), box.width / 2)
+        start = max(box.start, box.end - int(2**13 / reach), detector.stream.start)
+        box = Box(start, box.end, box.centre - reach, box.centre + reach)
+        if box.duration <= 0:
+            return None
+        return with_own_carrier(detector.stream.cut(box), box, detector.dc.offset * detector.gain.gain**-0.5)
 
     def _recent_baseband(self, box: Box) -> Baseband | None:
         stream = self._detector.stream

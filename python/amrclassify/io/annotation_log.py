@@ -186,7 +186,11 @@ class _Contents:
         captures = sorted(self.captures.values(), key=lambda capture: capture.start) or self._captures_by_results()
         return [
             _known(
-                {"core:sample_start": each.start, "core:frequency": each.center_frequency, "core:datetime": _utc(each)}
+                {
+                    "core:sample_start": each.start,
+                    "core:frequency": each.center_frequency,
+                    "core:datetime": datetime_of(each),
+                }
             )
             for each in captures
         ]
@@ -233,7 +237,7 @@ def _known(fields: Metadata) -> Metadata:
     return {key: value for key, value in fields.items() if value is not None}
 
 
-def _utc(capture: Capture) -> str | None:
+def datetime_of(capture: Capture) -> str | None:
     if capture.time is None or not _CALENDAR_TIMES[0] < capture.time < _CALENDAR_TIMES[1]:
         return None
     return datetime.fromtimestamp(capture.time, timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")

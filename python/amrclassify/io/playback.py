@@ -34,26 +34,40 @@ class Validity:
         return report
 
 
-def report_on_recording(pipeline: Pipeline, recording: Recording, progress: Callable[[float], None]) -> Report:
+def report_on_recording(
+    pipeline: Pipeline,
+    recording: Recording,
+    progress: Callable[[float], None],
+    listener: Callable[[Result], None] = lambda result: None,
+) -> Report:
     """Run a new pipeline, made for the recording's rate, over all of it. `progress` hears the share that is done."""
     finals: list[Result] = []
+    for result in _results_of(pipeline, recording, validity := Validity(), progress):
+        listener(result)
+        finals += [result] * result.final
+    return validity.checked(pipeline.report(finals))
+
+
+def _results_of(
+    pipeline: Pipeline, recording: Recording, validity: Validity, progress: Callable[[float], None]
+) -> Iterator[Result]:
     ends = [*(capture.start for capture in recording.captures[1:]), recording.length]
-    frequency, done, validity = None, 0, Validity()
+    frequency, done = None, 0
     for capture, end in zip(recording.captures, ends, strict=True):
         is_retuned = capture.center_frequency not in (None, frequency)
         frequency = capture.center_frequency if is_retuned else frequency
         if not recording.sample_rate:  # without it, neither a frequency nor a time can be carried to a signal
-            finals += pipeline.retune() if is_retuned or capture.dropped else []
+            yield from pipeline.retune() if is_retuned or capture.dropped else []
         elif is_retuned or _follows_gap(capture, pipeline):
-            finals += pipeline.retune(None, capture.center_frequency, _start_time(capture, pipeline))
+            yield from pipeline.retune(None, capture.center_frequency, _start_time(capture, pipeline))
         elif capture.time is not None:
             pipeline.intake.set_time(capture.time)
         for chunk in recording.chunks(capture.start, end):
-            finals += [result for result in pipeline.push(chunk) if result.final]
+            yield from pipeline.push(chunk)
             validity.count(chunk)
             done += len(chunk)
             progress(done / recording.length)
-    return validity.checked(pipeline.report([result for result in finals + pipeline.finish() if result.final]))
+    yield from pipeline.finish()
 
 
 def _follows_gap(capture: Capture, pipeline: Pipeline) -> bool:

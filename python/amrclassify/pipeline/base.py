@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from amrclassify.frontend.detector_settings import Band, DetectorSettings
-from amrclassify.pipeline.intake import Intake, Step, StepSizes
+from amrclassify.frontend.detector_settings import Band, DetectorSettings, Watch
+from amrclassify.pipeline.intake import Intake, Step, StepSizes, Tuning
 from amrclassify.pipeline.verdicts import Judge, Verdict
 from amrclassify.result import Report, Result
 
@@ -61,6 +61,10 @@ class Pipeline(ABC):
     def report(self, finals: list[Result]) -> Report:
         """The finished stream as a whole, from its final Results."""
         return Report(*self._overall(finals), sorted(finals, key=lambda result: result.start_offset))
+
+    def watch(self, tuning: Tuning) -> Watch:
+        """Where signals are reported, at this tuning."""
+        return Watch()
 
     def set_labels(self, labels: Iterable[str] | str | None) -> None:
         """Restrict the candidates. A signal that is plainly none of them is `unknown`."""

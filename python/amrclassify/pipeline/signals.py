@@ -82,7 +82,7 @@ class SignalPipeline(Pipeline):
         front_end = self._front_end or FrontEnd(self._settings, TimeScale.at(tuning.sample_rate))
         # After a failure any signal may have ended unseen, so the next step starts afresh.
         signals, self._signals, self._front_end = self._signals, {}, None
-        findings = front_end.process(offset, samples, last, self._watch(tuning))
+        findings = front_end.process(offset, samples, last, self.watch(tuning))
         if self._trace is not None:
             self._trace.add(findings)
         ended = self._weigh(findings.segments, signals, tuning)
@@ -96,7 +96,7 @@ class SignalPipeline(Pipeline):
         self._signals, self._front_end = signals, None if last else front_end
         return results
 
-    def _watch(self, tuning: Tuning) -> Watch:
+    def watch(self, tuning: Tuning) -> Watch:
         settings = self._detector
         band, *ignored = (
             edges_of(each, tuning.sample_rate, tuning.center_frequency) for each in (self._band, *settings.ignore)
@@ -181,7 +181,7 @@ class SignalPipeline(Pipeline):
         second = TimeScale.at(signal.tuning.sample_rate).second
         if snr_db < self._detector.min_snr_db or duration < self._detector.min_duration * second:
             return False
-        if not self._watch(signal.tuning).allows(frequency):  # the measured centre may differ from the detector's
+        if not self.watch(signal.tuning).allows(frequency):  # the measured centre may differ from the detector's
             return False
         # A DC offset that wanders leaves a narrow line, which cannot be subtracted.
         is_line = bandwidth * min(duration, second) < _LINE and (label == NOISE or confidence < _CONFIDENT)

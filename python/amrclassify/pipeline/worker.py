@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from amrclassify.dwells import Dwell
 from amrclassify.models.threads import use_one_core
 from amrclassify.pipeline.base import Pipeline
 from amrclassify.pipeline.intake import Step
@@ -24,6 +25,8 @@ _MOST_JOINED, _LONGEST_BATCH = 16, 0.05  # steps, and seconds of work
 class StepResults(NamedTuple):
     known_at: int
     results: list[Result] | None  # None if the pipeline raised
+    dwell: Dwell | None = None  # what the step watched
+    is_last: bool = False  # before a retune, a gap or a stop
 
 
 class _Job(NamedTuple):
@@ -141,9 +144,11 @@ class Worker:
             results = self._stale.filter(self._pipeline.process(step), step)
         except Exception as error:  # if the thread died, the flowgraph would wait for it for ever
             self._on_error(error)
-            return [StepResults(jobs[-1].known_at, None)]
+            return [StepResults(jobs[-1].known_at, None, None, step.last)]
+        dwell = Dwell.of(step.offset, jobs[-1].end, step.tuning, self._pipeline.watch(step.tuning))
         if len(jobs) == 1:
-            return [StepResults(jobs[0].known_at, results)]
+            return [StepResults(jobs[0].known_at, results, dwell, step.last)]
         ends = [result.end_offset for result in results]
         cuts = pairwise([0, *(bisect(ends, job.end) for job in jobs)])
-        return [StepResults(job.known_at, results[first:last]) for job, (first, last) in zip(jobs, cuts, strict=True)]
+        done = [StepResults(job.known_at, results[first:last]) for job, (first, last) in zip(jobs, cuts, strict=True)]
+        return [*done[:-1], done[-1]._replace(dwell=dwell)]

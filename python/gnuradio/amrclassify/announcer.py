@@ -3,9 +3,11 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 
+import msgspec
 import pmt
 
 from amrclassify import Result
+from amrclassify.dwells import DwellJoiner
 from amrclassify.pipeline.radio_intake import Retune
 from amrclassify.pipeline.strongest import Strongest
 from amrclassify.pipeline.worker import StepResults
@@ -14,9 +16,10 @@ from gnuradio.amrclassify.messages import from_integer, number_from, to_pmt
 
 RESULT_PORT = pmt.intern("result")
 FREQ_PORT = pmt.intern("freq")
-# What only a log wants, as tuples: (RETUNE, offset, sample rate, frequency, time) and (PENDING, a Result at a stop).
+# What only a log wants, as tuples: (RETUNE, offset, sample rate, frequency, time), (PENDING, a Result at a stop),
+# and (DWELL, the bytes of a Dwell as JSON).
 LOG_PORT = pmt.intern("log")
-RETUNE, PENDING = pmt.intern("retune"), pmt.intern("pending")
+RETUNE, PENDING, DWELL = pmt.intern("retune"), pmt.intern("pending"), pmt.intern("dwell")
 LABEL_TAG = pmt.intern("modulation")
 RESULT_TAG = pmt.intern("modulation_result")
 OFFSET_TAG = pmt.intern("modulation_offset")
@@ -37,12 +40,14 @@ class Announcer:
         self._free = 0  # the first sample after the latest tag's
         self._resumed_at = 0
         self._pending: list[pmt.pmt_base] = []
+        self._dwells = DwellJoiner()
 
     def publish(self, step: StepResults) -> None:
         if not pmt.is_null(self._block.message_subscribers(RESULT_PORT)):
             for result in step.results or ():
                 self._block.message_port_pub(RESULT_PORT, to_pmt(result))
         self._follow(step)
+        self._publish_dwells(step)
         if (frequency := self._strongest.new_frequency()) is not None:
             self._block.message_port_pub(FREQ_PORT, pmt.cons(FREQ_PORT, pmt.from_double(frequency)))
 
@@ -54,12 +59,14 @@ class Announcer:
     def stop(self, steps: Iterable[StepResults]) -> list[Result]:
         """Return the Results of the last steps. On `result` they might be lost, so they go only to the logs."""
         results: list[Result] = []
-        for step in steps:
+        for step in (steps := list(steps)):
             results += step.results or ()
             self._follow(step)
         self._pending = list(map(to_pmt, results))
         for message in self._pending:
             self._block.message_port_pub(LOG_PORT, pmt.make_tuple(PENDING, message))
+        for step in steps:
+            self._publish_dwells(step)
         return results
 
     def resume(self, offset: int, publish_pending: bool) -> None:
@@ -78,6 +85,11 @@ class Announcer:
             self._free = offset + 1
             yield offset, LABEL_TAG, pmt.intern(result.label)
             yield offset, RESULT_TAG, to_pmt(result)
+
+    def _publish_dwells(self, step: StepResults) -> None:
+        for dwell in self._dwells.add(step.dwell, step.is_last):
+            text = list(msgspec.json.encode(dwell))  # not a symbol, since GNU Radio never frees one
+            self._block.message_port_pub(LOG_PORT, pmt.make_tuple(DWELL, pmt.init_u8vector(len(text), text)))
 
     def _follow(self, step: StepResults) -> None:
         if step.results is None:
