@@ -1,31 +1,32 @@
-"""Logs of Results as JSON Lines or CSV. Each line goes to the system at once, so killing the program loses none."""
+"""Opening a log of Results, and keeping one for weeks: compact, rotated, and with a record of what was watched."""
 
-import codecs
-import csv
-import dataclasses
-import errno
-import io
-import json
+import math
 import os
-from collections.abc import Iterable
+import time
+from contextlib import suppress
+from dataclasses import asdict
 from datetime import datetime, timezone
+from itertools import count
 from pathlib import Path
 from typing import Any, Protocol
 
+from amrclassify.dwells import Dwell
 from amrclassify.errors import InputError
+from amrclassify.io.line_logs import CsvLog, JsonLinesLog, time_stamp
 from amrclassify.io.metadata import Capture
 from amrclassify.io.recording import FORMATS as RECORDING_FORMATS
 from amrclassify.io.recording import format_name
+from amrclassify.io.spreadsheet import RESULT_COLUMNS
+from amrclassify.quantities import parse_quantity
 from amrclassify.result import Result
 
 FORMATS = ("auto", "jsonl", "csv", "sigmf")
 POLICIES = ("append", "overwrite", "refuse")
+WATCHED = ".watched"  # added to a log's name, for the file of its dwells
 _BY_EXTENSION = {".csv": "csv", ".sigmf-meta": "sigmf", ".sigmf-data": "sigmf"}
-_LAST_COLUMN = "probabilities"
-_COLUMNS = ("logged_at", *(f.name for f in dataclasses.fields(Result) if f.name != _LAST_COLUMN), _LAST_COLUMN)
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_JSON_START = b'{"logged_at": "'
-_LONGEST_LINE = 2**20
+_DAILY = "day"
+_DAY = 86_400  # seconds
+_SMALLEST_PART = 1000  # bytes; a smaller number was surely meant in another unit
 
 
 class Log(Protocol):
@@ -38,17 +39,26 @@ class Log(Protocol):
         """Leave the file as a finished log. More may be written later."""
 
 
-def open_log(path: str | os.PathLike[str], format: str = "auto", existing: str = "append") -> Log:
-    """`auto` goes by the extension. `existing` is what to do about a file that is there already."""
+def open_log(
+    path: str | os.PathLike[str],
+    format: str = "auto",
+    existing: str = "append",
+    final_only: bool = False,
+    probabilities: bool = True,
+    rotate: str | float | None = None,
+) -> Log:
+    """The arguments are those of the block `result_sink`."""
     if format not in FORMATS:
         raise InputError(f"the log's format is {format!r}: choose {', '.join(FORMATS)}")
     if existing not in POLICIES:
         raise InputError(f"cannot {existing!r} an existing log: choose {', '.join(POLICIES)}")
-    file = Path(path).expanduser().absolute()
+    file, rotation = Path(path).expanduser().absolute(), _checked_rotation(rotate)
     if file.is_dir():
         raise InputError(f"{file} is a folder: give the log a file name, such as results.jsonl")
     if format == "auto":
         format = _BY_EXTENSION.get(file.suffix.lower(), "jsonl")
+    if rotation and (format == "sigmf" or file.is_symlink() or (file.exists() and not file.is_file())):
+        raise InputError(f"{file} cannot be rotated: give a plain .jsonl or .csv file")
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         if format == "sigmf":
@@ -60,94 +70,114 @@ def open_log(path: str | os.PathLike[str], format: str = "auto", existing: str =
             raise InputError(
                 f"{file} is named like a recording: choose another name, or the format sigmf to annotate it"
             )
-        return (CsvLog if format == "csv" else JsonLinesLog)(file, existing)
+        return ResultLog(file, format, existing, final_only, probabilities, rotation)
     except OSError as error:
         raise InputError(f"cannot write {file} ({error.strerror}): choose another place") from error
 
 
-class JsonLinesLog:
-    """The file is opened for each line, so that it may be moved away or rotated at any time."""
+def watched_path(log: Path) -> Path:
+    return log.with_name(log.name + WATCHED)
 
-    def __init__(self, path: Path, existing: str) -> None:
-        self.path = path
-        if path.is_file() and path.stat().st_size:
-            if existing == "refuse":
-                raise InputError(f"{path} exists: choose another name, or let the log append or overwrite")
-            with path.open("r+b") as stream:
-                first_line = stream.readline(_LONGEST_LINE).removeprefix(codecs.BOM_UTF8)
-                if not (_is_log(first_line) if existing == "overwrite" else self._continue_from(first_line)):
-                    raise InputError(f"{path} exists, and is not a log of this kind: choose another name")
-                stream.seek(-1, os.SEEK_END)
-                if stream.read() != b"\n":
-                    stream.write(b"\n")
-        with path.open("wb" if existing == "overwrite" else "ab"):
-            pass
+
+class ResultLog:
+    """A line for each Result. The dwells go to a second file, so that the log holds nothing else."""
+
+    def __init__(
+        self, path: Path, format: str, existing: str, final_only: bool, probabilities: bool, rotate: str | float | None
+    ) -> None:
+        self.path, self._format = path, format
+        self._final_only, self._has_probabilities, self._rotate = final_only, probabilities, rotate
+        self._stream = time_stamp()
+        self._open_signals: dict[int, Result] = {}  # whose Results were left out since the last dwell
+        self._begin(existing)
+
+    def begin_stream(self) -> None:
+        """Offsets and signal ids count from 0 again."""
+        self._stream, self._open_signals = time_stamp(), {}
 
     def write(self, result: Result) -> None:
-        self.write_fields(result.to_dict())
+        if self._final_only and not result.final:
+            self._open_signals[result.signal_id] = result
+            return
+        self._open_signals.pop(result.signal_id, None)
+        self._choose_file()
+        self._lines.write_fields(result.to_dict() if self._has_probabilities else _compact(result))
+
+    def write_dwell(self, dwell: Dwell) -> None:
+        """With the signals that are still on, or else a station that never stops would be in no compact log."""
+        still_on, self._open_signals = self._open_signals.values(), {}
+        self._choose_file()
+        if self.path.is_file() and not self.path.is_symlink():  # and so no pipe, device or /dev/stdout
+            self._dwells = self._dwells or JsonLinesLog(watched_path(self.path), "append")
+            self._dwells.write_fields(
+                {"stream": self._stream, "dwell": asdict(dwell), "still_on": list(map(_compact, still_on))}
+            )
 
     def write_capture(self, capture: Capture, sample_rate: float) -> None:
         """Each line carries its own frequency and time."""
 
-    def write_fields(self, fields: dict[str, Any]) -> None:
-        line = self._line({"logged_at": datetime.now(timezone.utc).isoformat(timespec="milliseconds"), **fields})
-        with self.path.open("ab", buffering=0) as stream:
-            if stream.seekable() and not stream.tell():
-                line = self._header() + line
-            if (written := stream.write(line)) < len(line):
-                stream.truncate(stream.tell() - written)  # half a line would spoil the next one too
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.path))
-
     def settle(self) -> None:
         """Every line is complete as it is written."""
 
-    def _header(self) -> bytes:
-        return b""
+    def _begin(self, existing: str) -> None:
+        is_new = existing == "overwrite" or not self.path.exists()
+        self._lines = (
+            CsvLog(self.path, existing, [*RESULT_COLUMNS, *["probabilities"] * self._has_probabilities])
+            if self._format == "csv"
+            else JsonLinesLog(self.path, existing)
+        )
+        self._dwells: JsonLinesLog | None = None
+        self._size = 0
+        if is_new:
+            self._forget_dwells()
 
-    def _line(self, fields: dict[str, Any]) -> bytes:
-        return json.dumps(fields).encode() + b"\n"
+    def _forget_dwells(self) -> None:
+        """Without their Results, they would tell of a silent band."""
+        if (path := watched_path(self.path)).is_file():
+            JsonLinesLog(path, "overwrite")  # which refuses a file that is not ours
+            path.unlink()
 
-    def _continue_from(self, first_line: bytes) -> bool:
-        """Prepare to append to a file that begins so, or say that we cannot."""
-        try:
-            return first_line.startswith(_JSON_START) or (
-                first_line[:1] == b"{" and "signal_id" in json.loads(first_line)
-            )
-        except ValueError:
-            return False
+    def _choose_file(self) -> None:
+        if not self.path.exists():  # another program has moved it away
+            return self._begin("append")
+        size = self.path.stat().st_size
+        if size < self._size:  # or has emptied it
+            self._forget_dwells()
+        self._size = size
+        if self._rotate:
+            files = [path for path in (self.path, watched_path(self.path)) if path.exists()]
+            sizes, times = zip(*((stat.st_size, stat.st_mtime) for stat in map(Path.stat, files)), strict=True)
+            if isinstance(self._rotate, str):
+                is_due = any(sizes) and max(times) // _DAY < time.time() // _DAY
+            else:
+                is_due = sum(sizes) >= self._rotate
+            if is_due:
+                with suppress(PermissionError):  # on Windows, while a reader has it open; the next line tries again
+                    self._set_aside(max(times))
+
+    def _set_aside(self, last_written: float) -> None:
+        stamp = f"{datetime.fromtimestamp(last_written, timezone.utc):%Y%m%dT%H%M%SZ}"
+        names = (f"{self.path.stem}.{stamp}{f'_{n:03}' if n else ''}{self.path.suffix}" for n in count())
+        part = next(path for path in map(self.path.with_name, names) if not path.exists())
+        self.path.rename(part)
+        with suppress(FileNotFoundError):
+            watched_path(self.path).replace(watched_path(part))
+        self._begin("append")
 
 
-def _is_log(first_line: bytes) -> bool:
-    return first_line.startswith(_JSON_START) or bool(_csv_columns(first_line))
+def _compact(result: Result) -> dict[str, Any]:
+    fields = result.to_dict()
+    del fields["probabilities"]
+    return fields
 
 
-def _csv_columns(first_line: bytes) -> tuple[str, ...]:
-    """Those of one of our logs, whichever release wrote it, and none for any other file."""
-    columns = tuple(first_line.decode(errors="replace").replace('"', "").strip().split(","))
-    return columns if columns[0] == _COLUMNS[0] and {"label", "signal_id"} <= set(columns) else ()
-
-
-def _csv_row(cells: Iterable[object]) -> bytes:
-    """A spreadsheet takes text that starts like a formula for one, unless an apostrophe comes first."""
-    text = io.StringIO()
-    csv.writer(text).writerow(
-        f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell for cell in cells
+def _checked_rotation(rotate: str | float | None) -> str | float | None:
+    """`day`, a number of bytes, or None."""
+    if not rotate or (text := str(rotate).strip().lower()) == _DAILY:
+        return _DAILY if rotate else None
+    with suppress(ValueError):
+        if _SMALLEST_PART <= (size := parse_quantity(text.removesuffix("b"))) < math.inf:
+            return size
+    raise InputError(
+        f"cannot rotate the log at {rotate!r}: give 'day', or a size of 1,000 bytes or more, such as '100M'"
     )
-    return text.getvalue().encode()
-
-
-class CsvLog(JsonLinesLog):
-    """A log that is appended to keeps its own columns."""
-
-    _columns = _COLUMNS
-
-    def _header(self) -> bytes:
-        return _csv_row(self._columns)
-
-    def _line(self, fields: dict[str, Any]) -> bytes:
-        fields[_LAST_COLUMN] = json.dumps(fields[_LAST_COLUMN])
-        return _csv_row(fields.get(column) for column in self._columns)
-
-    def _continue_from(self, first_line: bytes) -> bool:
-        self._columns = _csv_columns(first_line)
-        return bool(self._columns)

@@ -4,12 +4,14 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import msgspec
 import pmt
 
-from amrclassify.io.logs import open_log
+from amrclassify.dwells import Dwell
+from amrclassify.io.logs import ResultLog, open_log
 from amrclassify.io.metadata import Capture
 from gnuradio import gr  # type: ignore[attr-defined]
-from gnuradio.amrclassify.announcer import LOG_PORT, PENDING, RESULT_PORT, RETUNE
+from gnuradio.amrclassify.announcer import DWELL, LOG_PORT, PENDING, RESULT_PORT, RETUNE
 from gnuradio.amrclassify.classifier import classifier
 from gnuradio.amrclassify.lifetime import keep_alive, publishers
 from gnuradio.amrclassify.messages import LogOnce
@@ -32,15 +34,30 @@ class result_sink(gr.basic_block):
         existing: `append` to a file that is there, `overwrite` it, or `refuse` it. A file that is not such a log is
             always refused. In SigMF metadata, only this module's own annotations are ever replaced, and only by
             `overwrite`.
+        final_only: log one line for each signal, when it ends.
+        probabilities: False leaves them out.
+        rotate: `day`, or a size in bytes such as `100M`, at which the log is set aside under a name with the time.
+
+    Beside a `jsonl` or `csv` log, `PATH.watched` tells a survey which frequencies were watched, and when.
+
+    Example:
+        `result_sink("band.jsonl", final_only=True, probabilities=False, rotate="day")`
     """
 
     def __init__(
-        self, path: str | os.PathLike[str] = "results.jsonl", format: str = "auto", existing: str = "append"
+        self,
+        path: str | os.PathLike[str] = "results.jsonl",
+        format: str = "auto",
+        existing: str = "append",
+        final_only: bool = False,
+        probabilities: bool = True,
+        rotate: str | float | None = None,
     ) -> None:
         super().__init__("result_sink", None, None)
-        self._file = open_log(path, format, existing)
+        self._file = open_log(path, format, existing, final_only, probabilities, rotate)
         self._log = LogOnce(self)
         self._classifiers: list[classifier] = []
+        self._may_begin = True  # once in each run, however many classifiers there are
         self._pending: dict[int, pmt.pmt_base] = {}  # logged at the end of this run
         self._pending_before: dict[int, pmt.pmt_base] = {}
         self.message_port_register_in(_PORT)
@@ -52,10 +69,17 @@ class result_sink(gr.basic_block):
             kind = pmt.tuple_ref(message, 0) if pmt.is_tuple(message) else pmt.PMT_NIL
             if pmt.eq(kind, RETUNE):
                 _, offset, sample_rate, frequency, time = pmt.to_python(message)
+                if self._may_begin and not offset and isinstance(self._file, ResultLog):
+                    self._file.begin_stream()
+                self._may_begin = False
                 with self._surviving(_UNWRITTEN):
                     self._file.write_capture(Capture(offset, frequency, time), sample_rate)
                 return
-            if pmt.eq(kind, pmt.intern("dwell")):
+            if pmt.eq(kind, DWELL):
+                dwell = msgspec.json.decode(bytes(pmt.u8vector_elements(pmt.tuple_ref(message, 1))), type=Dwell)
+                if isinstance(self._file, ResultLog):
+                    with self._surviving(_UNWRITTEN):
+                        self._file.write_dwell(dwell)
                 return
             if pmt.eq(kind, PENDING):
                 message = pmt.tuple_ref(message, 1)
@@ -67,7 +91,7 @@ class result_sink(gr.basic_block):
                 self._file.write(result)
 
     def start(self) -> bool:
-        self._pending_before, self._pending = self._pending, {}
+        self._pending_before, self._pending, self._may_begin = self._pending, {}, True
         self._classifiers = publishers(classifier, RESULT_PORT, self)
         for block in self._classifiers:
             block.message_port_sub(LOG_PORT, self._address())
