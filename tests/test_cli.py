@@ -12,7 +12,7 @@ import pytest
 import torch
 
 from amrclassify import classify, open_recording
-from amrclassify.cli import jobs, main
+from amrclassify.cli import main, progress
 from amrclassify.models.catalogue import shipped_models
 from amrclassify.pipeline import Pipeline
 from scenes import fsk, noise, psk
@@ -44,8 +44,9 @@ def test_a_narrow_terminal_gets_the_name_on_a_line_of_its_own(recording, capsys,
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     monkeypatch.setenv("COLUMNS", "80")
     assert main(["classify", recording, "--rate", "2M", "--frequency", "433.92M"]) == 0
-    header, name, first, _ = capsys.readouterr().out.splitlines()
-    assert name == recording and len(first) <= 80 and first.index("434.4") == header.index("frequency")
+    header, name, first, *rest = capsys.readouterr().out.splitlines()
+    assert name == recording and first.index("434.4") == header.index("frequency")
+    assert max(map(len, [first, *rest])) <= 80 and "SNR" in rest[0] and "dBFS" in first
 
 
 def test_a_band_below_the_centre(recording, capsys):
@@ -135,7 +136,7 @@ def test_the_bar_shows_on_a_terminal_and_stays_out_of_the_output(recording, caps
         def isatty(self):
             return True
 
-    monkeypatch.setattr(jobs, "_LONG_WORK", 0)
+    monkeypatch.setattr(progress, "_LONG_WORK", 0)
     monkeypatch.setattr(sys, "stderr", Terminal())
     monkeypatch.setenv("TERM", "xterm")
     assert main(["classify", recording, recording, "--json"]) == 0

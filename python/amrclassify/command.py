@@ -8,11 +8,11 @@ import signal
 import sys
 import traceback
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
-from amrclassify.errors import NO_NUMBA_CACHE, NUMBA_CACHE_CURE, AmrError, brief
+from amrclassify.errors import NO_NUMBA_CACHE, NUMBA_CACHE_CURE, AmrError, brief, printable
 from amrclassify.quantities import parse_quantity
 
 FAILED = 2
@@ -43,6 +43,19 @@ def count(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a count: give a whole number from 1 up")
     return int(text)
+
+
+def complain(line: str) -> None:
+    """For `amrclassify`, about something that does not stop it."""
+    print(printable(f"amrclassify: {line}"), file=sys.stderr)
+
+
+def print_csv(rows: Iterable[Iterable[object]]) -> None:
+    from amrclassify.io.spreadsheet import csv_row  # here, because `doctor` must run without NumPy
+
+    for row in rows:
+        print(csv_row(row).removesuffix("\r\n"))
+    sys.stdout.flush()
 
 
 def run_command(

@@ -32,7 +32,8 @@ class Selection:
 
     def __init__(self, only: Iterable[str] | str | None = None, labels: Iterable[str] = ()) -> None:
         given = [str(name).strip() for name in (only.split(",") if isinstance(only, str) else only or ())]
-        self._names = {name.casefold() for name in given if name}
+        self.names = list(filter(None, given))
+        self._names = {name.casefold() for name in self.names}
         known = [*LABEL_TABLE, *labels, *(facts.family for facts in LABEL_TABLE.values()), UNKNOWN]
         if strangers := self._names - {name.casefold() for name in known}:
             from amrclassify.systems.catalogue import system_names  # which reads the catalogue

@@ -3,7 +3,7 @@
 import gc
 import os
 from dataclasses import dataclass, field
-from functools import cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from amrclassify.api import load
@@ -11,7 +11,7 @@ from amrclassify.errors import InputError
 from amrclassify.frontend.detector_settings import Band, DetectorSettings
 from amrclassify.io.recording import Recording, open_recording
 from amrclassify.models.catalogue import locate
-from amrclassify.models.spec import read_spec
+from amrclassify.models.spec import ModelSpec, read_spec
 from amrclassify.pipeline import DEFAULT_POOL
 from amrclassify.pipeline.verdicts import Judge
 
@@ -31,7 +31,7 @@ class InputOptions:
     channel: int | None = None
     sample_rate: float | None = None
     center_frequency: float | None = None
-    model: str = "default"
+    model: "str | Model" = "default"  # a loaded one cannot be sent
     device: str = "auto"
     band: Band | None = None
     pool: int = DEFAULT_POOL
@@ -48,7 +48,10 @@ class InputOptions:
         judge.set_threshold(self.threshold)
 
     def model_labels(self) -> list[str]:
-        return list(read_spec(locate(self.model)).labels)
+        return list(self.model_spec().labels)
+
+    def model_spec(self) -> ModelSpec:
+        return read_spec(locate(self.model)) if isinstance(self.model, str) else self.model.spec
 
     def open(self, path: str | os.PathLike[str]) -> Recording:
         return open_recording(path, self.format, self.channel).tuned(self.sample_rate, self.center_frequency)
@@ -56,11 +59,14 @@ class InputOptions:
     def keywords(self) -> dict[str, Any]:
         """For `classify` or `make_pipeline`, with the model loaded. They leave out the tuning, which `open` applies."""
         settings = {name: getattr(self, name) for name in ("band", "pool", "labels", "threshold", "detector")}
-        return {"model": _model(self.model, self.device), **settings}
+        if not isinstance(self.model, str):
+            return {"model": self.model, **settings}
+        return {"model": _model(self.model, self.device, locate(self.model).stat().st_mtime_ns), **settings}
 
 
-@cache
-def _model(name: str, device: str) -> "Model":
+@lru_cache(maxsize=4)
+def _model(name: str, device: str, modified: int) -> "Model":
+    """A cluster's worker outlives the run, so a file that has been `modified` is loaded again."""
     # What torch and Numba import lives until the end. Searching it for garbage, then and at exit, takes a second.
     gc.disable()
     try:

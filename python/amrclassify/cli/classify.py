@@ -1,165 +1,140 @@
 """Name the signals in recordings."""
 
 import argparse
-import glob
-import importlib.util
 import json
-import os
-import sys
 from contextlib import closing
-from dataclasses import fields
 from functools import partial
 from pathlib import Path
 
+from amrclassify.batch.executors import open_workers
+from amrclassify.batch.files import files_among
+from amrclassify.batch.options import InputOptions
+from amrclassify.batch.running import Outcome, Outputs, classify_files, resumed_line
+from amrclassify.cli.inputs import add_input_options, add_worker_options, expanded, input_options
 from amrclassify.cli.interrupts import interrupts
-from amrclassify.cli.jobs import in_order
-from amrclassify.cli.sources import Task, is_pipe
-from amrclassify.command import FAILED, SIGNALLED, quantity
+from amrclassify.cli.pictures import pictures_of
+from amrclassify.cli.pipes import follow, is_pipe
+from amrclassify.cli.progress import ProgressBar
+from amrclassify.command import FAILED, SIGNALLED, complain, print_csv
 from amrclassify.errors import InputError, naming, printable
-from amrclassify.frontend.detector_settings import DetectorSettings
-from amrclassify.io.recording import FORMATS, format_name
 from amrclassify.io.sidecar import annotate_recording
-from amrclassify.models.catalogue import locate
-from amrclassify.models.spec import read_spec
-from amrclassify.pipeline import DEFAULT_POOL
-from amrclassify.pipeline.verdicts import Judge
-from amrclassify.tables import from_name_line, print_reports
-
-_PICTURES = (".png", ".svg", ".pdf", ".jpg")
+from amrclassify.io.spreadsheet import RESULT_COLUMNS
+from amrclassify.result import Report, Result
+from amrclassify.selection import Selection
+from amrclassify.tables import from_name_line, one_line, print_reports
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="*", metavar="FILE", help="a recording, or - for standard input")
-    add = parser.add_argument_group("what the file does not say").add_argument
-    add("--format", choices=FORMATS, type=format_name, metavar="F", help=f"one of {', '.join(FORMATS)}")
-    add("--rate", type=quantity, metavar="R", help="samples per second, such as 2.4M or 2.4e6")
-    add("--frequency", type=quantity, metavar="HZ", help="the radio's centre frequency, such as 433.92M")
-    add("--channel", type=int, metavar="N", help="which of several channels, from 0")
-    add = parser.add_argument_group("what to look for").add_argument
-    add("--model", default="default", metavar="M", help="a name from `amrclassify models`, or a file")
-    add(
-        "--band",
-        nargs=2,
-        type=quantity,
-        metavar=("OFFSET", "WIDTH"),
-        help="only this band; OFFSET may be an RF frequency",
-    )
-    add("--labels", metavar="A,B", help="only these candidates")
-    add("--threshold", type=float, metavar="P", help="the confidence under which the label is `unknown`")
-    add("--pool", type=_count, default=DEFAULT_POOL, metavar="N", help="*-rml models: windows per Result")
-    add = parser.add_argument_group("what counts as a signal").add_argument
-    usual = DetectorSettings()
-    add("--false-alarm-rate", type=float, default=usual.false_alarm_rate, metavar="P", help="default: %(default)g")
-    add("--min-snr", type=float, default=usual.min_snr_db, metavar="DB", help="in band; default: %(default)g")
-    add("--hang-time", type=float, metavar="S", help="the silence that ends a signal; default: by its kind")
-    add("--min-duration", type=float, default=usual.min_duration, metavar="S", help="leave out briefer signals")
-    add(
-        "--ignore",
-        nargs=2,
-        type=quantity,
-        action="append",
-        default=[],
-        metavar=("OFFSET", "WIDTH"),
-        help="a band to leave out; repeat it for more",
-    )
-    add = parser.add_argument_group("output").add_argument
+    parser.add_argument("files", nargs="*", metavar="FILE", help="a recording, a folder, or - for standard input")
+    add_input_options(parser)
+    group = parser.add_argument_group("output")
+    add = group.add_mutually_exclusive_group().add_argument
     add("--json", action="store_true", help="print one JSON object per file")
+    add("--csv", action="store_true", help="print one row per signal")
+    add = group.add_argument
+    add("--all", action="store_true", help="in the table, list every signal rather than the emitters")
     add("--annotate", action="store_true", help="write the signals as SigMF annotations")
     add("--plot", nargs="?", const="", metavar="PATH", help="draw the spectrogram: to FILE.png, a picture or a folder")
     add("--explain", action="store_true", help="in the plot, show what the detector saw, joined and parted")
-    add = parser.add_argument_group("speed").add_argument
-    add("--jobs", type=_count, default=1, metavar="N", help="processes to share the files among")
-    add("--device", default="auto", metavar="D", help="auto, cpu, cuda or cuda:N")
+    add_worker_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     if not arguments.files and arguments.plot:  # in `classify --plot FILE`, the option took the file
         arguments.files, arguments.plot = [arguments.plot], ""
-    arguments.files = [name for pattern in arguments.files for name in _expanded(pattern)]
     if arguments.explain and arguments.plot is None:
         arguments.plot = ""
-    _check(arguments)
-    arguments.detector = DetectorSettings(
-        arguments.false_alarm_rate, arguments.min_snr, arguments.hang_time, arguments.min_duration, arguments.ignore
-    )
-    task = Task(**{field.name: getattr(arguments, field.name) for field in fields(Task)})
-    names, pictures = arguments.files, _pictures(arguments.files, arguments.plot)
-    jobs = [partial(task, name, pictures.get(name)) for name in names]
-    processes = 1 if any(map(is_pipe, names)) else arguments.jobs
-    reports, status = [], 0
-    notes: list[str] = []
-    try:
-        with interrupts.handled(), closing(in_order(jobs, processes)) as outcomes:
-            for outcome, name in zip(outcomes, names, strict=True):
-                errors = [outcome.error] if outcome.error else []
-                if report := outcome.report:
-                    outputs = {"plot": str(pictures[name])} if pictures and not errors else {}
-                    if arguments.annotate:  # here, so that no two processes write one file
-                        try:
-                            path = annotate_recording(task.open(name), report.signals, task.band, task.channel)
-                            outputs["annotations"] = str(path)
-                        except (InputError, OSError) as error:
-                            errors.append(naming(Path(name), error))
-                    if arguments.json:
-                        from_name = {"from_name": outcome.from_name} if outcome.from_name else {}
-                        print(json.dumps({"file": name, **report.to_dict(), **from_name, **outputs}), flush=True)
-                    else:
-                        reports.append((name, report))
-                        notes += [from_name_line(name, outcome.from_name)] if outcome.from_name else []
-                        notes += [f"wrote {output}" for output in outputs.values()]
-                for message in errors:
-                    print(printable(f"amrclassify: {message}"), file=sys.stderr)
-                    status = FAILED
-                interrupts.resume()
-    finally:  # after a failure too, so that what is done is not lost
-        if reports:
-            print_reports(reports)
-        for note in notes:
-            print(printable(note))
-    return SIGNALLED + interrupts.received if interrupts.received else status
-
-
-def _expanded(pattern: str) -> list[str]:
-    """Windows' shells leave *.cu8 for the program to expand."""
-    is_pattern = ("*" in pattern or "?" in pattern) and not os.path.lexists(pattern)
-    return (sorted(glob.glob(pattern)) if is_pattern else []) or [pattern]  # noqa: PTH207
-
-
-def _check(arguments: argparse.Namespace) -> None:
-    """What is wrong for every file is said once, and before torch is imported."""
     if not arguments.files:
         raise InputError("there is nothing to classify: give a recording, or - for standard input")
-    if (arguments.annotate or arguments.plot is not None) and any(map(is_pipe, arguments.files)):
+    names, errors = files_among(expanded(arguments.files))
+    if (arguments.annotate or arguments.plot is not None) and any(map(is_pipe, names)):
         raise InputError("--annotate and --plot need a file, not a pipe: save the samples first")
-    if (arguments.rate or 0) < 0:
-        raise InputError(f"the sample rate is {arguments.rate:g}: give a positive number, or leave it out")
-    judge = Judge(read_spec(locate(arguments.model)).labels, 0)
-    judge.set_labels(arguments.labels)
-    judge.set_threshold(arguments.threshold)
+    options = input_options(arguments)
+    selection = Selection(arguments.only, options.model_labels())
+    outputs = Outputs(selection, pictures_of(names, arguments.plot), arguments.explain)
+    pipes = set(filter(is_pipe, names))
+    bar, printer = ProgressBar(), _Printer(arguments, options, outputs)
+    printer.complain(errors)
+    try:
+        with interrupts.handled(), open_workers(arguments.jobs, arguments.scheduler) as workers:
+            printer.begin()
+            files = [name for name in names if name not in pipes]
+            with closing(classify_files(files, options, workers, outputs, bar.show)) as outcomes:
+                for name in names:
+                    outcome = (
+                        follow(name, options, selection, partial(printer.show_result, name))
+                        if name in pipes
+                        else next(outcomes)
+                    )
+                    bar.hide()
+                    printer.show_outcome(outcome)
+                    interrupts.resume()
+                next(outcomes, None)  # which ends the run, so that nothing is kept to resume it
+    finally:  # after a failure too, so that what is done is not lost
+        bar.hide()
+        printer.end()
+    return SIGNALLED + interrupts.received if interrupts.received else printer.status
 
 
-def _pictures(names: list[str], wanted: str | None) -> dict[str, Path]:
-    """Where each file's picture goes."""
-    if wanted is None:
-        return {}
-    if not importlib.util.find_spec("matplotlib"):
-        from amrclassify.installation.interpreters import pip_install_beside_numpy
+class _Printer:
+    """JSON and CSV go out file by file. The table waits for the end."""
 
-        cure = pip_install_beside_numpy("matplotlib")
-        raise InputError(f"--plot needs matplotlib: run `{cure}`, which keeps the NumPy that GNU Radio needs")
-    target = Path(wanted)
-    if target.suffix.lower() in _PICTURES:
-        pictures = dict.fromkeys(names, target)
-    elif target.is_dir() or not (target.suffix or target.exists()):
-        pictures = {name: (target if wanted else Path(name).parent) / f"{Path(name).name}.png" for name in names}
-    else:
-        raise InputError(f"--plot takes a folder or a picture ({', '.join(_PICTURES)}), not {wanted}: put --plot last")
-    if len(set(pictures.values())) < len(pictures):
-        raise InputError("two recordings would share one picture: give --plot without a path, to draw beside each")
-    return pictures
+    def __init__(self, arguments: argparse.Namespace, options: InputOptions, outputs: Outputs) -> None:
+        self.status = 0
+        self._arguments, self._options, self._pictures = arguments, options, outputs.pictures
+        self._reports: list[tuple[str, Report]] = []
+        self._notes: list[str] = []
+        self._resumed = 0
 
+    def begin(self) -> None:
+        if self._arguments.csv:
+            print_csv([["file", *RESULT_COLUMNS]])
 
-def _count(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a count: give a whole number from 1 up")
-    return int(text)
+    def show_result(self, name: str, result: Result, is_news: bool) -> None:
+        """A pipe's, as it comes."""
+        if self._arguments.json:
+            so_far = Report(result.label, result.confidence, [result])
+            print(json.dumps({"file": name, **so_far.to_dict(), "partial": True}), flush=True)
+        elif self._arguments.csv:
+            self._print_rows(name, [result] * result.final)
+        elif is_news:
+            print(one_line(result), flush=True)
+
+    def show_outcome(self, outcome: Outcome) -> None:
+        name, recording, report = outcome.name, outcome.recording, outcome.report
+        errors = [outcome.error] if outcome.error else []
+        self._resumed += outcome.is_resumed
+        if report:
+            written = {"plot": str(self._pictures[name])} if self._pictures and not errors else {}
+            if self._arguments.annotate and recording:  # here, so that no two processes write one file
+                try:
+                    path = annotate_recording(recording, report.signals, self._options.band, self._options.channel)
+                    written["annotations"] = str(path)
+                except (InputError, OSError) as error:
+                    errors.append(naming(Path(name), error))
+            from_name = {"from_name": recording.from_name} if recording and recording.from_name else {}
+            if self._arguments.json:
+                print(json.dumps({"file": name, **report.to_dict(), **from_name, **written}), flush=True)
+            elif self._arguments.csv:
+                self._print_rows(name, report.signals if recording else [])  # a pipe's have been printed
+            else:
+                self._reports.append((name, report))
+                self._notes += [from_name_line(name, figures) for figures in from_name.values()]
+                self._notes += [f"wrote {path}" for path in written.values()]
+        self.complain(errors)
+
+    def complain(self, errors: list[str]) -> None:
+        for message in errors:
+            complain(message)
+            self.status = FAILED
+
+    def end(self) -> None:
+        if self._reports:
+            print_reports(self._reports, self._arguments.all)
+        for note in self._notes:
+            print(printable(note))
+        if self._resumed:
+            complain(resumed_line(self._resumed))
+
+    def _print_rows(self, name: str, signals: list[Result]) -> None:
+        print_csv([name, *(getattr(signal, column) for column in RESULT_COLUMNS)] for signal in signals)

@@ -50,6 +50,12 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_worker_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("speed").add_argument
+    add("--jobs", type=count, default=1, metavar="N", help="processes to share the files, or a long one, among")
+    add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster there, such as tcp://127.0.0.1:8786")
+
+
 def input_options(arguments: argparse.Namespace) -> InputOptions:
     """What is wrong for every file is said here, once, and before torch is imported. `--only` is left to the caller."""
     options = InputOptions(

@@ -1,37 +1,81 @@
 """Sending a recording or a pipe through a pipeline."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from io import BufferedIOBase
+from typing import NamedTuple
 
 import numpy as np
 
 from amrclassify.errors import InputError
-from amrclassify.io.metadata import Capture
 from amrclassify.io.recording import Recording
 from amrclassify.io.recording.encoding import Encoding
 from amrclassify.pipeline import Pipeline
+from amrclassify.pipeline.intake import UNKNOWN_RATE, Tuning
 from amrclassify.result import Report, Result
 
 _LONGEST_JITTER = 0.1  # seconds by which a capture's time may be off before that counts as a gap in the recording
+_NO_SAMPLES = np.empty(0, np.complex64)
 _PIPE_BYTES = 2**20
 _PROBE_STEP = 61  # samples; a prime, so that it meets every place in a frame
 
 
+@dataclass
 class Validity:
     """The pipeline takes NaN and infinity as zero. This keeps a stream of them from passing for an empty band."""
 
-    def __init__(self) -> None:
-        self._seen = self._finite = 0
+    seen: int = 0
+    finite: int = 0
 
     def count(self, samples: np.ndarray) -> None:
         probed = samples[::_PROBE_STEP]
-        self._seen += len(probed)
-        self._finite += np.count_nonzero(np.isfinite(probed))
+        self.seen += len(probed)
+        self.finite += int(np.count_nonzero(np.isfinite(probed)))
 
     def checked(self, report: Report) -> Report:
-        if 2 * self._finite < self._seen and not (self._finite and report.signals):
+        if 2 * self.finite < self.seen and not (self.finite and report.signals):
             raise InputError("most or all of the samples are NaN or infinite: check their format, and what made them")
         return report
+
+
+class TunedCapture(NamedTuple):
+    """A capture, with the frequency and time that carry over from those before it."""
+
+    start: int
+    end: int
+    tuning: Tuning
+    is_break: bool  # a retune or a gap comes before it, and ends every signal
+
+
+def tuned_captures(recording: Recording) -> Iterator[TunedCapture]:
+    """Without a sample rate, neither a frequency nor a time can be carried to a signal."""
+    ends = [*(capture.start for capture in recording.captures[1:]), recording.length]
+    frequency, tuning = None, Tuning(recording.sample_rate or UNKNOWN_RATE)
+    for capture, end in zip(recording.captures, ends, strict=True):
+        is_break = capture.center_frequency not in (None, frequency) or capture.dropped != 0
+        frequency = frequency if capture.center_frequency is None else capture.center_frequency
+        if recording.sample_rate:
+            expected, time = tuning.time_at(capture.start), capture.time
+            is_break |= time is not None and expected is not None and abs(time - expected) > _LONGEST_JITTER
+            if time is None and is_break:
+                time = tuning.time_at(capture.start + max(capture.dropped, 0))
+            stamps = tuning.time_stamps if time is None else ((capture.start, time),)
+            tuning = Tuning(recording.sample_rate, frequency, stamps)
+        if capture.start < min(end, recording.length):
+            yield TunedCapture(capture.start, min(end, recording.length), tuning, is_break)
+
+
+def played(pipeline: Pipeline, recording: Recording, start: int = 0) -> Iterator[tuple[np.ndarray, list[Result]]]:
+    """Each chunk from sample `start` on, with its Results, whose offsets count from there. The caller finishes."""
+    for first, end, tuning, is_break in tuned_captures(recording):
+        if end <= start:
+            continue
+        if is_break or first <= start:
+            yield _NO_SAMPLES, pipeline.retune(None, tuning.center_frequency, tuning.time_at(max(first, start)))
+        elif tuning.time_stamps and tuning.time_stamps[0][0] == first:
+            pipeline.intake.set_time(tuning.time_stamps[0][1])
+        for chunk in recording.chunks(max(first, start), end):
+            yield chunk, pipeline.push(chunk)
 
 
 def report_on_recording(
@@ -42,44 +86,20 @@ def report_on_recording(
 ) -> Report:
     """Run a new pipeline, made for the recording's rate, over all of it. `progress` hears the share that is done."""
     finals: list[Result] = []
-    for result in _results_of(pipeline, recording, validity := Validity(), progress):
-        listener(result)
-        finals += [result] * result.final
+    done, validity = 0, Validity()
+
+    def take(results: list[Result]) -> None:
+        for result in results:
+            listener(result)
+            finals.extend([result] * result.final)
+
+    for chunk, results in played(pipeline, recording):
+        take(results)
+        validity.count(chunk)
+        done += len(chunk)
+        progress(done / recording.length)
+    take(pipeline.finish())
     return validity.checked(pipeline.report(finals))
-
-
-def _results_of(
-    pipeline: Pipeline, recording: Recording, validity: Validity, progress: Callable[[float], None]
-) -> Iterator[Result]:
-    ends = [*(capture.start for capture in recording.captures[1:]), recording.length]
-    frequency, done = None, 0
-    for capture, end in zip(recording.captures, ends, strict=True):
-        is_retuned = capture.center_frequency not in (None, frequency)
-        frequency = capture.center_frequency if is_retuned else frequency
-        if not recording.sample_rate:  # without it, neither a frequency nor a time can be carried to a signal
-            yield from pipeline.retune() if is_retuned or capture.dropped else []
-        elif is_retuned or _follows_gap(capture, pipeline):
-            yield from pipeline.retune(None, capture.center_frequency, _start_time(capture, pipeline))
-        elif capture.time is not None:
-            pipeline.intake.set_time(capture.time)
-        for chunk in recording.chunks(capture.start, end):
-            yield from pipeline.push(chunk)
-            validity.count(chunk)
-            done += len(chunk)
-            progress(done / recording.length)
-    yield from pipeline.finish()
-
-
-def _follows_gap(capture: Capture, pipeline: Pipeline) -> bool:
-    expected = pipeline.intake.tuning.time_at(capture.start)
-    is_off = capture.time is not None and expected is not None and abs(capture.time - expected) > _LONGEST_JITTER
-    return is_off or capture.dropped != 0
-
-
-def _start_time(capture: Capture, pipeline: Pipeline) -> float | None:
-    """The capture's own, or else that of the samples before it, plus the time that was lost in between."""
-    tuning = pipeline.intake.tuning
-    return tuning.time_at(capture.start + max(capture.dropped, 0)) if capture.time is None else capture.time
 
 
 def piped_chunks(stream: BufferedIOBase, encoding: Encoding) -> Iterator[np.ndarray]:

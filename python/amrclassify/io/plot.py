@@ -1,6 +1,7 @@
 """A recording's spectrogram, with each signal boxed and labelled."""
 
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -18,13 +19,16 @@ from amrclassify.frontend.trace import DetectorTrace
 from amrclassify.io.recording import Recording
 from amrclassify.io.trace_plot import draw_trace
 from amrclassify.result import Report, Result
+from amrclassify.tables import caption
 
 _COLUMNS = 1200
 _SAMPLES_AT_A_TIME = 2**18
 _NARROWEST = 2**-12  # of the band: a narrower zoom gains no resolution
 _MOST_BOXES = 1000  # the signals with the most energy
 _MOST_LABELS = 100
+_LEGEND_COLUMNS, _MOST_KEYS = 6, 24
 _COLOURS = ("#ffd23f", "#3ee6c1", "#ff8fa3", "#7cc6ff", "#b5f44a", "#ffa552", "#d9a7ff", "#ffffff")
+_COLOURS += ("#ff5c5c", "#35c759", "#ff66e0", "#8c8cff", "#c9b27c", "#00b4d8", "#fff7ad", "#b8d8ba")
 
 
 def write_plot(
@@ -94,9 +98,12 @@ def plot_report(
     axes.ticklabel_format(axis="y", useOffset=False, style="plain")
     axes.set_title(printable(f"{title}: {report.label} {report.confidence:.2f}"), parse_math=False)
     figure.colorbar(image, label="dB", pad=0.01, aspect=40)
+    signals = sorted(_joined(report.signals), key=lambda signal: -signal.energy)[:_MOST_BOXES]
+    colours = dict(zip(dict.fromkeys(map(caption, signals)), cycle(_COLOURS)))
+    _add_legend(axes, colours)
     figure.draw_without_rendering()  # settles the layout, so that labels can be kept apart
     figure.set_layout_engine("none")
-    _mark(axes, sorted(_joined(report.signals), key=lambda signal: -signal.energy)[:_MOST_BOXES], centre, scale)
+    _mark(axes, signals, colours, centre, scale)
     return figure
 
 
@@ -126,26 +133,34 @@ def _joined(signals: list[Result]) -> list[Result]:
     return joined
 
 
-def _mark(axes: Axes, signals: list[Result], centre: float, scale: float) -> None:
+def _add_legend(axes: Axes, colours: dict[str, str]) -> None:
+    """Below the axes, where it covers no signal."""
+    if len(colours) > 1:
+        keys = [Rectangle((0, 0), 1, 1, facecolor=colour, edgecolor="0.3") for colour in colours.values()]
+        names = [f" {printable(name)}" for name in colours]  # matplotlib leaves out a name that starts with _
+        place = {"loc": "upper left", "bbox_to_anchor": (0, -0.08), "ncols": _LEGEND_COLUMNS}
+        legend = axes.legend(keys[:_MOST_KEYS], names[:_MOST_KEYS], frameon=False, fontsize=9, **place)
+        for entry in legend.get_texts():
+            entry.set(parse_math=False)
+
+
+def _mark(axes: Axes, signals: list[Result], colours: dict[str, str], centre: float, scale: float) -> None:
     """A label that would cover a stronger signal's is left out; the box's colour still tells it, by the legend."""
-    keys: dict[str, Rectangle] = {}
-    colours = list(dict.fromkeys(signal.label for signal in signals))
     covered: list[Bbox] = []
     for rank, signal in enumerate(signals):
-        colour = _COLOURS[colours.index(signal.label) % len(_COLOURS)]
+        colour = colours[caption(signal)]
         start, end = signal.start_offset / signal.sample_rate, signal.end_offset / signal.sample_rate
         # A narrow signal would vanish under its own box.
         height = max((signal.bandwidth or 0.98 * signal.sample_rate) / scale, np.ptp(axes.get_ylim()) / 100)
         bottom = (centre + (signal.relative_frequency or 0)) / scale - height / 2
         box = Rectangle((start, bottom), end - start, height, fill=False, edgecolor=colour, linewidth=1.2)
         axes.add_artist(box)
-        keys.setdefault(printable(signal.label), box)
         if rank >= _MOST_LABELS:
             continue
         is_near_top = bottom + height > np.interp(0.96, (0, 1), axes.get_ylim())
         is_near_end = start > 0.9 * axes.get_xlim()[1]
         text = axes.annotate(
-            printable(f"{signal.label} {signal.confidence:.2f}"),
+            printable(f"{caption(signal)} {signal.confidence:.2f}"),
             (end if is_near_end else start, min(bottom + height, axes.get_ylim()[1])),
             (-2 if is_near_end else 2, -4 if is_near_top else 3),
             textcoords="offset points",
@@ -162,7 +177,3 @@ def _mark(axes: Axes, signals: list[Result], centre: float, scale: float) -> Non
             text.remove()
         else:
             covered.append(area)
-    if len(covered) < len(signals):
-        legend = axes.legend(keys.values(), [f" {name}" for name in keys], loc="lower right", facecolor="0.15")
-        for entry in legend.get_texts():
-            entry.set(color="white", parse_math=False)
