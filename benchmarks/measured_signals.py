@@ -112,7 +112,20 @@ def _minimodem(rng: np.random.Generator) -> Sent:
     ][rng.integers(4)]
     space = int(rng.integers(900, 1500))
     with tempfile.NamedTemporaryFile(suffix=".wav") as file:
-        command = ["minimodem", "--tx", "-R", "12000", "-M", space + shift, "-S", space, *framing, "-f", file.name, baud]
+        command = [
+            "minimodem",
+            "--tx",
+            "-R",
+            "12000",
+            "-M",
+            space + shift,
+            "-S",
+            space,
+            *framing,
+            "-f",
+            file.name,
+            baud,
+        ]
         subprocess.run(list(map(str, command)), input=" ".join(rng.choice(WORDS, 12)).upper().encode(), check=True)
         samples, rate = soundfile.read(file.name)
     truth = {"symbol_rate": baud, "tones": 2, "deviation": shift / 2, "modulation_index": shift / baud}
@@ -176,7 +189,12 @@ def _fm(message: Callable, rng: np.random.Generator) -> Sent:
 
 def _am(message: Callable, rng: np.random.Generator) -> Sent:
     audio, depth, has_carrier = message(rng), rng.uniform(0.4, 1), rng.random() < 0.75 or message is steady_tone
-    chain = [_floats(audio), blocks.multiply_const_ff(depth), blocks.add_const_ff(has_carrier), blocks.float_to_complex()]
+    chain = [
+        _floats(audio),
+        blocks.multiply_const_ff(depth),
+        blocks.add_const_ff(has_carrier),
+        blocks.float_to_complex(),
+    ]
     truth = {"suppressed_carrier": not has_carrier, "modulation_depth": depth if has_carrier else None}
     return Sent(run_chain(chain, len(audio)), VOICE_RATE, 6000, "AM-DSB", truth)
 
@@ -190,7 +208,10 @@ def _ssb(rng: np.random.Generator) -> Sent:
 def _multicarrier(chain: list, size: int, prefix: int, used: int, symbols: int, rng: np.random.Generator) -> Sent:
     """`chain` gives the symbols' samples, without prefixes."""
     rate = _between(rng, 1e6, 2e7)
-    chain += [digital.ofdm_cyclic_prefixer(size, size + prefix), filter.rational_resampler_ccc(2, 1, fractional_bw=0.47)]
+    chain += [
+        digital.ofdm_cyclic_prefixer(size, size + prefix),
+        filter.rational_resampler_ccc(2, 1, fractional_bw=0.47),
+    ]
     truth = {"subcarrier_spacing": rate / 2 / size, "cyclic_prefix": 2 * prefix / rate}
     return Sent(run_chain(chain, 2 * symbols * (size + prefix)), rate, rate / 2 * used / size, "OFDM", truth)
 
@@ -211,7 +232,9 @@ def _dvbt(rng: np.random.Generator) -> Sent:
     cells = rng.choice([-(0.5**0.5), 0.5**0.5], (48 * 1512, 2)) @ [1, 1j]
     mode = dtv.MOD_QPSK, dtv.NH, dtv.C1_2, dtv.C1_2, guard, dtv.T2k
     pilots = dtv.dvbt_reference_signals(gr.sizeof_gr_complex, 1512, 2048, *mode, 1, 0)
-    return _multicarrier([blocks.vector_source_c(cells.tolist(), vlen=1512), pilots], 2048, 2048 // share, 1705, 48, rng)
+    return _multicarrier(
+        [blocks.vector_source_c(cells.tolist(), vlen=1512), pilots], 2048, 2048 // share, 1705, 48, rng
+    )
 
 
 def _ofdm_packets(rng: np.random.Generator) -> Sent:
@@ -225,7 +248,10 @@ def _sweep(rng: np.random.Generator) -> Sent:
     width, rate, shape = _between(rng, 0.03, 0.3), _between(rng, 2e5, 1e7), rng.integers(3)
     period = _between(rng, 60, 2000) / width
     wave, slope = [(analog.GR_SAW_WAVE, 1), (analog.GR_SAW_WAVE, -1), (analog.GR_TRI_WAVE, 2)][shape]
-    chain = [analog.sig_source_f(period, wave, 1, 1, -0.5), analog.frequency_modulator_fc(2 * np.pi * width * np.sign(slope))]
+    chain = [
+        analog.sig_source_f(period, wave, 1, 1, -0.5),
+        analog.frequency_modulator_fc(2 * np.pi * width * np.sign(slope)),
+    ]
     truth = {"chirp_rate": slope * width / period * rate**2}
     return Sent(run_chain(chain, int(max(6 * period, 40_000))), rate, width * rate, "CHIRP", truth)
 

@@ -12,8 +12,11 @@ from typing import Any
 import numpy as np
 
 from amrclassify import classify, load
+from amrclassify.frontend.blocks import BlockCutter
+from amrclassify.frontend.detector_settings import Watch
 from amrclassify.frontend.settings import FrontEndSettings
-from amrclassify.frontend.stream import segments_in
+from amrclassify.frontend.stream import FrontEnd
+from amrclassify.frontend.time_scale import TimeScale
 from amrclassify.labels import facts_of
 from amrclassify.measurement.meter import Meter
 from amrclassify.tables import print_table
@@ -28,11 +31,7 @@ def received(sent: Sent, snr_db: float, rng: np.random.Generator) -> tuple[np.nd
     """Between two stretches of noise, at any gain and offset; and its power in dBFS, from its start to its end."""
     on = np.flatnonzero(np.abs(sent.samples) > 0.01 * np.abs(sent.samples).max())
     power = np.abs(sent.samples[on[0] : on[-1]]) ** 2
-    # Pulses are on only while they last, and speech with no carrier only while it sounds.
-    is_intermittent = sent.label in ("PULSE", "AM-SSB") or sent.truth.get("suppressed_carrier")
-    if is_intermittent and sent.label != "PULSE":
-        power = power[: len(power) // 960 * 960].reshape(-1, 960).mean(1)  # 20 ms
-    level = float(power[power > 0.01 * power.mean()].mean() if is_intermittent else power.mean())
+    level = float(power.max() if sent.label == "PULSE" else power.mean())  # pulses are on only while they last
     power_dbfs = rng.uniform(-60, -10)
     samples = np.pad(sent.samples, len(sent.samples) // 8) * (10 ** (power_dbfs / 10) / level) ** 0.5
     noise = white(rng, len(samples)) * (10 ** ((power_dbfs - snr_db) / 10) * sent.rate / sent.bandwidth) ** 0.5
@@ -44,11 +43,15 @@ def received(sent: Sent, snr_db: float, rng: np.random.Generator) -> tuple[np.nd
 
 def read_as(label: str, samples: np.ndarray, rate: float) -> dict[str, Any]:
     """The readings of the signal with the most energy, if it is taken for `label`. No model has a say."""
-    meters: dict[int, Meter] = defaultdict(lambda: Meter(rate))
-    energy: dict[int, float] = defaultdict(float)
-    for segment in segments_in([samples.astype(np.complex64)], FrontEndSettings(), sample_rate=rate):
-        meters[segment.track].add(segment, label, facts_of(label))
-        energy[segment.track] += segment.energy
+    meters: dict[tuple, Meter] = defaultdict(lambda: Meter(rate))
+    energy: dict[tuple, float] = defaultdict(float)
+    scale = TimeScale.at(rate)
+    cutter, front_end = BlockCutter(scale.step, scale.first_step), FrontEnd(FrontEndSettings(), scale)
+    steps = [*cutter.push(samples.astype(np.complex64)), cutter.restart()]
+    for step in steps:
+        for segment in front_end.process(*step, step is steps[-1], Watch()).segments:
+            meters[segment.track, segment.revision].add(segment, label, facts_of(label))
+            energy[segment.track, segment.revision] += segment.energy
     return meters[max(energy, key=energy.__getitem__)].readings() if meters else {}
 
 

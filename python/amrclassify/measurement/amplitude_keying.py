@@ -1,40 +1,47 @@
 """On-off keying and trains of pulses."""
 
-from functools import cache, partial
-
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from amrclassify.measurement.elements import SPANS, Elements, finest_grid, usual_lengths
+from amrclassify.measurement.elements import SPANS, Elements, grid_of, usual_lengths
 from amrclassify.measurement.look import Look, Readings, quantiles, smoothed
 
 _FADING = 128  # samples, times the smoothing, over which the level while on is taken to be steady
 _DEEPEST_FADE = 0.3  # of the usual amplitude
 _MOST_WIDTHS = 4
 _FEWEST_PULSES = 8  # for a rate without a grid
+_HIGHEST_DUTY = 0.55
 _SPREAD = 0.12
 
 
 def measure_ook(look: Look) -> Readings:
-    elements_at = cache(partial(_pulses, look))
-    if grid := finest_grid(elements_at):
-        lengths, is_high = grid.elements[1:]
-        counts, shares = np.unique(grid.counts[is_high], return_counts=True)
-        usual = counts[(counts > 0) & (shares >= max(0.04 * is_high.sum(), 2))][:_MOST_WIDTHS]
-        widths = [float(lengths[is_high & (grid.counts == count)].mean()) for count in usual]
-        return {"symbol_rate": look.rate / grid.unit, "pulse_widths": _in_seconds(widths, look)}
+    """With the least smoothing at which the pulses are tidy."""
     for span in SPANS:
-        _, lengths, is_high = elements_at(span)
-        if (found := _widths(lengths[is_high], span)) and is_high.sum() >= _FEWEST_PULSES:
-            shortest = _shortest(found[0], lengths[~is_high])
+        elements = _pulses(look, span)
+        pulses, gaps = elements.lengths[elements.is_high], elements.lengths[~elements.is_high]
+        if len(pulses) < _FEWEST_PULSES or _is_a_tone(pulses, gaps, span):
+            break
+        if grid := grid_of(elements, span):
+            counts = grid.counts[elements.is_high]
+            usual = [count for count in range(1, 7) if (counts == count).sum() >= max(0.04 * len(counts), 2)]
+            widths = [float(pulses[counts == count].mean()) for count in usual[:_MOST_WIDTHS]]
+            return {"symbol_rate": look.rate / grid.unit, "pulse_widths": _in_seconds(widths, look)}
+        if found := _widths(pulses, span):
+            shortest = _shortest(found[0], gaps)
             return {"symbol_rate": shortest and look.rate / shortest, "pulse_widths": _in_seconds(found, look)}
     return {}
+
+
+def _is_a_tone(pulses: np.ndarray, gaps: np.ndarray, span: int) -> bool:
+    """AM by a steady tone gives pulses and gaps that are all alike, and no longer than their edges."""
+    low, high = quantiles(pulses[: len(gaps)] + gaps[: len(pulses)], 0.1, 0.9)
+    return high < 1.15 * low and high < 9 * span
 
 
 def measure_pulses(look: Look) -> Readings:
     for span in SPANS:
         starts, lengths, is_high = _pulses(look, span)
-        if widths := _widths(lengths[is_high], span):
+        if lengths[is_high].sum() < _HIGHEST_DUTY * lengths.sum() and (widths := _widths(lengths[is_high], span)):
             intervals = np.diff(starts[is_high])
             usual = intervals[np.abs(intervals / np.median(intervals) - 1) < 0.02]
             is_steady = len(usual) >= max(0.7 * len(intervals), 2)

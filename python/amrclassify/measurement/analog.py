@@ -1,16 +1,27 @@
 """FM's deviation and CTCSS tone, AM's depth, and which sideband SSB is on."""
 
+from collections.abc import Callable
+
 import numpy as np
 import scipy.fft
+from scipy.ndimage import minimum_filter1d
 
 from amrclassify.frontend.spectrogram import power_of
 from amrclassify.frontend.stft import short_time_density
 from amrclassify.measurement.ctcss import subtone_of
-from amrclassify.measurement.look import Look, Readings, smoothed
+from amrclassify.measurement.look import Look, Readings, cycles_of, phasors, quantiles, smoothed
+
+_Curve = Callable[[np.ndarray], np.ndarray]  # over frequency
 
 _SHORTEST = 256  # samples
-_FM_THRESHOLD = 8.0  # the carrier over the noise; below it a discriminator clicks
-_NOISIEST_PEAK = 0.1  # the message's noise, over its peak
+# Speech has little power above its first formant, so its sidebands reach far beyond the occupied band.
+_WIDTHS = 3.0
+_FM_CHANNEL, _AM_CHANNEL = 16e3, 9e3  # hertz
+_FM_THRESHOLD = 12.0  # the carrier over the noise; below it a discriminator clicks
+_DIP = 0.15  # of FM's usual power, where a fade or the end of a burst would pass for a peak
+_NOISIEST_PEAK = 0.05  # the message's noise, over its peak
+_MASK_BINS = 49
+_BLOCK = 32
 _FRAME = 256
 _SKEWED = 0.12
 
@@ -19,39 +30,55 @@ def measure_fm(look: Look) -> Readings:
     on = _longest_run(look.is_on)
     if on.stop - on.start < _SHORTEST:
         return {}
-    message = look.frequency[on] - look.frequency[on].mean()
-    readings: Readings = {"subtone": subtone_of(message, look.rate) if look.has_hertz else None}
-    if (carrier := float(look.power[on].mean()) - look.noise) > _FM_THRESHOLD * look.noise:
-        # A discriminator's noise rises with the square of the frequency.
-        slope = np.square(np.sin(np.pi * scipy.fft.rfftfreq(len(message))) / np.pi)
-        peak = _peak(message, slope * _noise_density(look) / (2 * carrier))
-        readings["deviation"] = peak and peak * look.rate
-    return readings
+    subtone = subtone_of(look.frequency[on] - look.frequency[on].mean(), look.rate) if look.has_hertz else None
+    width = min(_channel(look, _FM_CHANNEL), (look.loud - look.noise) / (1.5 * _FM_THRESHOLD * look.noise_density))
+    wide = look.wider(width) if width > 1.7 * look.bandwidth else None
+    return {"subtone": subtone, "deviation": _deviation(wide or look)}
+
+
+def _deviation(look: Look) -> float | None:
+    on = _longest_run(look.is_on & (look.power > _DIP * look.loud))
+    if on.stop - on.start < _SHORTEST:
+        return None
+    carrier = float(look.power[on].mean()) - look.noise
+    if carrier < _FM_THRESHOLD * look.noise:
+        return None
+    # A discriminator's noise rises with the square of the frequency, and a difference of phases droops as a sinc.
+    density = look.noise_density / (2 * carrier)
+    peak = _peak(look.frequency[on], lambda frequency: density * frequency**2, np.sinc)
+    return peak and peak * look.rate
 
 
 def measure_am(look: Look) -> Readings:
-    """Squaring gives the carrier's phase even where there is none, as in a Costas loop."""
-    squares = look.samples**2
-    if len(squares) < _SHORTEST:
+    look = look.wider(_channel(look, _AM_CHANNEL)) or look
+    if len(look.samples) < 4 * _SHORTEST:
         return {}
-    spectrum = power_of(scipy.fft.fft(squares, size := scipy.fft.next_fast_len(2 * len(squares))))
-    phase = 2 * np.pi * scipy.fft.fftfreq(size)[spectrum.argmax()] * np.arange(len(squares))
-    phase += np.unwrap(np.angle(smoothed(squares * np.exp(-1j * phase), len(squares) // 8)))
-    coherent = look.samples * np.exp(-0.5j * phase)
+    coherent = _without_carrier_phase(look.samples)
     message, rest = coherent.real, float(np.square(coherent.imag).mean())
-    if rest - look.noise / 2 > 0.05:
+    if rest - look.noise / 2 > 0.1 * (1 - 2 * rest) or rest > 0.35:
         return {}  # its sidebands are no mirror images
-    carrier_share = message.mean() ** 2 / max(np.square(message).mean() - rest, 1e-9)
-    if carrier_share < 0.03:
-        return {"suppressed_carrier": True}
-    on = _longest_run(smoothed(np.abs(message), _SHORTEST) > 0.3 * look.loud**0.5)
-    if carrier_share < 0.3 or on.stop - on.start < _SHORTEST:
-        return {}
-    # The ends are left out, where a burst rises and falls.
-    message = message[on][_SHORTEST // 3 : -_SHORTEST // 3]
-    level = smoothed(smoothed(message, len(message) // 3), len(message) // 3)
-    depth = _peak(message / level - 1, np.full(len(message) // 2 + 1, _noise_density(look) / 2 / message.mean() ** 2))
+    level = smoothed(smoothed(message, _SHORTEST), _SHORTEST)
+    carrier_share = np.square(level).mean() / max(np.square(message).mean() - rest, 1e-9)
+    if carrier_share < 0.4:
+        return {"suppressed_carrier": True if carrier_share < 0.05 else None}
+    on = _longest_run(
+        minimum_filter1d(np.abs(level) > 0.7 * quantiles(np.abs(level), 0.9)[0], _SHORTEST, mode="constant")
+    )
+    depth = None
+    if on.stop - on.start >= _SHORTEST:
+        density = look.noise_density / (2 * level[on].mean() ** 2)
+        depth = _peak(message[on] / level[on], lambda frequency: np.full_like(frequency, density), np.ones_like)
     return {"suppressed_carrier": False, "modulation_depth": depth if depth and depth < 1.5 else None}
+
+
+def _without_carrier_phase(samples: np.ndarray) -> np.ndarray:
+    """Squaring gives the carrier's phase even where there is no carrier, as in a Costas loop."""
+    spectrum = power_of(scipy.fft.fft(np.square(samples), size := scipy.fft.next_fast_len(2 * len(samples))))
+    centred = samples * phasors(-scipy.fft.fftfreq(size)[spectrum.argmax()] / 2 * np.arange(len(samples)))
+    # The drift that is left is slow, so one value for each block of samples follows it.
+    blocks = np.square(centred[: len(samples) // _BLOCK * _BLOCK]).reshape(-1, _BLOCK).sum(1)
+    drift = np.unwrap(cycles_of(smoothed(blocks, len(blocks) // 6)), period=1)
+    return centred * phasors(-np.interp(np.arange(len(samples)) / _BLOCK - 0.5, np.arange(len(blocks)), drift) / 2)
 
 
 def measure_ssb(look: Look) -> Readings:
@@ -59,7 +86,7 @@ def measure_ssb(look: Look) -> Readings:
     if len(look.samples) < 8 * _FRAME:
         return {}
     spectrum = short_time_density(look.samples, _FRAME, _FRAME // 2).mean(0)
-    excess = np.maximum(spectrum - 1.5 * _noise_density(look), 0).cumsum()
+    excess = np.maximum(spectrum - 1.5 * look.noise_density, 0).cumsum()
     if not excess[-1]:
         return {}
     low, middle, high = np.interp([0.03, 0.5, 0.97], excess / excess[-1], np.arange(_FRAME))
@@ -67,8 +94,8 @@ def measure_ssb(look: Look) -> Readings:
     return {"sideband": "upper" if skew > 0 else "lower"} if abs(skew) > _SKEWED and high - low > 16 else {}
 
 
-def _noise_density(look: Look) -> float:
-    return look.noise / min(1.6 * look.bandwidth, 1)
+def _channel(look: Look, hertz: float) -> float:
+    return max(_WIDTHS * look.bandwidth, hertz / look.rate if look.has_hertz else 0)
 
 
 def _longest_run(mask: np.ndarray) -> slice:
@@ -76,16 +103,22 @@ def _longest_run(mask: np.ndarray) -> slice:
     return slice(*edges[np.diff(edges).argmax()].tolist()) if len(edges) else slice(0, 0)
 
 
-def _peak(message: np.ndarray, noise: np.ndarray) -> float | None:
-    """The largest swing of a message, which has noise of the given density in each bin of its real transform."""
-    spectrum = scipy.fft.rfft(message)
-    is_message = smoothed(power_of(spectrum) / len(message), 17) > 2.5 * noise
-    # At twice the rate, so that no peak falls between samples.
-    clean = 2 * np.abs(scipy.fft.irfft(spectrum * is_message, 2 * len(message)))[32:-32]
-    sigma = float(2 * noise[is_message].sum() / len(message)) ** 0.5
+def _peak(message: np.ndarray, noise_density: _Curve, response: _Curve) -> float | None:
+    """The largest swing about the mean, after the message's `response` is undone and noise alone is filtered out."""
+    swing, fade = message - message.mean(), np.linspace(0, 1, len(message) // 16, dtype=np.float32)
+    swing[: len(fade)] *= fade  # or the filter would ring at the ends
+    swing[-len(fade) :] *= fade[::-1]
+    size = scipy.fft.next_fast_len(len(swing), real=True)
+    frequencies = scipy.fft.rfftfreq(size).astype(np.float32)
+    spectrum, noise = scipy.fft.rfft(swing, size) / response(frequencies), noise_density(frequencies)
+    is_message = smoothed(power_of(spectrum) / len(swing), _MASK_BINS) > 1.6 * noise
+    sigma = float(noise[is_message].sum() / len(noise)) ** 0.5
+    clean = 3 * np.abs(scipy.fft.irfft(spectrum * is_message, 3 * size))  # so that no peak falls between samples
     peaks = clean[1:-1][(clean[1:-1] > clean[:-2]) & (clean[1:-1] >= clean[2:])]
     if not len(peaks):
         return None
-    # Noise lifts the highest of many equal peaks, so those that it cannot tell apart are averaged.
-    peak = float(peaks[peaks >= peaks.max() - 3 * sigma].mean())
+    # Of many equal peaks, the highest are those that noise has lifted: by about this much, on average.
+    highest = peaks[peaks >= peaks.max() - 2 * sigma]
+    independent = len(highest) * min(is_message.sum() / len(peaks), 1)
+    peak = float(highest.mean() - 0.3 * sigma * np.log(max(independent, 1)))
     return peak if sigma < _NOISIEST_PEAK * peak else None

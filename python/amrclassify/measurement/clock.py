@@ -7,7 +7,7 @@ import scipy.fft
 
 from amrclassify.frontend.spectrogram import power_of
 from amrclassify.frontend.spectrum import local_floor
-from amrclassify.measurement.look import smoothed, vertex
+from amrclassify.measurement.look import phasors, smoothed, vertex
 
 CLEAR = 20.0  # times the mean power of the bins around a line; noise reaches about 10
 
@@ -60,3 +60,16 @@ def symbol_edges(times: np.ndarray, weights: np.ndarray, rate: float, length: in
     line = smoothed(cosines + 1j * sines, _TRACKED_SYMBOLS)
     edges = (np.arange(count) + np.unwrap(np.angle(line)) / (2 * np.pi)) / rate
     return edges[(edges >= 0) & (edges <= length - 1)], float(np.abs(line).sum() / (weights.sum() + 1e-30))
+
+
+def refined_rate(edges: np.ndarray, rate: float) -> float:
+    """The rate, within 2% of the given one, that the times of `edges` keep best; if they keep one from end to end."""
+    symbols = ((edges - edges[0]) * rate).astype(np.intp)
+    series = np.zeros(symbols[-1] + 1, np.complex64)
+    series[symbols] = phasors(-edges * rate)
+    spectrum = np.abs(scipy.fft.fft(series, size := scipy.fft.next_fast_len(4 * len(series))))
+    near = np.arange(-size // 50, size // 50 + 1)
+    peak = near[spectrum[near].argmax()]
+    if spectrum[peak] < 0.4 * len(edges):
+        return rate
+    return rate * (1 + float(peak + vertex(*spectrum[[peak - 1, peak, peak + 1]])) / size)

@@ -1,6 +1,5 @@
 """The elements of a waveform with two levels: how long each lasts, and the unit that those lengths are made of."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +41,7 @@ class Grid(NamedTuple):
     elements: Elements
     unit: float  # the shortest element's nominal length
     counts: np.ndarray  # of units in each element; 0 for one that does not fit
-    span: int  # of the smoothing
+    is_sharp: bool  # whether they fit so closely that nothing else need prove it
 
     def symbol_edges(self) -> np.ndarray:
         """With each element cut into equal symbols, for keying that has no steady clock."""
@@ -52,19 +51,11 @@ class Grid(NamedTuple):
         return starts.repeat(counts) + within * (lengths / counts).repeat(counts)
 
 
-def finest_grid(elements_at: Callable[[int], Elements]) -> Grid | None:
-    """With the least smoothing at which the elements are whole numbers of one unit."""
-    for span in SPANS:
-        elements = elements_at(span)
-        if len(elements.lengths) < _FEWEST:
-            return None
-        if (grid := _grid_of(elements, span)) and grid.unit > 1.8 * span:
-            return grid
-    return None
-
-
-def _grid_of(elements: Elements, span: int) -> Grid | None:
+def grid_of(elements: Elements, span: int) -> Grid | None:
+    """None unless most elements are whole numbers of a unit that is longer than their smoothing, `span`."""
     _, lengths, is_high = elements
+    if len(lengths) < _FEWEST:
+        return None
     signs = np.where(is_high, 1.0, -1.0)
     unit, bias = _rough_unit(lengths[:_MOST].astype(np.float32), signs[:_MOST].astype(np.float32))
     for _ in range(2):
@@ -83,8 +74,12 @@ def _grid_of(elements: Elements, span: int) -> Grid | None:
     fitting = fits.sum() + (stops if stops > 0.08 * is_short.sum() else 0)
     # Chatter on a slower signal's edges would fit too, but takes up little of the time.
     covered = max(lengths[is_short & level].sum() / lengths[level].sum() for level in (is_high, ~is_high))
-    is_grid = fitting >= max(_FITTING * is_short.sum(), _FEWEST) and abs(bias) < _WORST_BIAS * unit and covered > 0.4
-    return Grid(elements, float(unit), counts * fits, span) if is_grid and (counts[fits] == 1).mean() > 0.1 else None
+    # Lengths that lie anywhere fit half of the time. Among many, less of a majority rules that out.
+    most = fitting >= max(_FITTING * is_short.sum(), _FEWEST) or fits.sum() > 0.72 * is_short.sum() > _MOST
+    if not (most and abs(bias) < _WORST_BIAS * unit and covered > 0.4 and unit > 1.8 * span):
+        return None
+    is_sharp = fitting >= 0.93 * is_short.sum() and (units - counts)[fits].std() < 0.07
+    return Grid(elements, float(unit), counts * fits, bool(is_sharp)) if (counts[fits] == 1).mean() > 0.1 else None
 
 
 def _rough_unit(lengths: np.ndarray, signs: np.ndarray) -> tuple[float, float]:
@@ -106,6 +101,6 @@ def usual_lengths(lengths: np.ndarray, spread: float) -> list[float] | None:
     is_gap = ordered[reach:] > _CLUSTER_GAP * ordered[:-reach]
     clusters = np.split(ordered, np.flatnonzero(is_gap) + (reach + 1) // 2)
     usual = [
-        each for each in clusters if len(each) >= max(0.04 * len(ordered), 2) and each.std() < spread * each.mean()
+        each for each in clusters if len(each) >= max(0.08 * len(ordered), 2) and each.std() < spread * each.mean()
     ]
     return [float(each.mean()) for each in usual] if sum(map(len, usual)) >= max(0.8 * len(ordered), 1) else None

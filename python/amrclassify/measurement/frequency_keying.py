@@ -1,22 +1,25 @@
 """FSK with any number of tones, and OQPSK, which borders on it."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import scipy.fft
 
 from amrclassify.frontend.spectrogram import power_of
-from amrclassify.measurement.clock import CLEAR, Line, is_multiple, lines_of, symbol_edges
-from amrclassify.measurement.elements import Elements, Grid, finest_grid
-from amrclassify.measurement.linear import FASTEST_MSK, rate_of_both_rails
+from amrclassify.measurement.clock import CLEAR, Line, is_multiple, lines_of, refined_rate, symbol_edges
+from amrclassify.measurement.elements import SPANS, Elements, Grid, grid_of
+from amrclassify.measurement.linear import has_constant_envelope, rate_of_both_rails
 from amrclassify.measurement.look import Look, Readings, quantiles
 from amrclassify.measurement.tones import Tones, fit_tones
 
-_SPANS = (1, 3, 9, 27, 81)  # samples to each side of a change of tone
+_SPANS = (*SPANS, 81)  # samples to each side of a change of tone
+_FASTEST = 1.62  # times the bandwidth. The two rails of OQPSK together go faster.
+_FASTEST_OF_ALL = 2.6
+_WIDER = 5.5  # bandwidths
 _FEWEST_SYMBOLS = 20
 _WORTH_TRYING = 9.0  # a line's clarity; the tones must then prove it
-_MOST_TRIED = 3
+_MOST_TRIES = 4  # of lines that are not clear
+_BANDS = ((0.02, 0.18), (0.18, 0.36), (0.36, 0.6), (0.6, 1.05))  # of the message, in symbol rates
 _IN_TIME = 0.6
 
 
@@ -25,92 +28,110 @@ class _Keying(NamedTuple):
     tones: Tones | None = None
 
 
-class _Clock(NamedTuple):
-    line: Line
-    changes: np.ndarray  # peaks at each change of tone
-    first: float  # the time of the first of those
-    step: int
-
-
 def measure_fsk(look: Look) -> Readings:
-    if not (keying := _keying(look)):
+    keying = _keying(look, _FASTEST)
+    # With an index far below 0.5, the symbols are faster than the conditioning filter is wide.
+    if not (keying and keying.tones) and has_constant_envelope(look) and (wide := look.wider(_WIDER * look.bandwidth)):
+        if (again := _keying(wide, _FASTEST_OF_ALL, _SPANS[:2])) and again.tones:
+            look, keying = wide, again
+    if not keying:
         return {}
     readings: Readings = {"symbol_rate": keying.rate * look.rate}
     if keying.tones:
         spacing, count, is_gaussian = keying.tones
-        readings |= {"tones": count, "gaussian": is_gaussian, "modulation_index": spacing / keying.rate or None}
-        readings["deviation"] = spacing * (count - 1) / 2 * look.rate if count and spacing else None
+        readings |= {"tones": count, "gaussian": is_gaussian, "modulation_index": spacing / keying.rate}
+        readings["deviation"] = spacing * (count - 1) / 2 * look.rate if count else None
     return readings
 
 
 def measure_staggered(look: Look) -> Readings:
     """With half-sine pulses OQPSK is MSK, whose rate is that of both rails together, as ZigBee's chip rate is."""
-    if not (both := rate_of_both_rails(look)):
-        return {}
-    if both < 1.35 * look.bandwidth and (readings := measure_fsk(look)).get("tones") == 2:
-        return readings
-    return {"symbol_rate": both / 2 * look.rate} if both > 1.35 * look.bandwidth else {}
+    both = rate_of_both_rails(look)
+    if both and both > _FASTEST * look.bandwidth:
+        return {"symbol_rate": both / 2 * look.rate}
+    if has_constant_envelope(look):
+        return readings if (readings := measure_fsk(look)).get("tones") else {}
+    return {"symbol_rate": both / 2 * look.rate} if both and both > 1.3 * look.bandwidth else {}
 
 
-def _keying(look: Look) -> _Keying | None:
+def _keying(look: Look, fastest: float, spans: tuple[int, ...] = _SPANS) -> _Keying | None:
+    """From fast to slow: by the lengths of the elements, or else by a clock line. The tones must prove either."""
     if look.is_on.sum() < 2 * _FEWEST_SYMBOLS:
         return None
-    fastest = FASTEST_MSK * look.bandwidth
-    grid = finest_grid(lambda span: _elements(look, span))
-    # A plain tone has elements too, but all of one length.
-    if grid and 1 / grid.unit < fastest and (grid.counts > 1).mean() > 0.05:
-        return _Keying(1 / grid.unit, fit_tones(look, _edges_on(grid, len(look.samples))))
-    clocks = sorted(_clocks(look, fastest), key=lambda clock: -clock.line.strength)
-    for line, changes, first, step in clocks[:_MOST_TRIED]:
-        times = first + step * np.arange(len(changes))
-        edges, _ = symbol_edges(times, changes - changes.mean(), line.frequency, len(look.samples))
-        if tones := fit_tones(look, edges):
-            return _Keying(line.frequency, tones)
-    if (both := rate_of_both_rails(look)) and both > 0.8 * look.bandwidth and _has_one_hump(look, both):
-        return _Keying(both) if both < fastest else None
-    return _unrivalled([clock.line for clock in clocks])
-
-
-def _elements(look: Look, span: int) -> Elements:
-    frequency = look.smooth_frequency(span)
-    low, high = quantiles(frequency[look.is_on], 0.07, 0.93)
-    return Elements.of((frequency - (low + high) / 2) / (high - low + 1e-9), look.is_on)
-
-
-def _edges_on(grid: Grid, length: int) -> np.ndarray:
-    starts = grid.elements.starts
-    edges, in_time = symbol_edges(starts, np.ones(len(starts)), 1 / grid.unit, length)
-    return edges if in_time > _IN_TIME else grid.symbol_edges()
-
-
-def _clocks(look: Look, fastest: float) -> Iterator[_Clock]:
-    """The lines in the squared change of frequency. Each span is searched for the rates that it suits."""
-    for span in _SPANS:
-        slowest, step = max(1 / (7.5 * span), _FEWEST_SYMBOLS / len(look.samples)), span // 3 or 1
+    fastest, unproven, tries = fastest * look.bandwidth, [], 0
+    for span in spans:
+        if len(look.samples) < 2 * _FEWEST_SYMBOLS * span:
+            break
+        frequency = look.smooth_frequency(span)
+        if span in SPANS and (keying := _by_elements(look, frequency, span)) and keying.rate < fastest:
+            return keying
+        times, changes = _changes(look, frequency, span)
+        step = times[1] - times[0]
+        slowest = max(1 / (7.5 * span), _FEWEST_SYMBOLS / len(frequency))
         highest = fastest if span == 1 else min(1 / (2.2 * span), fastest)
-        if slowest >= highest:
-            continue
-        frequency, is_on = look.smooth_frequency(span)[::step], look.is_on[::step]
-        apart = span // step
-        changes = np.square(frequency[apart:] - frequency[:-apart])
-        is_on = is_on[apart:] & is_on[:-apart]
-        if is_on.any():
-            changes = np.minimum(changes, 2 * quantiles(changes[is_on], 0.9)[0]) * is_on  # or clicks would drown it
-            for line in lines_of(changes, slowest * step, highest * step, _WORTH_TRYING, most=4):
-                yield _Clock(line._replace(frequency=line.frequency / step), changes, span / 2, step)
+        found = lines_of(changes, slowest * step, highest * step, _WORTH_TRYING, most=4)
+        lines = [line._replace(frequency=line.frequency / step) for line in found]
+        for rate, _, clarity in lines[:2]:
+            if (tries := tries + 1) <= _MOST_TRIES or clarity > CLEAR:
+                edges, _ = symbol_edges(times, changes - changes.mean(), rate, len(frequency))
+                if tones := fit_tones(look, edges):
+                    return _Keying(rate, tones)
+        unproven += lines
+    if (both := rate_of_both_rails(look)) and both > 0.8 * look.bandwidth:
+        return _Keying(both) if both < fastest else None
+    return _unrivalled(look, sorted(unproven, key=lambda line: -line.strength))
 
 
-def _has_one_hump(look: Look, rate: float) -> bool:
-    """As MSK has. A greater index leaves lines in the square too, but has a hump for each tone."""
-    power = power_of(scipy.fft.fft(look.samples, size := scipy.fft.next_fast_len(len(look.samples))))
-    distance = np.abs(scipy.fft.fftfreq(size)) / rate
-    return bool(power[distance < 0.1].mean() > power[np.abs(distance - 0.25) < 0.05].mean())
+def _by_elements(look: Look, frequency: np.ndarray, span: int) -> _Keying | None:
+    low, high = quantiles(frequency[look.is_on], 0.07, 0.93)
+    if not (grid := grid_of(Elements.of((frequency - (low + high) / 2) / (high - low + 1e-9), look.is_on), span)):
+        return None
+    starts, ones = grid.elements.starts, np.ones(len(grid.counts))
+    rate = refined_rate(starts, 1 / grid.unit)
+    edges, in_time = symbol_edges(starts, ones, rate, len(frequency))
+    if tones := fit_tones(look, edges if in_time > _IN_TIME else grid.symbol_edges()):
+        return _Keying(rate, tones)
+    if not grid.is_sharp:
+        return None
+    # FM by a steady tone has elements too, but they are all alike, and round.
+    tones = _flat_tones(frequency, grid)
+    return _Keying(rate, tones) if tones or (grid.counts > 1).mean() > 0.05 else None
 
 
-def _unrivalled(lines: list[Line]) -> _Keying | None:
+def _flat_tones(frequency: np.ndarray, grid: Grid) -> Tones | None:
+    """The two levels of square keying, such as a preamble, that has too little data in it for a fit."""
+    starts, lengths, is_high = grid.elements
+    early, middle = (frequency[np.rint(starts + share * lengths).astype(np.intp)] for share in (0.2, 0.5))
+    rising, spacing = (float(np.median(each[is_high]) - np.median(each[~is_high])) for each in (early, middle))
+    is_level = np.abs(middle - np.where(is_high, spacing, 0) - np.median(middle[~is_high])).mean() < 0.1 * spacing
+    return Tones(spacing, 2, None) if is_level and rising > 0.85 * spacing else None
+
+
+def _changes(look: Look, frequency: np.ndarray, span: int) -> tuple[np.ndarray, np.ndarray]:
+    """Times, and the squared change of frequency across each, which peaks where one symbol gives way to the next."""
+    step = span // 3 or 1
+    frequency, is_on, apart = frequency[::step], look.is_on[::step], span // step
+    changes = np.square(frequency[apart:] - frequency[:-apart]) * (is_on := is_on[apart:] & is_on[:-apart])
+    if is_on.any():
+        changes = np.minimum(changes, 2 * quantiles(changes[is_on], 0.9)[0])  # or clicks would drown it
+    return span / 2 + step * np.arange(len(changes)), changes
+
+
+def _unrivalled(look: Look, lines: list[Line]) -> _Keying | None:
     """Without the tones' proof, a clock must be the one clear line, apart from its harmonics."""
     if not lines or lines[0].clarity < 1.5 * CLEAR:
         return None
     rate = lines[0].frequency
     rivals = [line for line in lines if line.clarity > CLEAR and line.strength > 0.4 * lines[0].strength]
-    return _Keying(rate) if all(is_multiple(line.frequency, rate) for line in rivals) else None
+    is_alone = all(is_multiple(line.frequency, rate) for line in rivals)
+    return _Keying(rate) if is_alone and _carries_data(look, rate) else None
+
+
+def _carries_data(look: Look, rate: float) -> bool:
+    """Random symbols fill the band up to half their rate. A tone, a voice and a sweep have a rhythm too, but do not."""
+    message = np.where(look.is_on, look.smooth_frequency(max(int(0.25 / rate), 1)), 0)
+    power = power_of(scipy.fft.rfft(message, size := scipy.fft.next_fast_len(len(message), real=True)))
+    low, middle, high, beyond = (power[round(first * rate * size) : round(end * rate * size)] for first, end in _BANDS)
+    is_low_pass = low.mean() > 0.7 * middle.mean() > low.mean() / 8 and middle.mean() > 1.3 * beyond.mean()
+    # The median of noise's power is ln 2 of its mean. Lines raise the mean alone.
+    return bool(is_low_pass and all(np.median(band) > 0.35 * band.mean() for band in (low, middle, high)))

@@ -1,30 +1,43 @@
 """The symbol rate of PSK, QAM and their kin."""
 
-from amrclassify.measurement.clock import is_multiple, lines_of
+from amrclassify.measurement.clock import lines_of
 from amrclassify.measurement.look import Look, Readings
-
-FASTEST_MSK = 1.55  # its rate over its bandwidth. OQPSK's two rails together go faster.
 
 _FEWEST_SYMBOLS = 48
 _RATES = (0.1, 1.6)  # times the bandwidth; square pulses are far wider than their rate
-_USUAL_RATES = (0.55, 1.25)  # for shaped pulses
 _RIVAL = 0.55  # of the strongest line's amplitude
-_FAINT_RIVAL = 0.14
+_STEADY = 0.035  # the relative variance of the power; that of shaped PSK is about 0.2
+# The least and the most of the power that lies within a band so many symbol rates wide.
+_SHARES = {1.0: (0.68, 1.0), 0.5: (0.3, 0.7), 0.25: (0.1, 0.45)}
 
 
 def measure_linear(look: Look) -> Readings:
     """The envelope dips between symbols."""
     slowest = max(_RATES[0] * look.bandwidth, _FEWEST_SYMBOLS / len(look.samples))
-    if not (lines := lines_of(look.power, slowest, _RATES[1] * look.bandwidth)):
+    lines = lines_of(look.power, slowest, _RATES[1] * look.bandwidth)
+    # The clock's harmonics and repeated data leave lines too, but few of those suit the spectrum.
+    if not (lines := [line for line in lines if suits_spectrum(look, line.frequency)]):
         return {}
-    # Repeated data leaves lines too. They make the answer doubtful, unless all are multiples of the lowest.
-    strong = [line.frequency for line in lines if line.strength > _RIVAL * lines[0].strength]
-    rate = next(each for each in strong if each < 1.02 * min(strong))
-    # Square pulses can give a second harmonic that is far stronger than the first.
-    faint = (line.frequency for line in lines if line.strength > _FAINT_RIVAL * lines[0].strength)
-    has_lower = any(abs(rate / each - order) < 0.01 for each in faint for order in (2, 3))
-    is_sure = all(is_multiple(each, rate) for each in strong) and not has_lower
+    rate, strength, _ = lines[0]
+    if rate > 0.5 * look.bandwidth and look.noise < 0.1 and has_constant_envelope(look):
+        return {}  # FSK, whose clock's harmonics show through the filter
+    is_sure = all(abs(line.frequency / rate - 1) < 0.02 for line in lines if line.strength > _RIVAL * strength)
     return {"symbol_rate": rate * look.rate} if is_sure else {}
+
+
+def suits_spectrum(look: Look, rate: float) -> bool:
+    """Whether the spectrum is one hump about as wide as `rate`, as a linear modulation's is with any usual pulse."""
+    return not look.is_tonal and all(
+        least <= look.share_within(width * rate) <= most for width, (least, most) in _SHARES.items()
+    )
+
+
+def has_constant_envelope(look: Look) -> bool:
+    """Beyond what the noise and the conditioning filter do to it."""
+    if not len(power := look.power[look.is_on]):
+        return False
+    signal = max(1 - look.noise / float(power.mean()), 0.1)  # its share of the power
+    return float(power.var() / power.mean() ** 2) - (1 - signal**2) < _STEADY * signal**2
 
 
 def rate_of_both_rails(look: Look) -> float | None:
@@ -35,4 +48,6 @@ def rate_of_both_rails(look: Look) -> float | None:
     if not (below and above) or min(below.strength, above.strength) < 0.4 * lines[0].strength:
         return None
     apart = above.frequency - below.frequency
-    return apart if abs(above.frequency + below.frequency) < 0.1 * apart else None
+    # FSK with a greater index leaves such lines too, but has a hump for each tone.
+    has_one_hump = not look.is_tonal and look.share_within(apart / 4) > 0.25 and look.share_within(apart) > 0.85
+    return apart if abs(above.frequency + below.frequency) < 0.1 * apart and has_one_hump else None

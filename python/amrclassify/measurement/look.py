@@ -1,19 +1,21 @@
 """One stretch of a signal, as every estimator sees it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy.fft
 from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
+from amrclassify.frontend.channelizer import Baseband
 from amrclassify.frontend.findings import Segment
 from amrclassify.frontend.spectrogram import power_of
 
 Readings = dict[str, Any]  # fields of a Result, in its units
 
 _ENVELOPE = 12  # samples over which the power is smoothed, to tell on from off
+_TONAL = 0.12
 _STEADY = 0.15  # of the usual power: a constant envelope that falls below this has been switched off
 
 
@@ -25,30 +27,50 @@ class Look:
     rate: float  # samples per second; or per sample of the stream, if its rate is not known
     bandwidth: float
     noise: float  # the power of the noise in `samples`
-    unit_power: float = 1.0  # the power in the stream that 1 stands for
-    has_hertz: bool = True  # whether the stream's rate is known
-    longer: Callable[[], "Look | None"] = lambda: None  # up to a second of it, barely oversampled; costly
+    noise_density: float
+    unit_power: float  # the power in the stream that 1 stands for
+    segment: Segment
+    stream_rate: float  # 1 if it is not known
 
     @classmethod
-    def at(cls, segment: Segment, sample_rate: float) -> "Look | None":
-        """None if the segment is silent. `sample_rate` is the stream's, or 1 if that is not known."""
+    def at(cls, segment: Segment, stream_rate: float) -> "Look | None":
+        """At the conditioned samples. None if they are silent."""
         seen = segment.conditioned
+        return cls._of(seen.samples, seen.samples_rate, seen.noise, segment, stream_rate)
 
-        def of(samples: np.ndarray, rate: float, noise: float) -> Look | None:
-            # In double precision, since a stream may have any scale.
-            if not (power := float(np.square(np.abs(samples), dtype=np.float64).mean())):
-                return None
-            scaled = samples * np.float32(power**-0.5)
-            return cls(
-                scaled, rate * sample_rate, seen.bandwidth / rate, noise / power, power * segment.gain, sample_rate != 1
-            )
+    def longer(self) -> "Look | None":
+        """At up to a second of the signal, barely oversampled. It is costly."""
+        return self._of_baseband(self.segment.recent_baseband())
 
-        def longer() -> Look | None:
-            recent = segment.recent_baseband()
-            return recent and of(recent.samples, recent.rate, seen.noise)
+    def wider(self, width: float) -> "Look | None":
+        """At the end of this stretch, without the conditioning filter: in a band of `width`, or up to a neighbour."""
+        return self._of_baseband(self.segment.wider_baseband(width * self.rate / self.stream_rate))
 
-        look = of(seen.samples, seen.samples_rate, seen.noise)
-        return look and replace(look, longer=longer)
+    def _of_baseband(self, baseband: Baseband | None) -> "Look | None":
+        if baseband is None:
+            return None
+        noise = self.segment.noise_density * baseband.rate
+        return self._of(baseband.samples, baseband.rate, noise, self.segment, self.stream_rate)
+
+    @classmethod
+    def _of(cls, samples: np.ndarray, rate: float, noise: float, segment: Segment, stream_rate: float) -> "Look | None":
+        # In double precision, since a stream may have any scale.
+        if not (power := float(np.square(np.abs(samples), dtype=np.float64).mean())):
+            return None
+        return cls(
+            samples=samples * np.float32(power**-0.5),
+            rate=float(rate * stream_rate),
+            bandwidth=float(segment.conditioned.bandwidth / rate),
+            noise=float(noise / power),
+            noise_density=float(segment.noise_density * rate / power),
+            unit_power=power * segment.gain,
+            segment=segment,
+            stream_rate=stream_rate,
+        )
+
+    @property
+    def has_hertz(self) -> bool:
+        return self.stream_rate != 1
 
     @cached_property
     def power(self) -> np.ndarray:
@@ -80,6 +102,24 @@ class Look:
     def frequency(self) -> np.ndarray:
         return cycles_of(self.turns)
 
+    def share_within(self, width: float) -> float:
+        """Of the signal's power, in a band of `width` around its centre."""
+        cumulative = self._cumulative_spectrum
+        low, high = np.interp([0.5 - width / 2, 0.5 + width / 2], np.linspace(0, 1, len(cumulative)), cumulative)
+        return min(float(high - low - min(self.noise_density * width, self.noise)) / max(1 - self.noise, 0.01), 1.0)
+
+    @cached_property
+    def is_tonal(self) -> bool:
+        """Whether one spectral line holds much of its power, as a carrier's does."""
+        cumulative = self._cumulative_spectrum
+        return bool((cumulative[2:] - cumulative[:-2]).max() > _TONAL + 20 / (self.bandwidth * len(cumulative)))
+
+    @cached_property
+    def _cumulative_spectrum(self) -> np.ndarray:
+        size = scipy.fft.next_fast_len(len(self.samples))
+        cumulative = scipy.fft.fftshift(power_of(scipy.fft.fft(self.samples, size))).cumsum()
+        return np.append(0, cumulative / cumulative[-1])
+
     def smooth_frequency(self, span: int) -> np.ndarray:
         """Over `span` samples, weighted by their power, which spares it a discriminator's clicks."""
         return self.frequency if span == 1 else cycles_of(smoothed(self.turns, span))
@@ -88,6 +128,12 @@ class Look:
 def cycles_of(values: np.ndarray) -> np.ndarray:
     """Their angles, in cycles."""
     return np.angle(values) * np.float32(0.5 / np.pi)
+
+
+def phasors(cycles: np.ndarray) -> np.ndarray:
+    """`exp(2 pi j cycles)`, in single precision, which is many times faster."""
+    angles = ((cycles - np.rint(cycles)) * (2 * np.pi)).astype(np.float32)
+    return np.stack([np.cos(angles), np.sin(angles)], -1).view(np.complex64)[..., 0]
 
 
 def smoothed(values: np.ndarray, span: int) -> np.ndarray:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from amrclassify.frontend.findings import Segment
+from amrclassify.frontend.settings import WINDOW
 from amrclassify.labels import LabelFacts, Measurements
 from amrclassify.measurement.amplitude_keying import measure_ook, measure_pulses
 from amrclassify.measurement.analog import measure_am, measure_fm, measure_ssb
@@ -20,6 +21,8 @@ from amrclassify.measurement.power import power_while_on
 _VOTES = 8  # older ones are forgotten
 _RARELY = 16  # once a signal's first segments are done, one in this many is measured
 _POWER_MEMORY = 2**17  # samples; older power fades
+# The longest pause, in conditioned samples, through which a signal counts as on. Those between words are long.
+_PAUSES: dict[Measurements, int] = {"pulse": 1, "ssb": 16 * WINDOW, "am": 16 * WINDOW}
 # A receiver's audio does not tell these.
 _LOST_IN_AUDIO = ("sideband",)
 _LOST_IN_A_DISCRIMINATOR = ("power_dbfs", "deviation", "modulation_index", "gaussian")
@@ -67,9 +70,7 @@ class _Tally:
         self._successes += is_full and all(name in found for name in wanted)
         for name, value in found.items():
             self._votes[name].append(Vote(value, len(look.samples) / look.rate))
-        agreed = (
-            (name, highest(cast) if name == peak else consensus(cast, name)) for name, cast in self._votes.items()
-        )
+        agreed = ((name, highest(cast) if name == peak else consensus(cast)) for name, cast in self._votes.items())
         self.readings = {name: value for name, value in agreed if value is not None}
 
 
@@ -91,7 +92,7 @@ class Meter:
         self._lost = _LOST_IN_AUDIO * segment.is_audio + _LOST_IN_A_DISCRIMINATOR * segment.is_demodulated
         if not (look := Look.at(segment, self._sample_rate)):
             return
-        power, samples = power_while_on(look, 1) if kind == "pulse" else power_while_on(look)
+        power, samples = power_while_on(look, _PAUSES.get(kind, WINDOW))
         power *= 2 if segment.is_audio else 1  # the other half is at negative frequencies
         share = samples / (samples + min(self._settled_samples, _POWER_MEMORY))
         self._power = self._settled_power + share * (power - self._settled_power)

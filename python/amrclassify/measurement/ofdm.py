@@ -10,10 +10,11 @@ from scipy.ndimage import uniform_filter1d
 
 from amrclassify.frontend.spectrogram import power_of
 from amrclassify.frontend.spectrum import local_floor
-from amrclassify.measurement.look import Look, Readings, smoothed, vertex
+from amrclassify.measurement.look import Look, Readings, phasors, smoothed, vertex
 
 _FEWEST_CARRIERS = 10
 _FEWEST_SYMBOLS = 8
+_PEAKY = 0.4  # the relative variance of the power, which is 1 until it is clipped. FSK's tones repeat themselves too.
 _CLEAR_LAG = 12.0  # times the mean square correlation
 _MOST_LAGS = 6  # that are tried: pilots, preambles and echoes correlate too
 _PREFIXES = (0.012, 0.55)  # of the lag
@@ -23,6 +24,9 @@ _FOLDED = 150  # independent samples of prefix in which that is measured
 
 
 def measure_ofdm(look: Look) -> Readings:
+    power = look.power[look.envelope > 0.3 * look.loud]
+    if power.var() < _PEAKY * power.mean() ** 2:
+        return {}
     return _numerology(look) or ((longer := look.longer()) and _numerology(longer)) or {}
 
 
@@ -33,8 +37,7 @@ def _numerology(look: Look) -> Readings:
     spectrum = scipy.fft.fft(limited, scipy.fft.next_fast_len(length + length // _FEWEST_SYMBOLS))
     found = []
     for lag in _lags(power_of(spectrum), _FEWEST_CARRIERS / look.bandwidth, length / _FEWEST_SYMBOLS):
-        turns = (scipy.fft.fftfreq(len(spectrum)) * lag % 1 * (2 * np.pi)).astype(np.float32)
-        later = scipy.fft.ifft(spectrum * (np.cos(turns) + 1j * np.sin(turns)))[: length - int(lag)]
+        later = scipy.fft.ifft(spectrum * phasors(scipy.fft.fftfreq(len(spectrum)) * lag))[: length - int(lag)]
         step = max(int(lag / 256), 1)
         products, powers = (
             each[: len(each) // step * step].reshape(-1, step).sum(1)

@@ -16,6 +16,7 @@ _LONG_SYMBOL = 11  # samples, from which a symbol has a spectrum of its own
 _REACH = 2  # symbols to each side that a symbol's pulse may spread over
 _WORST_ERROR = 0.17  # RMS, of the tones' spacing. Values that lie anywhere give 0.29.
 _SYMBOLS_PER_TONE = 4  # with fewer, an outer tone may not have been sent
+_LONGEST_PERIOD = 60  # symbols
 _MOST_TONES = 70
 # The share of a symbol's phase that falls in each neighbour: 0.105 when BT is 0.5, and 0.175 when it is 0.3.
 _GAUSSIAN_SPREAD = 0.085
@@ -55,9 +56,11 @@ def fit_tones(look: Look, edges: np.ndarray) -> Tones | None:
     changes = np.flatnonzero(np.diff(symbols))
     if len(changes) < _FEWEST_SYMBOLS / 2 or (np.diff(changes) == 1).mean() < 0.2:
         return None  # this clock is a harmonic of the true one
+    if _is_periodic(symbols):
+        return None  # the samples of a tone or a sweep lie on a few levels too
     (pulse, spread), (doubt, spread_doubt) = _pulses(symbols, np.stack([values, means], 1))
     if not doubt < 0.03 * pulse.sum():
-        return Tones(0.0, _count(symbols), None)
+        return None
     return Tones(float(pulse.sum()), _count(symbols), _is_gaussian(spread / pulse.sum(), spread_doubt / pulse.sum()))
 
 
@@ -117,17 +120,25 @@ def _on_a_comb(values: np.ndarray, low: float, high: float) -> _Decisions | None
     best = np.abs(gathered).argmax()
     soft = (values - low) / (high - low) * teeth[best, 0] - np.angle(gathered[best]) / (2 * np.pi)
     symbols = np.rint(soft)
-    if abs(gathered[best]) ** 2 * min(len(values), 256) < 12 or np.ptp(symbols) < 2:
+    if abs(gathered[best]) ** 2 * min(len(values), 256) < 12 or np.ptp(symbols) < 3:
         return None
     error = np.std(soft - np.polyval(np.polyfit(symbols, soft, 1), symbols))
     return _Decisions(symbols - symbols.min(), float(error))
+
+
+def _is_periodic(symbols: np.ndarray) -> bool:
+    longest = min(_LONGEST_PERIOD, len(symbols) // 2)
+    later = sliding_window_view(symbols[1:].astype(np.int8), len(symbols) - longest)
+    return bool((later == symbols[:-longest].astype(np.int8)).mean(1).max() > 0.96)
 
 
 def _count(symbols: np.ndarray) -> int | None:
     uses = np.bincount(symbols.astype(np.intp))
     used = np.flatnonzero(uses >= 0.15 * np.median(uses[uses > 0]))  # not a stray error's
     count = int(used[-1] + 1 - used[0])
-    return count if len(symbols) >= _SYMBOLS_PER_TONE * count and len(used) > 0.85 * count else None
+    # Of many tones, a power of two is far likelier to be the whole set than a part of a larger one.
+    is_whole_set = count >= 16 and count.bit_count() == 1 and len(symbols) >= 1.5 * count
+    return count if is_whole_set or (len(symbols) >= _SYMBOLS_PER_TONE * count and len(used) > 0.85 * count) else None
 
 
 def _pulses(symbols: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
