@@ -31,7 +31,8 @@ def measure_fm(look: Look) -> Readings:
     if on.stop - on.start < _SHORTEST:
         return {}
     subtone = subtone_of(look.frequency[on] - look.frequency[on].mean(), look.rate) if look.has_hertz else None
-    width = min(_channel(look, _FM_CHANNEL), (look.loud - look.noise) / (1.5 * _FM_THRESHOLD * look.noise_density))
+    widest = (look.loud - look.noise) / (1.5 * _FM_THRESHOLD * look.noise_density + 1e-30)
+    width = min(_channel(look, _FM_CHANNEL), widest)
     wide = look.wider(width) if width > 1.7 * look.bandwidth else None
     return {"subtone": subtone, "deviation": _deviation(wide or look)}
 
