@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 import scipy.signal
+from amrclassify.frontend.carrier import is_bare_carrier
 from hypothesis import given
 from hypothesis import strategies as st
 
 from amrclassify import classify, make_pipeline
-from amrclassify.frontend.carrier import is_bare_carrier
 from amrclassify.measurement.symbol_rate import has_keyed_frequency
 from amrclassify.pipeline import report_on
 from field_scenes import RELATIVES, idle_receiver, stranger

@@ -1,7 +1,10 @@
 """The label table: each label's family, and which measurements apply to it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
+
+import numpy as np
 
 from amrclassify.result import CARRIER, NOISE
 
@@ -53,3 +56,14 @@ LABEL_TABLE: dict[str, LabelFacts] = {
 def facts_of(label: str) -> LabelFacts:
     """A label that the table lacks is a family of its own, with nothing to measure."""
     return LABEL_TABLE.get(label) or LabelFacts(label)
+
+
+def among_labels(outputs: np.ndarray, labels: Sequence[str]) -> np.ndarray:
+    """A model's outputs as probabilities of its labels alone, which still add up to 1.
+
+    A signal that is like no label favours none of them, so each but `noise` takes an equal share of the open-set score.
+    """
+    if outputs.shape[-1] == len(labels):
+        return outputs
+    is_signal = np.array([label != NOISE for label in labels], outputs.dtype)
+    return outputs[..., :-1] + outputs[..., -1:] * (is_signal / is_signal.sum())

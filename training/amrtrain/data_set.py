@@ -18,6 +18,9 @@ class DataSet(Protocol):
     def truth(self) -> tuple[np.ndarray, np.ndarray]:
         """The label and the SNR of each transmission."""
 
+    def expert_features(self) -> np.ndarray | None:
+        """A row for each transmission, if the front end gave them."""
+
     def samples(self, starts: np.ndarray, count: int) -> np.ndarray:
         """Complex64 `(len(starts), count)`. A start counts samples from row 0, and each run is in one transmission."""
 

@@ -42,7 +42,8 @@ def judge(model: Model, examples: DataSet, only_present: bool = False) -> Verdic
     named, confidence = np.empty_like(signals.target), np.empty(len(signals.target))
     for chosen, length in signals.groups(signals.length.max(), _BATCH_WINDOWS):
         bags = signals.bags(chosen, length)
-        rows = model.embed(bags.reshape(-1, 1, WINDOW) if model.network.takes_windows_alone else bags)
+        is_alone = model.network.takes_windows_alone
+        rows = model.embed(bags.reshape(-1, 1, WINDOW)) if is_alone else model.embed(bags, signals.expert(chosen))
         probabilities = model.decide(rows.reshape(len(bags), -1, rows.shape[1]).mean(1))
         named[chosen] = np.where(allowed, probabilities, -1).argmax(1)
         confidence[chosen] = probabilities.max(1)

@@ -1,7 +1,7 @@
 """A labelled set of windows, and its file."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +10,13 @@ import psutil
 
 from amrclassify.atomic import replacing
 from amrclassify.errors import InputError, brief
+from amrclassify.features.expert import EXPERT_FEATURES
 from amrclassify.file_kinds import Kind, kind_of
 from amrclassify.frontend.settings import WINDOW
 from amrtrain import deepsig, rml2018
 from amrtrain.data_set import DataSet
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # adds `expert`; a set without it is written as version 1
 _ARRAYS = ("windows", "label", "snr", "signal")  # the first two are required
 _DATA_SETS = "give an .npz with `windows` and `label`, or one of DeepSig's RML2016 or RML2018 files"
 
@@ -29,6 +30,7 @@ class Examples:
     snr: np.ndarray  # dB, as the corpus defines it
     signal: np.ndarray
     origin: dict[str, Any] = field(default_factory=dict)  # the corpus, size, seed and settings that made it
+    expert: np.ndarray | None = None  # the expert features of each signal, by its number
 
     def transmissions(self) -> tuple[np.ndarray, np.ndarray]:
         first = np.flatnonzero(np.diff(self.signal, prepend=self.signal[0] - 1))
@@ -38,6 +40,9 @@ class Examples:
         first = self.transmissions()[0]
         return self.label[first], self.snr[first]
 
+    def expert_features(self) -> np.ndarray | None:
+        return None if self.expert is None else self.expert[self.signal[self.transmissions()[0]]]
+
     def samples(self, starts: np.ndarray, count: int) -> np.ndarray:
         return np.lib.stride_tricks.sliding_window_view(self.windows.reshape(-1), count)[starts]
 
@@ -45,14 +50,14 @@ class Examples:
         return self.rows(np.repeat(kept, self.transmissions()[1]))
 
     def rows(self, chosen: np.ndarray) -> "Examples":
-        return Examples(self.windows[chosen], self.label[chosen], self.snr[chosen], self.signal[chosen], self.origin)
+        return replace(self, **{name: getattr(self, name)[chosen] for name in _ARRAYS})
 
     def save(self, path: Path) -> None:
         """As an .npz, or in DeepSig's layout if the name ends as its files do."""
-        origin = json.dumps({"format_version": FORMAT_VERSION, **self.origin})
+        origin = json.dumps({"format_version": 1 if self.expert is None else FORMAT_VERSION, **self.origin})
         with replacing(path) as stream:
             if path.suffix.lower() not in deepsig.SUFFIXES:
-                arrays = {name: getattr(self, name) for name in _ARRAYS}
+                arrays = {name: array for name in (*_ARRAYS, "expert") if (array := getattr(self, name)) is not None}
                 np.savez(stream, **arrays, origin=origin)
             elif np.array_equal(self.snr, np.rint(self.snr)) and self.transmissions()[1].max() == 1:
                 deepsig.write_pickle(stream, self.windows, self.label, self.snr)
@@ -91,7 +96,14 @@ def _examples_of(path: Path, stored: dict[str, Any]) -> Examples:
         raise InputError(f"{path} holds NaN or infinity: drop those examples")
     columns[0] = np.char.decode(label, errors="replace") if label.dtype.kind == "S" else label.astype(str, copy=False)
     label, snr, signal = (np.repeat(column, per_example) for column in columns)
-    return Examples(windows, label, snr, signal, stored.get("origin") or {"file": path.name})
+    if (expert := stored.get("expert")) is not None and not _describes(expert, signal):
+        raise InputError(f"{path} has an `expert` array that does not match its signals: generate the set again")
+    return Examples(windows, label, snr, signal, stored.get("origin") or {"file": path.name}, expert)
+
+
+def _describes(expert: np.ndarray, signal: np.ndarray) -> bool:
+    is_table = expert.dtype.kind == "f" and expert.shape[1:] == (EXPERT_FEATURES,) and signal.dtype.kind in "iu"
+    return bool(is_table and signal.min() >= 0 and signal.max() < len(expert))
 
 
 def _complex_samples(path: Path, stored: np.ndarray) -> np.ndarray:
@@ -116,7 +128,7 @@ def _read_npz(path: Path) -> dict[str, Any]:
                 raise MemoryError("it unpacks to more than this machine's memory")
             if not {*_ARRAYS[:2]} <= {*stored}:
                 raise LookupError(f"its arrays are {', '.join(stored)}")
-            contents = {name: _plain_array(stored, name) for name in _ARRAYS if name in stored.files}
+            contents = {name: _plain_array(stored, name) for name in (*_ARRAYS, "expert") if name in stored.files}
             origin = json.loads(str(stored["origin"])) if "origin" in stored.files else {}
         is_newer = origin.pop("format_version", 1) > FORMAT_VERSION
     except Exception as error:  # a damaged archive can raise almost anything

@@ -6,7 +6,7 @@ import numpy as np
 
 from amrclassify.errors import InputError
 from amrtrain import corpora
-from amrtrain.batches import Signals
+from amrtrain.batches import Batch, Signals
 from amrtrain.recipe import Recipe
 from amrtrain.splits import generated_set, hold_out, split
 from amrtrain.training_data import TrainingData
@@ -35,8 +35,7 @@ class RandomFeed:
             training, self._held_out = (data.stored, None) if data.corpus else hold_out(data.stored, recipe)
             self._take(Signals(training, data.labels))
 
-    def batch(self, rng: np.random.Generator, step: int, progress: float) -> tuple[np.ndarray, np.ndarray]:
-        """Bags, `(bags, windows, 128)`, and their targets."""
+    def batch(self, rng: np.random.Generator, step: int, progress: float) -> Batch:
         recipe = self._recipe
         if self._data.stored is None and self._set_number != (number := step // recipe.fresh_every):
             self._take(self._fresh(recipe.per_key, _FRESH_DATA, number))
@@ -81,13 +80,14 @@ class EpochFeed:
         self.steps_per_epoch = len(self._training.target) // self._bags
         self._order: dict[int, np.ndarray] = {}
 
-    def batch(self, rng: np.random.Generator, step: int, progress: float) -> tuple[np.ndarray, np.ndarray]:
+    def batch(self, rng: np.random.Generator, step: int, progress: float) -> Batch:
         epoch, place = divmod(step, self.steps_per_epoch)
         if epoch not in self._order:
             shuffler = np.random.default_rng([self._seed, _EPOCHS, epoch])
             self._order = {epoch: shuffler.permutation(len(self._training.target))}
         chosen = self._order[epoch][place * self._bags : (place + 1) * self._bags]
-        return self._training.bags(chosen, self._length, rng.random(len(chosen))), self._training.target[chosen]
+        bags = self._training.bags(chosen, self._length, rng.random(len(chosen)))
+        return Batch(bags, self._training.target[chosen], self._training.expert(chosen))
 
     def validation(self) -> Signals:
         return self._validation

@@ -41,6 +41,9 @@ class Frames:
     def truth(self) -> tuple[np.ndarray, np.ndarray]:
         return self.label, self.snr
 
+    def expert_features(self) -> None:
+        return None
+
     def samples(self, starts: np.ndarray, count: int) -> np.ndarray:
         transmission, offsets = np.divmod(starts, self._rows_per_frame * WINDOW)
         parts = np.empty((len(starts), count, 2), np.float32)

@@ -99,13 +99,14 @@ class Trainer:
         recipe, processes = self.recipe, self.processes
         rng = np.random.default_rng([recipe.seed, feeds.BATCHES, self.step])
         torch.manual_seed(int(rng.integers(2**62)) + processes.rank)
-        bags, targets = self._feed.batch(rng, self.step, self.progress)
+        bags, targets, expert = self._feed.batch(rng, self.step, self.progress)
         if recipe.augment:
             bags = augmented(rng, bags)
         encoded = rng.permutation(bags.shape[1])[: feeds.encoded_windows(recipe, bags.shape[1])]
 
-        truth = target_probabilities(targets[processes.share], self.data.labels)
-        loss = self._loss(*map(self._tensor, (bags[processes.share], truth, encoded)))
+        truth = target_probabilities(targets[processes.share], self.data.labels, self._spec().outputs)
+        features = None if expert is None else self._tensor(expert[processes.share])
+        loss = self._loss(self._tensor(bags[processes.share]), self._tensor(truth), self._tensor(encoded), features)
         self.network.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
@@ -174,23 +175,25 @@ class Trainer:
     @torch.no_grad()
     def _answers(self, signals: Signals, share: slice) -> tuple[np.ndarray, np.ndarray]:
         """The logits and the targets of the labelled signals in a share of the batches."""
-        logits, targets = [np.empty((0, len(self.data.labels)), np.float32)], [np.empty(0, int)]
+        logits, targets = [np.empty((0, len(self._spec().outputs)), np.float32)], [np.empty(0, int)]
         self.network.eval()
         longest = _LONGEST_VALIDATED if self.network.takes_windows_alone else self.recipe.bag_windows
         with torch.compiler.set_stance("force_eager"):
             for chosen, length in signals.groups(longest, self.recipe.batch_windows)[share]:
                 labelled = signals.target[chosen] != NO_LABEL
-                logits.append(self.network(self._tensor(signals.bags(chosen, length))).cpu().numpy()[labelled])
+                bags, expert = self._tensor(signals.bags(chosen, length)), signals.expert(chosen)
+                answers = self.network(bags, expert=None if expert is None else self._tensor(expert))
+                logits.append(answers.cpu().numpy()[labelled])
                 targets.append(signals.target[chosen][labelled])
         return np.concatenate(logits), np.concatenate(targets)
 
-    def _loss(self, bags: Tensor, truth: Tensor, encoded: Tensor) -> Tensor:
+    def _loss(self, bags: Tensor, truth: Tensor, encoded: Tensor, expert: Tensor | None) -> Tensor:
         self.network.train()
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.recipe.bfloat16):
-            logits = self._synchronised(bags, encoded)
+            logits = self._synchronised(bags, encoded, expert)
             if self._teacher is None:
                 return F.cross_entropy(logits, truth)
-            taught = self._teacher(bags, encoded)
+            taught = self._teacher(bags, encoded, expert)
         return F.cross_entropy(logits, truth.lerp(taught, self.recipe.teacher_share))
 
     def _learning_rate(self) -> float:

@@ -12,6 +12,7 @@ from amrclassify.frontend.settings import FrontEndSettings
 from amrclassify.models.catalogue import locate
 from amrclassify.models.file import read_network
 from amrclassify.models.network import Network
+from amrclassify.models.spec import OPEN_SET
 from amrclassify.result import UNKNOWN
 from amrtrain import corpora
 from amrtrain.data_set import DataSet
@@ -64,8 +65,8 @@ class Teacher(nn.Module):
         super().__init__()
         self.network, self._columns = network.freeze(), columns
 
-    def forward(self, bags: Tensor, encoded: Tensor) -> Tensor:
-        return self.network(bags, encoded)[:, self._columns].softmax(1)
+    def forward(self, bags: Tensor, encoded: Tensor, expert: Tensor | None = None) -> Tensor:
+        return self.network(bags, encoded, expert)[:, self._columns].softmax(1)
 
 
 def teacher_for(recipe: Recipe, data: TrainingData, notify: Notify) -> Teacher | None:
@@ -78,7 +79,10 @@ def teacher_for(recipe: Recipe, data: TrainingData, notify: Notify) -> Teacher |
     spec, network = read_network(locate(recipe.teacher))
     ours, theirs = set(data.labels), set(spec.labels)
     if ours == theirs or (data.corpus and ours < theirs):
-        return Teacher(network, [spec.labels.index(label) for label in data.labels])
+        if recipe.head == OPEN_SET and spec.head != OPEN_SET:
+            raise InputError(f"the teacher {recipe.teacher} has no open-set output: choose one with that head")
+        outputs = (*data.labels, UNKNOWN) if recipe.head == OPEN_SET else data.labels
+        return Teacher(network, [spec.outputs.index(label) for label in outputs])
     if data.stored is None:
         raise InputError(f"the teacher {recipe.teacher} has other labels than {recipe.corpus}: choose one that matches")
     notify(f"the teacher {recipe.teacher} has other labels than {recipe.data_file}, so it is left out")

@@ -20,6 +20,7 @@ from amrclassify.frontend.time_scale import TimeScale
 from amrclassify.frontend.track import Track, widened
 
 _EAGER_SEGMENTS = 3  # after this many, one bag at a time is enough to keep a label up to date
+_STUDIED_SEGMENTS, _STUDIED_AGAIN = 2, 6  # the first few, and then one in so many
 _SHORTEST_INTERVAL_STEPS = 2  # between those later segments
 _LONGEST_STEPS = 128  # that a segment spans
 _REACH = 1.25  # bandwidths from the centre
@@ -66,6 +67,7 @@ class ChannelBuffer:
     def __init__(self, scale: TimeScale, settings: FrontEndSettings, revision: int) -> None:
         self.revision = revision
         self.sightings: list[Detection] = []
+        self.has_prefix, self.prefix_tries = False, 0  # OFDM's, of which one sighting is proof
         self._scale = scale
         self._settings = settings
         self._held = Spectra(2 * scale.hop)
@@ -77,6 +79,11 @@ class ChannelBuffer:
     @property
     def most_bags(self) -> int:
         return self._settings.segment_bags if self._segments < _EAGER_SEGMENTS else 1
+
+    @property
+    def is_studied(self) -> bool:
+        """Whether the next segment is worth the time that its expert features take."""
+        return self._segments < _STUDIED_SEGMENTS or not self._segments % _STUDIED_AGAIN
 
     @property
     def span(self) -> tuple[int, int]:

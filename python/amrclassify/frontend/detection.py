@@ -36,7 +36,6 @@ class Detector:
         self._scale = scale
         self._alarms = Alarms(scale)
         self._swell = Swell()
-        self._is_real = True
 
     def search(self, samples: np.ndarray, last: bool, watch: Watch, known: np.ndarray) -> list[Detection]:
         """`samples` are changed. `known` holds the bands of the signals that are being followed."""
@@ -108,7 +107,6 @@ class Detector:
 
     def _take_in(self, samples: np.ndarray, last: bool, sigmas: float) -> list[Box]:
         stream, scale = self.stream, self._scale
-        self._is_real = self._is_real and _is_real(samples)
         blank_clicks(samples)
         rounding = 1e-12 * float(power_of(samples[:4096]).mean())
         self.dc.remove(samples)
@@ -120,7 +118,6 @@ class Detector:
         fine = stream.extend(samples, last) / np.float32(frames)
         # A step's last few samples say too little of the floor, and what is left of a bare offset is rounding error.
         if fine.mean() > rounding and (len(samples) >= scale.first_step or not step.start):
-            self.is_audio = self._is_real and not _is_baseband(coarse.mean(0))
             self.floor.update(coarse, fine, frames, stream, self.is_audio)
         if not self.floor.density.any():
             return []
@@ -138,15 +135,3 @@ class Detector:
 
 def _touches(box: Box, others: list[Box]) -> bool:
     return any(overlap(box[2:], other[2:]) > 0 and overlap(box[:2], other[:2]) > 0 for other in others)
-
-
-def _is_real(samples: np.ndarray) -> bool:
-    """Also after a turn of phase, which leaves them on one line."""
-    exact = samples[:: len(samples) // 4096 + 1].astype(np.complex128)
-    return bool(abs(np.square(exact).sum()) >= (1 - 1e-10) * power_of(exact).sum())
-
-
-def _is_baseband(mean: np.ndarray) -> bool:
-    """Real samples from a simulation peak at DC and have no noise; audio from a receiver does neither."""
-    positive = mean[len(mean) // 2 :]
-    return bool(positive[0] > positive.max() / 2 and np.quantile(positive, 0.1) < 1e-3 * positive.max())

@@ -12,6 +12,7 @@ Band = tuple[float, float]  # centre and width, in the sample rate's units
 Edges = tuple[float, float]  # lowest and highest, in cycles per sample
 
 WHOLE_BAND = (-0.5, 0.5)
+RECEIVERS = ("auto", "iq", "ssb", "fm")
 MOST_SIGNALS = 2000  # at once
 
 
@@ -25,6 +26,8 @@ class DetectorSettings:
         hang_time: the seconds of silence that end a signal. None chooses by each signal's width and envelope.
         min_duration: signals that last fewer seconds are not reported.
         ignore: bands, as `(centre, width)`, in which nothing is reported. A centre is an offset or an RF frequency.
+        receiver: what real samples are: `ssb` or `fm` for such a receiver's audio, or `iq` for baseband with no Q.
+            `auto` tells from the waveform. Samples that are not real are always I/Q.
 
     Example:
         `classify(samples, 2.4e6, detector=DetectorSettings(min_snr_db=10, ignore=[(0, 5e3)]))`
@@ -35,8 +38,11 @@ class DetectorSettings:
     hang_time: float | None = None
     min_duration: float = 0.0
     ignore: tuple[Band, ...] = ()
+    receiver: str = "auto"
 
     def __post_init__(self) -> None:
+        if not isinstance(self.receiver, str) or self.receiver not in RECEIVERS:
+            raise InputError(f"the receiver is {self.receiver!r}: choose {', '.join(RECEIVERS)}")
         _check(self.false_alarm_rate, 1e-15, 1e-3, "false-alarm rate", "a probability from 1e-15 to 1e-3")
         _check(self.min_snr_db, -20, 200, "least SNR", "decibels from -20 to 200")
         _check(self.min_duration, 0, 3600, "least duration", "seconds from 0 to 3600")

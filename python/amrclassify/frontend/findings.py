@@ -23,7 +23,7 @@ class Segment:
     is_full: bool  # if not, the track's next segment covers this stretch again
     is_passband: bool  # so flat and steady that it may be the receiver's noise
     revision: int  # when this changes, the track's earlier segments were of something else
-    has_cyclic_prefix: Callable[[], bool]  # a costly test, which works only until the next step
+    expert: np.ndarray | None  # its expert features, if the model takes them and they are due
     # The track's last second or so, at a little over its bandwidth. It is costly, and works only until the next step.
     recent_baseband: Callable[[], Baseband | None]
     gain: float = 1.0  # times a power in `conditioned.samples`, gives that power in the stream
@@ -32,6 +32,7 @@ class Segment:
     noise_density: float = 0.0  # per cycle per input sample, at the scale of `conditioned.samples`
     # The end of this stretch in a band of the given width, but short of any neighbour. It works until the next step.
     wider_baseband: Callable[[float], Baseband | None] = lambda width: None
+    audio_measures: tuple[float, float, float] | None = None  # the frequency, width and SNR of that audio, to report
 
 
 @dataclass(frozen=True)

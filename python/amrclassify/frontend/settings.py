@@ -16,4 +16,5 @@ class FrontEndSettings:
     segment_bags: int = 2  # the most bags that one segment gives
     quiet_window_power: float = 0.05  # a window with less than this share of a typical loud one's power is a gap
     dither_power: float = 1e-5  # of the signal's
+    expert_features: bool = False  # each segment comes with those of `features.expert`
     synchronise: bool = False  # windows hold one sample per symbol, with the carrier's offset removed

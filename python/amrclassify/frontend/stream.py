@@ -2,10 +2,14 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
+from amrclassify.features.equaliser import kurtosis
+from amrclassify.features.expert import HAS_PREFIX, expert_features
 from amrclassify.frontend import review
 from amrclassify.frontend.blocks import BlockCutter
 from amrclassify.frontend.boxes import Box, Detection, agreement
@@ -14,17 +18,24 @@ from amrclassify.frontend.channels import ChannelBuffer, Neighbours, with_own_ca
 from amrclassify.frontend.conditioning import condition
 from amrclassify.frontend.detection import Detector
 from amrclassify.frontend.detector_settings import WHOLE_BAND, Edges, Watch
+from amrclassify.frontend.discriminator import Discriminator
 from amrclassify.frontend.findings import Findings, Progress, Segment
 from amrclassify.frontend.grouping import Group, Link, chances_of, grouped
 from amrclassify.frontend.prefix import has_cyclic_prefix, limited_spectrum
+from amrclassify.frontend.receiver_kind import is_simulated_baseband, real_axis
 from amrclassify.frontend.settings import FrontEndSettings
 from amrclassify.frontend.spectrogram import power_of
-from amrclassify.frontend.time_scale import TimeScale
+from amrclassify.frontend.time_scale import ASSUMED_RATE, TimeScale
 from amrclassify.frontend.track import VOICE_HERTZ, Track
 from amrclassify.frontend.tracking import News, Tracker
 
 _ON_A_PASSBAND = 0.25  # of its power: with more on it, it is the receiver's
+_USUAL_AUDIO_RATE, _FASTEST_AUDIO = 48e3, 400e3  # faster real samples are an IF
 _PREFIX_SAMPLES = 2**18
+_PREFIX_TRIES = 8  # for each signal, since the test is costly
+_PEAKY = 1.7  # the least kurtosis of OFDM, which has 2 until it is clipped
+
+_Timed = TypeVar("_Timed", Segment, Progress)
 
 
 class FrontEnd:
@@ -39,14 +50,66 @@ class FrontEnd:
         self._offsets: deque[tuple[int, int]] = deque(maxlen=1024)  # where steps were left out
         self._passband_track: Track | None = None
         self._is_passband_occupied = False
+        self._received = 0
+        self._is_real, self._is_decided, self._is_fm = True, False, False
+        audio_rate = _USUAL_AUDIO_RATE if scale.second == ASSUMED_RATE else scale.second
+        self._discriminator, self._may_be_fm = Discriminator(settings, audio_rate), audio_rate <= _FASTEST_AUDIO
 
-    def process(self, offset: int, samples: np.ndarray, last: bool, watch: Watch) -> Findings:
-        """Only the `last` step may be short; it ends every track. Tracks run on across steps that are left out."""
-        detector, tracker, stream = self._detector, self._tracker, self._detector.stream
-        if not self._offsets or self._in_stream(stream.received) != offset:
-            self._offsets.append((stream.received, offset))
-        if not stream.received + len(samples):
+    def process(self, offset: int, samples: np.ndarray, last: bool, watch: Watch, is_audio: bool = False) -> Findings:
+        """Only the `last` step may be short; it ends every track. Tracks run on across steps that are left out.
+
+        `is_audio` says that the samples were real numbers before they were made complex.
+        """
+        if not self._offsets or self._in_stream(self._received) != offset:
+            self._offsets.append((self._received, offset))
+        self._received += len(samples)
+        if not self._received:
             return Findings()
+        receiver, audio = watch.settings.receiver, self._audio_in(samples, watch.settings.receiver, is_audio)
+        if audio is None or (receiver == "ssb" and not self._is_fm) or (receiver == "auto" and not self._may_be_fm):
+            return self._discriminated([], last, watch) if self._is_fm else self._search(samples, last, watch)
+        self._discriminator.listen(audio)
+        if self._is_fm:
+            return self._discriminated([], last, watch)
+        if receiver == "fm" or self._discriminator.is_evident():
+            return self._discriminated(self._hand_over(), last, watch)
+        return self._search(samples, last, watch)
+
+    def _audio_in(self, samples: np.ndarray, receiver: str, is_audio: bool) -> np.ndarray | None:
+        """The samples as real numbers, if the stream is a receiver's audio. Its first full step that is on decides."""
+        if not self._is_real or not len(samples):
+            return None
+        if (axis := real_axis(samples)) is None:
+            self._is_real = self._detector.is_audio = False
+            return None
+        if not (self._is_decided and receiver == "auto") and samples.any():
+            is_told = is_audio or receiver != "auto"
+            self._detector.is_audio = receiver != "iq" and (is_told or not is_simulated_baseband(samples))
+            self._is_decided = len(samples) >= self._scale.step
+        return (samples * np.complex64(axis.conjugate())).real if self._detector.is_audio else None
+
+    def _hand_over(self) -> list[Progress]:
+        """End the search's tracks. The strongest that is part of the present transmission goes on as that."""
+        tracks, start = list(self._tracker.tracks.values()), self._discriminator.signal_start()
+        parts = [
+            track for track in tracks if not track.is_passband and track.end - start > (track.end - track.start) / 2
+        ]
+        main = max(parts, key=lambda track: track.energy, default=None)
+        self._discriminator.take_over(min(start, self._detector.stream.end), main and (main.number, main.revision + 1))
+        self._is_fm = True
+        return [Progress(each.number, each.start, each.end, each.energy, True) for each in tracks if each is not main]
+
+    def _discriminated(self, ended: list[Progress], last: bool, watch: Watch) -> Findings:
+        findings = self._discriminator.findings(last, watch.settings.hang_time)
+        findings.segments = [self._in_stream_time(segment) for segment in findings.segments]
+        findings.tracks = [self._in_stream_time(track) for track in ended + findings.tracks]
+        return findings
+
+    def _in_stream_time(self, found: _Timed) -> _Timed:
+        return replace(found, start=self._in_stream(found.start), end=self._in_stream(found.end - 1) + 1)
+
+    def _search(self, samples: np.ndarray, last: bool, watch: Watch) -> Findings:
+        detector, tracker, stream = self._detector, self._tracker, self._detector.stream
         searched_to, hang_time = stream.end, watch.settings.hang_time
         lobes = detector.search(samples, last, watch, tracker.bands())
         if self._passband_track and not detector.floor.passband:  # it has proved to be a signal
@@ -133,6 +196,12 @@ class FrontEnd:
         low, high = max(seen.frequency - seen.bandwidth / 2, -0.5), min(seen.frequency + seen.bandwidth / 2, 0.5)
         whole = Box(track.start, track.end, low, high)
         start, end, *_ = self._placed(span)
+        expert = None
+        if self._settings.expert_features and seen.windows and buffer.is_studied:
+            expert = expert_features(seen.bags.ravel())
+            if not buffer.has_prefix and buffer.prefix_tries < _PREFIX_TRIES and kurtosis(seen.bags.ravel()) > _PEAKY:
+                buffer.has_prefix, buffer.prefix_tries = self._has_cyclic_prefix(whole), buffer.prefix_tries + 1
+            expert[HAS_PREFIX] = buffer.has_prefix
         return Segment(
             track.number,
             start,
@@ -142,7 +211,7 @@ class FrontEnd:
             buffer.release(),
             track.is_passband,
             track.revision,
-            partial(self._has_cyclic_prefix, whole),
+            expert,
             partial(self._recent_baseband, whole),
             detector.gain.gain,
             detector.is_audio,
@@ -198,6 +267,9 @@ def segments_in(
         for track in [track for track, segment in partial_segments.items() if segment.is_full or track in ended]:
             yield partial_segments.pop(track)
 
-    for block in (block for chunk in chunks for block in cutter.push(chunk)):
-        yield from settled(front_end.process(*block, False, watch))
-    yield from settled(front_end.process(*cutter.restart(), True, watch))
+    is_audio = False
+    for chunk in chunks:
+        is_audio = np.isrealobj(chunk)
+        for block in cutter.push(chunk):
+            yield from settled(front_end.process(*block, False, watch, is_audio))
+    yield from settled(front_end.process(*cutter.restart(), True, watch, is_audio))

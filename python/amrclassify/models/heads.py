@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from amrclassify.features.expert import EXPERT_FEATURES, HAS_PREFIX
 from amrclassify.features.lines import LINE_STATISTICS, line_statistics
 
 
@@ -36,12 +37,12 @@ class PooledHead(nn.Module):
     One window cannot tell QAM16 from QAM64, or slow keying from a carrier; a bag can.
     """
 
-    def __init__(self, width: int, classes: int, pooled: int = 96, hidden: int = 192) -> None:
+    def __init__(self, width: int, classes: int, pooled: int = 96, hidden: int = 192, more_inputs: int = 0) -> None:
         super().__init__()
         self.pooled = pooled
         self.widen = nn.Sequential(nn.Linear(width, pooled), nn.GELU())
         self.classifier = nn.Sequential(
-            nn.Linear(2 * pooled + LINE_STATISTICS, hidden),
+            nn.Linear(2 * pooled + LINE_STATISTICS + more_inputs, hidden),
             nn.GELU(),
             nn.Linear(hidden, hidden),
             nn.GELU(),
@@ -53,6 +54,30 @@ class PooledHead(nn.Module):
         return torch.cat([widened.mean(1), widened.square().mean(1), line_statistics(bags.flatten(1))], 1)
 
     def decide(self, statistics: Tensor) -> Tensor:
+        return self.classifier(self._summary(statistics)).float()
+
+    def _summary(self, statistics: Tensor) -> Tensor:
         mean, square, lines = statistics.split([self.pooled, self.pooled, LINE_STATISTICS], 1)
         spread = ((square - mean.square()).clamp_min(0) + 1e-3).sqrt()
-        return self.classifier(torch.cat([mean, spread, lines], 1)).float()
+        return torch.cat([mean, spread, lines], 1)
+
+
+class OpenSetHead(PooledHead):
+    """The same beside a segment's expert features, with one more output, for signals that are like no label.
+
+    Its statistics end in those features and in a 1, or in zeros where there are none. A mean of such rows therefore
+    knows how much of it had features.
+    """
+
+    def __init__(self, width: int, classes: int, pooled: int = 128, hidden: int = 256) -> None:
+        super().__init__(width, classes + 1, pooled, hidden, hidden // 2)
+        self.expert = nn.Sequential(
+            nn.Linear(EXPERT_FEATURES, hidden), nn.GELU(), nn.Linear(hidden, hidden // 2), nn.GELU()
+        )
+
+    def decide(self, statistics: Tensor) -> Tensor:
+        own, sums, share = statistics.split([2 * self.pooled + LINE_STATISTICS, EXPERT_FEATURES, 1], 1)
+        features = sums / share.clamp_min(1e-20)
+        is_prefix = torch.arange(EXPERT_FEATURES, device=sums.device) == HAS_PREFIX
+        features = torch.where(is_prefix, 3.0 * (features > 0), features)  # once seen, it holds for good
+        return self.classifier(torch.cat([self._summary(own), self.expert(features) * (share > 0)], 1)).float()

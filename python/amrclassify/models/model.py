@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from amrclassify.errors import DeviceError, InputError
 from amrclassify.frontend.settings import WINDOW
+from amrclassify.labels import among_labels
 from amrclassify.models.gpu import fitting_batch, without_tf32
 from amrclassify.models.network import Network
 from amrclassify.models.spec import ModelSpec
@@ -45,16 +46,31 @@ class Model:
         return self.decide(self.embed(windows[:, None]))
 
     @torch.inference_mode()
-    def embed(self, bags: np.ndarray) -> np.ndarray:
-        """Complex `(bags, windows, 128)` to `(bags, statistics)`. A bag's windows are consecutive and share a gain."""
-        parts = torch.from_numpy(np.require(bags, np.complex64, ["C", "W"])).split(max(1, self._batch // bags.shape[1]))
+    def embed(self, bags: np.ndarray, expert: np.ndarray | None = None) -> np.ndarray:
+        """Complex `(bags, windows, 128)` to `(bags, statistics)`. A bag's windows are consecutive and share a gain.
+
+        `expert` has a row of expert features for each bag, which is NaN where it has none.
+        """
+        size, given = max(1, self._batch // bags.shape[1]), torch.from_numpy(np.require(bags, np.complex64, ["C", "W"]))
+        features = None if expert is None else torch.tensor(expert, dtype=torch.float32, device=self.device)
         with self._exact():
-            rows = [self.network.embed(part.to(self.device), batch=self._batch) for part in parts]
+            rows = [
+                self.network.embed(
+                    given[first : first + size].to(self.device),
+                    batch=self._batch,
+                    expert=None if features is None else features[first : first + size],
+                )
+                for first in range(0, len(bags), size)
+            ]
         return (rows[0] if len(rows) == 1 else torch.cat(rows)).cpu().numpy()
 
-    @torch.inference_mode()
     def decide(self, statistics: np.ndarray) -> np.ndarray:
         """Means of `embed`'s rows, `(n, statistics)`, to probabilities `(n, len(labels))`."""
+        return among_labels(self.outputs(statistics), self.labels)
+
+    @torch.inference_mode()
+    def outputs(self, statistics: np.ndarray) -> np.ndarray:
+        """The same to probabilities of `spec.outputs`, whose last is the open-set score if the head has one."""
         with self._exact():
             logits = self.network.head.decide(torch.as_tensor(statistics, dtype=torch.float32, device=self.device))
         return (logits / self.spec.temperature).softmax(1).cpu().numpy()

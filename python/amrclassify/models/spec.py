@@ -1,17 +1,21 @@
 """What a model file says about its model. Reading it needs no torch."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from safetensors import SafetensorError, safe_open
 
 from amrclassify.errors import ModelError, brief
 from amrclassify.frontend.settings import FrontEndSettings
+from amrclassify.labels import LabelFacts, facts_of
 from amrclassify.models import limits
+from amrclassify.result import UNKNOWN
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+OPEN_SET = "open-set"  # the head
 _DETECTOR_SETTINGS = ("fft_size", "block_frames", "longest_segment_frames")  # which version 1 stored
 _METADATA_KEY = "amrclassify"
 
@@ -27,9 +31,19 @@ class ModelSpec:
     temperature: float = 1.0  # divides the logits
     description: str = ""
     training: dict[str, Any] = field(default_factory=dict)  # the recipe, with its seed, and the budget spent
+    label_table: dict[str, LabelFacts] = field(default_factory=dict)  # files before version 3 have none
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """What each of the network's logits stands for."""
+        return (*self.labels, UNKNOWN) if self.head == OPEN_SET else self.labels
+
+    def facts_of(self, label: str) -> LabelFacts:
+        return self.label_table.get(label) or facts_of(label)
 
     def to_metadata(self) -> dict[str, str]:
-        return {_METADATA_KEY: json.dumps({"format_version": FORMAT_VERSION, **asdict(self)})}
+        whole = replace(self, label_table={label: self.facts_of(label) for label in self.labels})
+        return {_METADATA_KEY: json.dumps({"format_version": FORMAT_VERSION, **asdict(whole)})}
 
 
 def read_spec(path: Path) -> ModelSpec:
@@ -43,7 +57,16 @@ def read_spec(path: Path) -> ModelSpec:
             }
         if version <= FORMAT_VERSION:
             return _checked(**fields)
-    except (OSError, SafetensorError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+    except (
+        OSError,
+        SafetensorError,
+        ValueError,
+        KeyError,
+        TypeError,
+        AttributeError,
+        RecursionError,
+        msgspec.MsgspecError,
+    ) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else brief(error)
         raise ModelError(
             f"{path} is not a readable amrclassify model ({cause}): give a file that this release's amrtrain wrote"
@@ -54,7 +77,8 @@ def read_spec(path: Path) -> ModelSpec:
 def _checked(labels: list[str], front_end: dict[str, Any] | None, **fields: Any) -> ModelSpec:
     limits.check_labels(labels)
     settings = None if front_end is None else FrontEndSettings(**front_end)
-    spec = ModelSpec(labels=tuple(labels), front_end=settings, **fields)
+    table = msgspec.convert(fields.pop("label_table", {}), dict[str, LabelFacts])
+    spec = ModelSpec(labels=tuple(labels), front_end=settings, label_table=table, **fields)
     for name, kind in {"architecture": str, "inputs": str, "head": str, "description": str, "training": dict}.items():
         if not isinstance(getattr(spec, name), kind):
             raise ValueError(f"its {name} is not of type {kind.__name__}")

@@ -6,10 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from amrclassify.frontend.findings import Segment
-from amrclassify.labels import facts_of
 from amrclassify.measurement.meter import Meter
 from amrclassify.pipeline.intake import Tuning
-from amrclassify.pipeline.second_looks import SecondLooks
 from amrclassify.systems.identifier import Identifier
 
 _MEMORY = 1024  # windows; older evidence fades
@@ -25,7 +23,8 @@ class Pool(NamedTuple):
     def with_segment(self, segment: Segment, statistics: np.ndarray | float) -> "Pool":
         seen = segment.conditioned
         share = seen.windows / (min(self.windows, _MEMORY) + seen.windows) if self.windows else 1.0
-        measures = np.array([seen.frequency, seen.bandwidth, 10 * np.log10(seen.snr)])
+        frequency, bandwidth, snr = segment.audio_measures or (seen.frequency, seen.bandwidth, seen.snr)
+        measures = np.array([frequency, bandwidth, 10 * np.log10(snr)])
         return Pool(
             self.windows + seen.windows,
             self.statistics + share * (statistics - self.statistics),
@@ -36,12 +35,11 @@ class Pool(NamedTuple):
 @dataclass
 class Evidence:
     tuning: Tuning
-    looks: SecondLooks
     revision: int
     took_over_at: int = 0  # from an earlier signal on its track
     start: int = 0
     is_passband: bool = False
-    probabilities: np.ndarray = field(default_factory=lambda: np.empty(0))
+    outputs: np.ndarray = field(default_factory=lambda: np.empty(0))  # the model's, for the pool
     settled: Pool = field(default_factory=Pool)  # over its full segments
     pool: Pool = field(default_factory=Pool)  # with the latest, which the next may replace
     end: int = 0
@@ -57,13 +55,12 @@ class Evidence:
     def __post_init__(self) -> None:
         self.meter = Meter(self.tuning.sample_rate)
 
-    def add(self, segment: Segment, pool: Pool, probabilities: np.ndarray, label: str) -> None:
-        self.pool, self.probabilities, self.is_passband = pool, probabilities, segment.is_passband
+    def add(self, segment: Segment, pool: Pool, outputs: np.ndarray) -> None:
+        self.pool, self.outputs, self.is_passband = pool, outputs, segment.is_passband
         self.start = self.start if self.end else segment.start
         if segment.is_full:
             self.settled = pool
         self._note_carrier(segment)
-        self.meter.add(segment, label, facts_of(label))
 
     def _note_carrier(self, segment: Segment) -> None:
         """The frequency comes from the latest long segment. Only the first is near enough to the start for a phase."""

@@ -7,17 +7,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from amrclassify.errors import InputError
+from amrclassify.features.expert import EXPERT_FEATURES
 from amrclassify.frontend.detector_settings import Band, DetectorSettings, Watch, checked_band, edges_of
 from amrclassify.frontend.findings import Progress, Segment
 from amrclassify.frontend.settings import FrontEndSettings
 from amrclassify.frontend.stream import FrontEnd
 from amrclassify.frontend.time_scale import TimeScale
 from amrclassify.frontend.trace import DetectorTrace
-from amrclassify.labels import facts_of
 from amrclassify.pipeline.base import Pipeline
 from amrclassify.pipeline.evidence import Evidence, Pool
 from amrclassify.pipeline.intake import Step, Tuning
-from amrclassify.pipeline.second_looks import SecondLooks
 from amrclassify.pipeline.verdicts import DEFAULT_THRESHOLD, Verdict
 from amrclassify.result import CARRIER, NOISE, UNKNOWN, Result
 
@@ -39,6 +38,8 @@ _CONTRADICTING_WINDOWS = 32
 _CONFIDENT = 0.9
 _RULED_OUT = 1e-3
 _OFDM = "OFDM"
+_NO_FEATURES = np.full(EXPERT_FEATURES, np.nan, np.float32)
+_OF_ANY_SIGNAL = ("power_dbfs",)
 _NO_CONSTELLATION = ("GMSK", "FSK2")
 
 
@@ -82,7 +83,7 @@ class SignalPipeline(Pipeline):
         front_end = self._front_end or FrontEnd(self._settings, TimeScale.at(tuning.sample_rate))
         # After a failure any signal may have ended unseen, so the next step starts afresh.
         signals, self._signals, self._front_end = self._signals, {}, None
-        findings = front_end.process(offset, samples, last, self.watch(tuning))
+        findings = front_end.process(offset, samples, last, watch := self.watch(tuning), tuning.is_audio)
         if self._trace is not None:
             self._trace.add(findings)
         ended = self._weigh(findings.segments, signals, tuning)
@@ -90,7 +91,7 @@ class SignalPipeline(Pipeline):
         results = [self._describe(signal, final=True) for signal in ended if signal.number is not None]
         for progress in findings.tracks:
             if signal := signals.get(progress.track):
-                results += self._follow(signal, progress, findings.is_audio)
+                results += self._follow(signal, progress, watch, findings.is_audio)
                 if progress.has_ended:
                     del signals[progress.track]
         self._signals, self._front_end = signals, None if last else front_end
@@ -111,16 +112,16 @@ class SignalPipeline(Pipeline):
 
     def _weigh(self, segments: list[Segment], signals: dict[int, Evidence], tuning: Tuning) -> list[Evidence]:
         """Add each segment to its track's signal, and give the signals that a new one has taken over from."""
-        labels = self.model.labels
+        outputs = len(self.model.spec.outputs)
         for segment in segments:
             known = signals.get(segment.track)
             if known is None or known.revision != segment.revision:
                 number, label = (known.number, known.label) if known else (None, None)
-                known = Evidence(tuning, SecondLooks(labels), segment.revision, number=number, label=label)
+                known = Evidence(tuning, segment.revision, number=number, label=label)
                 signals[segment.track] = known
             if not (segment.conditioned.windows or known.pool.windows):  # the model needs symbols, and it has none
                 known.pool = Pool().with_segment(segment, np.zeros(1))
-                known.probabilities = np.full(len(labels), 1 / len(labels))
+                known.outputs = np.full(outputs, 1 / outputs)
         if not (segments := [segment for segment in segments if segment.conditioned.windows]):
             return []
         alone = [Pool().with_segment(*each) for each in zip(segments, self._embed(segments), strict=True)]
@@ -128,19 +129,22 @@ class SignalPipeline(Pipeline):
             signals[segment.track].settled.with_segment(segment, own.statistics)
             for segment, own in zip(segments, alone, strict=True)
         ]
-        decided = self.model.decide(np.array([pool.statistics for pool in alone + pooled]))
+        decided = self.model.outputs(np.array([pool.statistics for pool in alone + pooled]))
         ended = []
         for index, segment in enumerate(segments):
             signal, pool = signals[segment.track], pooled[index]
-            own, together = signal.looks.revise(segment, decided[index :: len(segments)])
+            own, together = decided[index :: len(segments)]
             if self._contradicts(own, segment, signal):
                 ended.append(signal)
                 signal.end, energy = min(signal.end, segment.start), signal.earlier_energy + signal.energy
-                signal = Evidence(tuning, SecondLooks(labels), segment.revision, segment.start, earlier_energy=energy)
+                signal = Evidence(tuning, segment.revision, segment.start, earlier_energy=energy)
                 signals[segment.track], pool, together = signal, alone[index], own
-            signal.add(segment, pool, together, label := self._label(together))
-            so_far = self._measured(signal, Verdict(label, float(together.max()), {}), final=False)
-            signal.identifier.add(segment, so_far)
+            signal.add(segment, pool, together)
+            label = self._judge.likeliest_signal(together)
+            facts = self.model.spec.facts_of(label)
+            signal.meter.add(segment, facts.parent or label, facts)
+            so_far = Verdict(facts.parent or label, float(together.max()), {}, facts.family)
+            signal.identifier.add(segment, self._measured(signal, so_far, final=False))
         return ended
 
     def _embed(self, segments: list[Segment]) -> np.ndarray:
@@ -151,37 +155,39 @@ class SignalPipeline(Pipeline):
         rows: dict[int, np.ndarray] = {}
         for indices in by_length.values():
             bags = [segments[index].conditioned.bags for index in indices]
+            counts = [len(each) for each in bags]
+            experts = [_NO_FEATURES if (own := segments[index].expert) is None else own for index in indices]
             embedded = np.split(
-                self.model.embed(np.concatenate(bags)), np.cumsum([len(each) for each in bags[:-1]], dtype=int)
+                self.model.embed(np.concatenate(bags), np.repeat(experts, counts, 0)), np.cumsum(counts)[:-1]
             )
             rows.update((index, own.mean(0)) for index, own in zip(indices, embedded, strict=True))
         return np.stack([rows[index] for index in range(len(segments))])
 
-    def _follow(self, signal: Evidence, progress: Progress, is_audio: bool) -> list[Result]:
+    def _follow(self, signal: Evidence, progress: Progress, watch: Watch, is_audio: bool) -> list[Result]:
         """The signal's Result, if one is due."""
         signal.start, signal.end = max(progress.start, signal.took_over_at), progress.end
         signal.energy = max(progress.energy - signal.earlier_energy, 0)
         if signal.number is None:
-            if not self._is_signal(signal, is_audio, progress.has_ended):
-                if progress.has_ended and self._label(signal.probabilities) == NOISE:
-                    self._noise_total += float(signal.probabilities.max())
+            if not self._is_signal(signal, watch, is_audio, progress.has_ended):
+                if progress.has_ended and self._label(signal.outputs) == NOISE:
+                    self._noise_total += float(signal.outputs.max())
                     self._noise_tracks += 1
                 return []
             signal.number = next(self._ids)
         is_due = progress.has_ended or not self._steps % _STEPS_PER_RESULT
-        if not is_due and signal.label == self._judge.verdict_on_a_signal(signal.probabilities, signal.label).label:
+        if not is_due and signal.label == self._judge.verdict_on_a_signal(signal.outputs, signal.label).label:
             return []
         result = self._describe(signal, progress.has_ended)
         signal.label = result.label
         return [result]
 
-    def _is_signal(self, signal: Evidence, is_audio: bool, has_ended: bool) -> bool:
-        (frequency, bandwidth, snr_db), probabilities = signal.pool.measures, signal.probabilities
+    def _is_signal(self, signal: Evidence, watch: Watch, is_audio: bool, has_ended: bool) -> bool:
+        (frequency, bandwidth, snr_db), probabilities = signal.pool.measures, signal.outputs
         label, confidence, duration = self._label(probabilities), probabilities.max(), signal.end - signal.start
         second = TimeScale.at(signal.tuning.sample_rate).second
         if snr_db < self._detector.min_snr_db or duration < self._detector.min_duration * second:
             return False
-        if not self.watch(signal.tuning).allows(frequency):  # the measured centre may differ from the detector's
+        if not watch.allows(frequency):  # the measured centre may differ from the detector's
             return False
         # A DC offset that wanders leaves a narrow line, which cannot be subtracted.
         is_line = bandwidth * min(duration, second) < _LINE and (label == NOISE or confidence < _CONFIDENT)
@@ -196,35 +202,35 @@ class SignalPipeline(Pipeline):
             return False
         noise = probabilities[self.model.labels.index(NOISE)] if NOISE in self.model.labels else 0.0
         is_doubtful = signal.is_passband or snr_db < _DOUBTFUL_SNR_DB or confidence < _DOUBTFUL_CONFIDENCE
-        return bool(signal.pool.windows and label != NOISE and (noise < _DOUBTFUL_NOISE or not is_doubtful))
+        return bool(
+            signal.pool.windows and label not in (NOISE, UNKNOWN) and (noise < _DOUBTFUL_NOISE or not is_doubtful)
+        )
 
     def _contradicts(self, probabilities: np.ndarray, segment: Segment, signal: Evidence) -> bool:
         return bool(
             segment.conditioned.windows >= _CONTRADICTING_WINDOWS
             and signal.settled.windows
-            and min(signal.probabilities.max(), probabilities.max()) > _CONFIDENT
-            and probabilities[signal.probabilities.argmax()] < _RULED_OUT
+            and min(signal.outputs.max(), probabilities.max()) > _CONFIDENT
+            and probabilities[signal.outputs.argmax()] < _RULED_OUT
             # AM, FM and FSK are bare carriers between words.
-            and CARRIER not in (self._label(probabilities), self._label(signal.probabilities))
+            and CARRIER not in (self._label(probabilities), self._label(signal.outputs))
         )
 
     def _label(self, probabilities: np.ndarray) -> str:
-        return self.model.labels[probabilities.argmax()]
+        return self.model.spec.outputs[probabilities.argmax()]
 
     def _describe(self, signal: Evidence, final: bool) -> Result:
-        verdict = self._judge.verdict_on_a_signal(signal.probabilities, None if final else signal.label)
+        verdict = self._judge.verdict_on_a_signal(signal.outputs, None if final else signal.label)
         result = self._measured(signal, verdict, final)
         system, candidates = signal.identifier.identify(result)
         return replace(result, system=system, candidates=candidates)
 
     def _measured(self, signal: Evidence, verdict: Verdict, final: bool) -> Result:
         frequency, bandwidth, snr_db = signal.pool.measures.tolist()
-        rate, tuned_to = signal.tuning.sample_rate, signal.tuning.center_frequency
-        is_named = verdict.label != UNKNOWN
+        rate, tuned_to, readings = signal.tuning.sample_rate, signal.tuning.center_frequency, signal.meter.readings()
         return self._result(
             verdict,
-            family=facts_of(verdict.label).family if is_named else None,
-            **(signal.meter.readings() if is_named else {}),
+            **(readings if verdict.family else {key: readings[key] for key in _OF_ANY_SIGNAL if key in readings}),
             sample_rate=rate,
             center_frequency=None if tuned_to is None else tuned_to + frequency * rate,
             rx_time=signal.tuning.time_at(signal.start),
@@ -234,7 +240,7 @@ class SignalPipeline(Pipeline):
             bandwidth=bandwidth * rate,
             snr_db=snr_db,
             frequency_offset=signal.frequency_offset and signal.frequency_offset * rate,
-            phase_offset=None if self._label(signal.probabilities) in _NO_CONSTELLATION else signal.phase_offset,
+            phase_offset=None if self._label(signal.outputs) in _NO_CONSTELLATION else signal.phase_offset,
             energy=signal.energy,
             signal_id=-1 if signal.number is None else signal.number,
             final=final,

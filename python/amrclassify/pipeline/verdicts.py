@@ -1,12 +1,14 @@
 """From a model's probabilities to a label, given the user's candidates and threshold."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
 from amrclassify.errors import InputError
+from amrclassify.labels import among_labels
+from amrclassify.models.spec import ModelSpec
 from amrclassify.result import NOISE, UNKNOWN
 
 DEFAULT_THRESHOLD = 0.4  # of the models that find signals
@@ -14,19 +16,25 @@ DEFAULT_THRESHOLD = 0.4  # of the models that find signals
 # Not zero, so that what is plainly none of the candidates is `unknown`, rather than the least unlikely of them.
 _OUTSIDER_PRIOR = 0.1
 _HYSTERESIS = 0.7
+_SURE_FAMILY = 0.6
 
 
 class Verdict(NamedTuple):
     label: str
     confidence: float
     probabilities: dict[str, float]
+    family: str | None = None
+    novelty: float | None = None
 
 
 class Judge:
     """Each setter is one assignment, so another thread may call it at any time."""
 
-    def __init__(self, labels: Sequence[str], default_threshold: float) -> None:
-        self._labels = list(labels)
+    def __init__(self, spec: ModelSpec, default_threshold: float) -> None:
+        self._labels = list(spec.labels)
+        self._family_of = [spec.facts_of(label).family for label in spec.labels]
+        self._families, self._family_numbers = np.unique(self._family_of, return_inverse=True)
+        self._is_signal = np.array([label != NOISE for label in spec.labels])
         self._threshold = self._default_threshold = default_threshold
         self._prior: np.ndarray | None = None  # while every label is a candidate
 
@@ -53,14 +61,22 @@ class Judge:
         weighted = probabilities * prior
         return self.choose(weighted / weighted.sum(), held)
 
-    def verdict_on_a_signal(self, probabilities: np.ndarray, held: str | None = None) -> Verdict:
-        """What the detector has proved to be a signal is `unknown`, if the model takes it for noise."""
-        if self._labels[probabilities.argmax()] != NOISE:
-            return self.verdict(probabilities, held)
-        spread = probabilities + probabilities.max() / max(len(probabilities) - 1, 1)
-        spread[probabilities.argmax()] = 0
-        verdict = self.verdict(spread, held)
-        return verdict._replace(label=UNKNOWN) if self._threshold else verdict
+    def verdict_on_a_signal(self, outputs: np.ndarray, held: str | None = None) -> Verdict:
+        """From a model's outputs. If it takes a proven signal for noise, then that signal is like no label."""
+        known = outputs[: len(self._labels)]
+        novelty = float(outputs[len(self._labels) :].sum())
+        if is_noise := not self._is_signal[known.argmax()]:
+            known, novelty = known * self._is_signal, novelty + float(known.max())
+        verdict = self.verdict(among_labels(np.append(known, novelty), self._labels), held)
+        has_score = is_noise or len(outputs) > len(known)
+        return verdict._replace(novelty=min(novelty, 1.0) if has_score else None)
+
+    def likeliest_signal(self, outputs: np.ndarray) -> str:
+        """The likeliest label of the likeliest family, `noise` aside, which says what to measure."""
+        known = outputs[: len(self._labels)] * self._is_signal * (1 if self._prior is None else self._prior)
+        family = np.bincount(self._family_numbers, known).argmax()
+        is_alone = known.max() >= self._threshold
+        return self._labels[(known if is_alone else known * (self._family_numbers == family)).argmax()]
 
     def choose(self, weighted: np.ndarray, held: str | None = None) -> Verdict:
         """The same, for probabilities that allow for the candidates already."""
@@ -73,4 +89,8 @@ class Judge:
             best = kept
         is_known = candidates[best] >= threshold and candidates[best] >= _HYSTERESIS * max(shares)
         named = dict(zip(self._labels, shares, strict=True))
-        return Verdict(self._labels[best] if is_known else UNKNOWN, candidates[best], named)
+        if is_known:
+            return Verdict(self._labels[best], candidates[best], named, self._family_of[best])
+        families = np.bincount(self._family_numbers, weighted)
+        family = str(self._families[families.argmax()]) if families.max() >= max(threshold, _SURE_FAMILY) else None
+        return Verdict(UNKNOWN, candidates[best], named, family)

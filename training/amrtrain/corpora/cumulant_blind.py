@@ -4,6 +4,7 @@ import numpy as np
 
 from amrclassify.frontend.settings import WINDOW, FrontEndSettings
 from amrclassify.frontend.stream import segments_of
+from amrtrain.corpora.conditioned import Example
 from amrtrain.corpora.cumulant_signals import SPS, SYMBOLS, waveform
 from amrtrain.signals import channel
 
@@ -18,7 +19,7 @@ def received(rng: np.random.Generator, clean: np.ndarray, snr_db: float, frequen
     return turned + channel.white_noise(rng, len(clean)) * np.float32(10 ** (-snr_db / 20))
 
 
-def example(rng: np.random.Generator, label: str) -> tuple[np.ndarray, float]:
+def example(rng: np.random.Generator, label: str) -> Example:
     """The windows of one signal's symbols, and its SNR per sample."""
     while True:
         snr_db = rng.uniform(-3, 10) if rng.random() < 0.7 else rng.uniform(10, 30)
@@ -26,4 +27,6 @@ def example(rng: np.random.Generator, label: str) -> tuple[np.ndarray, float]:
         samples = received(rng, clean, snr_db, rng.uniform(-0.1, 0.1), rng.uniform(0, 2 * np.pi))
         if found := segments_of(samples, FRONT_END):
             track = max(found, key=lambda segment: segment.energy).track
-            return np.concatenate([s.conditioned.bags.reshape(-1, WINDOW) for s in found if s.track == track]), snr_db
+            return Example(
+                np.concatenate([s.conditioned.bags.reshape(-1, WINDOW) for s in found if s.track == track]), snr_db
+            )

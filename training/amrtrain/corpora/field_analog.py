@@ -9,10 +9,14 @@ from amrtrain.signals import audio, channel, modulators
 _AUDIO_OVERSAMPLING = 2.6  # the audio rate, over the highest pitch
 
 
-def _programme(rng: np.random.Generator, seconds: float, top: float, tone_share: float, emphasis: float) -> np.ndarray:
+def _programme(
+    rng: np.random.Generator, seconds: float, top: float, tone_share: float, emphasis: float, noise_share: float = 0.14
+) -> np.ndarray:
     """Audio up to `top` hertz, at `_AUDIO_OVERSAMPLING * top` samples per second."""
     rate = _AUDIO_OVERSAMPLING * top
     length = scipy.fft.next_fast_len(max(int(seconds * rate) + 1, 256))
+    if rng.random() < noise_share:  # a test set's noise
+        return audio.band_limited(rng.standard_normal(length), 5 / rate, top / rate)
     if rng.random() < tone_share:
         return audio.tones(rng, length, rate, int(rng.choice([1, 2, 3, 4], p=[0.35, 0.25, 0.25, 0.15])))
     source = (audio.speech, audio.music, audio.hiss)[rng.choice(3, p=[0.55, 0.23, 0.22])]
@@ -35,22 +39,30 @@ def carrier(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarr
         ripple = (
             log_uniform(rng, 0.003, 0.1) * modulators.oscillator(np.arange(length) * log_uniform(rng, 1e-4, 1e-2)).real
         )
-    return modulators.fm(wobble * (rng.random() < 0.6), 1.0) * (
-        1 + ripple * np.exp(2j * np.pi * rng.random()) * (rng.random() < 0.5) * 0.5
-    )
+    sidebands = ripple * (rng.uniform(0, 0.2) + 0.5j) * (rng.random() < 0.5)  # deeper in the magnitude would be AM
+    return modulators.fm(wobble * (rng.random() < 0.6), 1.0) * (1 + sidebands)
 
 
 def am_dsb(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
     top = rng.uniform(3000, 5500)
     rate = 2 * top / min(bandwidth * 1.5, 0.75)
     message = _at_rate(_programme(rng, length / rate, top, 0.2, rng.uniform(0, 0.8)), top, rate).real
-    return modulators.am(rng.uniform(0.3, 1) * message, carrier=float(rng.random() < 0.85))
+    kind = rng.random()
+    if kind < 0.06:  # a facsimile's lines of grey, as weather satellites send on a subcarrier
+        line = np.clip(
+            channel.wander(rng, int(rng.uniform(300, 2000) / bandwidth), rng.uniform(2, 40) / bandwidth), -2, 2
+        )
+        message = 0.4 * np.resize(line, len(message)) + 0.3 * message
+    depth = (
+        log_uniform(rng, 0.06, 0.3) if kind > 0.8 else log_uniform(rng, 1, 10) if kind > 0.7 else rng.uniform(0.3, 1)
+    )
+    return modulators.am(depth * message, carrier=float(rng.random() < 0.85))
 
 
 def am_ssb(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
     top = rng.uniform(2300, 3600)
     rate = top / min(bandwidth * 1.2, 0.45)
-    message = _programme(rng, length / rate, top, 0.0, rng.uniform(0, 1.2))
+    message = _programme(rng, length / rate, top, 0.0, rng.uniform(0, 1.2), noise_share=0)
     return channel.shifted(_at_rate(modulators.ssb(message), top, rate), -top / 2 / rate)
 
 
@@ -73,5 +85,13 @@ def fm(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
     if broadcast and rate > 150e3 and rng.random() < 0.65:  # stereo: a pilot, and the difference on twice its pitch
         message = 0.8 * message + 0.09 * tone(19e3) + rng.uniform(0.05, 0.4) * sound() * tone(38e3)
     elif not broadcast and rng.random() < 0.4:  # a squelch tone
-        message = 0.87 * message + rng.uniform(0.05, 0.17) * tone(rng.uniform(67, 254))
+        message = (0.87 if rng.random() < 0.75 else log_uniform(rng, 0.003, 0.2)) * message + rng.uniform(
+            0.05, 0.17
+        ) * tone(rng.uniform(67, 254))
+    elif rng.random() < 0.06:  # television: lines of a slowly changing picture, each behind its sync pulse
+        line = np.clip(
+            0.3 + 0.3 * channel.wander(rng, period := int(rng.uniform(150, 700) / bandwidth), period / 20), -0.3, 1
+        )
+        line[: period // 14], line[period // 14 : period // 6] = -0.8, -0.35
+        message = np.resize(line, length) + rng.uniform(0.02, 0.2) * message
     return modulators.fm(message, deviation / rate)

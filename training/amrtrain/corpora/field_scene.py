@@ -9,26 +9,28 @@ import scipy.fft
 from scipy.ndimage import uniform_filter1d
 
 from amrclassify.result import UNKNOWN
-from amrtrain.corpora import field_analog, field_digital, field_strangers
+from amrtrain.corpora import field_analog, field_digital, field_strangers, field_wideband
 from amrtrain.corpora.field_digital import log_uniform
 from amrtrain.signals import channel, receiver
 
-_LINEAR = ("PAM4", "BPSK", "QPSK", "OQPSK", "PI4-DQPSK", "8PSK", "APSK16", "APSK32", "QAM16", "QAM64")
+_DENSE = ("16PSK", "PAM8", "APSK16", "APSK32", "QAM16", "QAM32", "QAM64", "QAM128", "QAM256")  # used on better paths
+_LINEAR = ("PAM4", "BPSK", "QPSK", "OQPSK", "PI4-DQPSK", "8PSK", "QAM8", *_DENSE)
 TRANSMITTERS: dict[str, Callable[[np.random.Generator, int, float], np.ndarray]] = {
     "carrier": field_analog.carrier,
     "OOK": field_digital.ook,
     **{label: partial(field_digital.linear, label) for label in _LINEAR},
     "FSK2": partial(field_digital.fsk, 2),
     "FSK4": partial(field_digital.fsk, 4),
+    "MFSK": field_digital.many_tones,
     "AM-DSB": field_analog.am_dsb,
     "AM-SSB": field_analog.am_ssb,
     "FM": field_analog.fm,
-    "OFDM": field_digital.ofdm,
-    "CHIRP": field_digital.chirp,
+    "OFDM": field_wideband.ofdm,
+    "CHIRP": field_wideband.chirp,
+    "PULSE": field_wideband.pulse,
     UNKNOWN: field_strangers.stranger,
 }
-_DENSE = ("APSK16", "APSK32", "QAM16", "QAM64")  # used only on good paths
-_RUGGED = ("OOK", "FSK2", "FSK4", "FM", "CHIRP", "carrier")  # still themselves when clipped
+_RUGGED = ("OOK", "FSK2", "FSK4", "MFSK", "FM", "CHIRP", "PULSE", "carrier")  # still themselves when clipped
 _ANALOG = ("AM-DSB", "AM-SSB", "FM", "carrier")
 _LONGEST = 200_000
 
@@ -49,11 +51,15 @@ def signal_scene(rng: np.random.Generator, label: str) -> Scene:
         bandwidth = log_uniform(rng, 0.001, 0.07)
     elif label == "carrier":
         bandwidth = 0.004
-    elif label == "OFDM" and rng.random() < 0.3:
+    elif label in ("OFDM", "OOK", "PULSE") and rng.random() < 0.25:
         bandwidth = rng.uniform(0.6, 0.95)
     elif label not in ("AM-DSB", "AM-SSB", "OOK") and rng.random() < 0.05:  # it fills the band
         bandwidth = rng.uniform(0.6, 0.9) if label != "CHIRP" or rng.random() < 0.5 else 1.0
-    extent = log_uniform(rng, 120, 1500) if rng.random() < 0.2 and label not in _ANALOG else rng.uniform(1700, 3000)
+    extent = log_uniform(rng, 1500, 3400)  # the time-bandwidth product; a segment holds up to 2,700
+    if rng.random() < (0.08 if label in (*_ANALOG, *_DENSE) else 0.22):
+        extent = log_uniform(rng, 120, 1500)
+    elif label == "OFDM" and rng.random() < 0.25:  # long enough for the prefix of long symbols to show
+        extent = log_uniform(rng, 8000, 30000)
     length = scipy.fft.next_fast_len(int(np.clip(extent / bandwidth, 1024, _LONGEST * log_uniform(rng, 0.1, 1))))
 
     signal = channel.normalised(TRANSMITTERS[label](rng, length, bandwidth)[:length])
@@ -76,7 +82,7 @@ def signal_scene(rng: np.random.Generator, label: str) -> Scene:
         frequency = log_uniform(rng, 0.003, 0.05)
     drift = rng.uniform(-1, 1) * bandwidth * log_uniform(rng, 1e-3, 0.25) * (rng.random() < 0.3)
     snr_db = rng.uniform(3, 22) if rng.random() < 0.6 else rng.uniform(22, 42 - 10 * np.log10(bandwidth))
-    snr_db += 4 * (label in _DENSE and rng.random() < 0.7) + 8 * (label == UNKNOWN)
+    snr_db += 5 * (label in _DENSE and rng.random() < 0.7) + 6 * (label == UNKNOWN)
     snr_db += 7 * (label == "AM-DSB")  # most of its power is the carrier's
     if overdriven:
         snr_db = rng.uniform(12, 45) - 10 * np.log10(bandwidth)
@@ -85,8 +91,10 @@ def signal_scene(rng: np.random.Generator, label: str) -> Scene:
     amplitude = (10 ** (snr_db / 10) * bandwidth) ** 0.5
     samples = amplitude * channel.shifted(signal, frequency, drift) + channel.white_noise(rng, length)
 
-    if rng.random() < 0.08 and bandwidth < 0.25:
-        samples += amplitude * log_uniform(rng, 0.2, 4) * _neighbour(rng, length, frequency, bandwidth)
+    if rng.random() < 0.1 and bandwidth < 0.25:
+        samples += amplitude * log_uniform(rng, 0.2, 6) * _neighbour(rng, length, frequency, bandwidth, (0.6, 1.4))
+    elif rng.random() < 0.05 and label != "carrier":  # a far weaker one on the same channel
+        samples += amplitude * log_uniform(rng, 0.03, 0.2) * _neighbour(rng, length, frequency, bandwidth, (0, 0.5))
     if label == "carrier" and rng.random() < 0.3:  # spurs come in clusters
         for distance in rng.uniform(-1, 1, rng.integers(1, 4)) * log_uniform(rng, 3e-4, 1e-2):
             samples = receiver.spur(rng, samples, frequency + distance, amplitude * log_uniform(rng, 0.01, 0.6))
@@ -105,6 +113,8 @@ def noise_scene(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """A receiver with nothing on the air, and the frequencies of its spurs."""
     length = scipy.fft.next_fast_len(int(log_uniform(rng, 1500, 40000) if rng.random() < 0.85 else 100_000))
     samples = channel.white_noise(rng, length)
+    if rng.random() < 0.2:
+        return _receiver_audio(rng, samples), np.empty(0)
     if rng.random() < 0.25:
         samples = receiver.impulses(rng, samples, log_uniform(rng, 2, 200) / length, log_uniform(rng, 10, 400))
     if rng.random() < 0.4:
@@ -136,11 +146,32 @@ def noise_scene(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     return samples.astype(np.complex64), spurs
 
 
-def _neighbour(rng: np.random.Generator, length: int, frequency: float, bandwidth: float) -> np.ndarray:
-    """A signal in the next channel, whose skirt reaches this one."""
+def _receiver_audio(rng: np.random.Generator, noise: np.ndarray) -> np.ndarray:
+    """The domed passband of an SSB receiver, or the hiss of an FM receiver whose squelch is open."""
+    width = log_uniform(rng, 0.06, 0.45)
+    if rng.random() < 0.5:
+        centre = width * rng.uniform(0.4, 0.7)
+        audio = receiver.coloured(
+            rng, receiver.passband(noise, centre, width, log_uniform(rng, 1, 20)), rng.uniform(0, 3)
+        )
+    else:
+        narrow = receiver.passband(noise, 0, log_uniform(rng, 0.15, 1), 8)
+        audio = receiver.passband(np.angle(narrow * np.roll(narrow, 1).conj()), 0, 2 * width, log_uniform(rng, 0.8, 20))
+    audio = channel.normalised(audio.real)
+    if rng.random() < 0.3:
+        audio = receiver.clipped(audio, rng.uniform(0.5, 2))
+    if rng.random() < 0.3:  # the squelch, or the AGC
+        audio = receiver.gain_step(rng, audio, rng.uniform(-30, 30))
+    return audio + np.float32(log_uniform(rng, 1e-3, 0.05)) * channel.white_noise(rng, len(audio)).real
+
+
+def _neighbour(
+    rng: np.random.Generator, length: int, frequency: float, bandwidth: float, distances: tuple[float, float]
+) -> np.ndarray:
+    """Another signal, at one of these distances in the sum of both widths."""
     width = min(max(bandwidth, 0.01) * log_uniform(rng, 0.4, 2), 0.2)
     signal = channel.normalised(TRANSMITTERS[rng.choice(["QPSK", "FSK2", "FM"])](rng, length, width)[:length])
-    return channel.shifted(signal, frequency - np.copysign((bandwidth + width) * rng.uniform(0.9, 1.6), frequency))
+    return channel.shifted(signal, frequency - np.copysign((bandwidth + width) * rng.uniform(*distances), frequency))
 
 
 def _bursts(rng: np.random.Generator, length: int, bandwidth: float, label: str) -> np.ndarray:
@@ -159,13 +190,15 @@ def _bursts(rng: np.random.Generator, length: int, bandwidth: float, label: str)
 
 def _path(rng: np.random.Generator, signal: np.ndarray, bandwidth: float, label: str) -> np.ndarray:
     severity = 0.4 if label in _DENSE else 1.0
-    if rng.random() < 0.45:
+    if rng.random() < (0.25 if label == "OFDM" else 0.14):
+        signal = channel.multipath(rng, signal, log_uniform(rng, 0.5, 20 if label == "OFDM" else 8) / bandwidth)
+    elif rng.random() < 0.4:
         spread = 8 if label == "OFDM" else 2.5
         signal = channel.echoes(rng, signal, spread / bandwidth, severity * log_uniform(rng, 0.05, 0.6))
-    if rng.random() < 0.3:
+    if rng.random() < 0.3 * severity**0.5:
         coherence = log_uniform(rng, 100, 3000) / bandwidth
         signal = channel.fading(rng, signal, coherence, severity * log_uniform(rng, 0.05, 0.7))
-    return channel.phase_noise(rng, signal, severity * bandwidth * log_uniform(rng, 1e-8, 1.5e-3))
+    return channel.phase_noise(rng, signal, bandwidth * log_uniform(rng, 1e-8, 1e-4 if label in _DENSE else 1.5e-3))
 
 
 def _through_filter(rng: np.random.Generator, samples: np.ndarray, centre: float, width: float) -> np.ndarray:
@@ -183,10 +216,12 @@ def _receiver_faults(rng: np.random.Generator, samples: np.ndarray, amplitude: f
         samples = receiver.spur(rng, samples, rng.uniform(-0.5, 0.5), amplitude * log_uniform(rng, 0.01, 0.2))
     if rng.random() < 0.08:
         samples = receiver.impulses(rng, samples, log_uniform(rng, 1e-4, 2e-3), amplitude * log_uniform(rng, 1, 10))
-    if rng.random() < 0.3:
+    if rng.random() < 0.25:
         samples = receiver.iq_imbalance(samples, log_uniform(rng, 0.003, 0.1) * np.exp(2j * np.pi * rng.random()))
-    if rng.random() < 0.05:
-        samples = receiver.gain_step(rng, samples, rng.uniform(-8, 8))
+    if rng.random() < 0.06:
+        samples = receiver.gain_step(rng, samples, rng.uniform(-12, 12))
+    elif rng.random() < 0.08:
+        samples = receiver.levelled(samples, log_uniform(rng, 300, 20000), rng.uniform(0.4, 1))
     if rng.random() < 0.1:
         samples = receiver.quantised(samples, channel.power(samples) ** 0.5 * log_uniform(rng, 0.03, 0.6))
     return samples

@@ -63,6 +63,14 @@ def echoes(rng: np.random.Generator, signal: np.ndarray, longest_delay: float, s
     return filtered(signal, 1 + np.asarray(reflections))
 
 
+def multipath(rng: np.random.Generator, signal: np.ndarray, longest_delay: float) -> np.ndarray:
+    """Rayleigh paths with no direct one, whose power falls with their delay."""
+    delays = np.append(0, rng.random(rng.integers(1, 8)))
+    gains = white_noise(rng, len(delays)) * np.exp(-rng.uniform(0, 2) * delays)
+    response = gains @ oscillator(-longest_delay * delays[:, None] * scipy.fft.fftfreq(signal.shape[-1]))
+    return normalised(filtered(signal, response)) * np.float32(power(signal) ** 0.5)
+
+
 def fading(rng: np.random.Generator, signal: np.ndarray, coherence: float, depth: float) -> np.ndarray:
     """Flat Rician fading: a scattered part of amplitude `depth` that changes every `coherence` samples."""
     length = signal.shape[-1]

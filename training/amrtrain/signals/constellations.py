@@ -18,6 +18,18 @@ def qam(order: int) -> np.ndarray:
     return (side[:, None] + 1j * side).ravel()
 
 
+def rectangular_qam(order: int) -> np.ndarray:
+    """Of an odd number of bits, twice as wide as it is high."""
+    height = round((order / 2) ** 0.5)
+    return (pam(2 * height)[:, None] + 1j * pam(height)).ravel()
+
+
+def cross_qam(order: int) -> np.ndarray:
+    """A square less its corners, for 32, 128 or 512 points."""
+    points = qam(order * 9 // 8)
+    return points[np.minimum(np.abs(points.real), np.abs(points.imag)) < 2 * (order * 9 // 8) ** 0.5 / 3]
+
+
 def apsk(counts: Sequence[int], radii: Sequence[float]) -> np.ndarray:
     """Rings as in DVB-S2, which turns each by half a step unless it has 16 points."""
     return np.concatenate(

@@ -2,7 +2,9 @@
 
 import numpy as np
 import scipy.fft
+import scipy.signal
 
+from amrclassify.frontend.spectrogram import power_of
 from amrtrain.signals.channel import filtered, wander, white_noise
 from amrtrain.signals.modulators import oscillator
 
@@ -37,6 +39,13 @@ def gain_step(rng: np.random.Generator, samples: np.ndarray, step_db: float) -> 
     stepped = samples.copy()
     stepped[rng.integers(len(samples)) :] *= 10 ** (step_db / 20)
     return stepped
+
+
+def levelled(samples: np.ndarray, settling: float, strength: float) -> np.ndarray:
+    """An AGC that follows the power in about `settling` samples, fully at a `strength` of 1."""
+    power = power_of(samples)
+    followed = scipy.signal.lfilter([1 / settling], [1, 1 / settling - 1], power, zi=[power.mean()])[0]
+    return samples * ((followed / power.mean() + 1e-3) ** (-strength / 2)).astype(np.float32)
 
 
 def iq_imbalance(samples: np.ndarray, image: complex) -> np.ndarray:

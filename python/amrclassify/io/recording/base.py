@@ -42,10 +42,12 @@ class Recording:
     from_name: dict[str, float] = field(default_factory=dict)
 
     def chunks(self, start: int = 0, end: int | None = None) -> Iterator[np.ndarray]:
+        """Complex64, or float32 for audio."""
         end = self.length if end is None else end
         for first in range(start, end, _CHUNK):
             with np.errstate(over="ignore"):  # what is too large becomes infinite, which the pipeline takes as zero
-                chunk = self.read(first, min(_CHUNK, end - first)).astype(np.complex64, copy=False)
+                chunk = self.read(first, min(_CHUNK, end - first))
+                chunk = chunk.astype(np.complex64 if np.iscomplexobj(chunk) else np.float32, copy=False)
             yield chunk
 
     def tuned(self, sample_rate: float | None = None, center_frequency: float | None = None) -> "Recording":
