@@ -16,7 +16,9 @@ from amrclassify.frontend.spectrogram import power_of
 _OVERSAMPLING = 10  # times the message's highest frequency
 _DEVIATION = 0.6  # RMS, likewise; the true one is lost with the audio's gain, and this is near that of most systems
 _PASSED = (1.6, 3.0)  # the message's filter is flat, and then ends, at these multiples of it
-_LOW_DENSITY = 0.25  # of the band's mean, for a message that reaches down to 0 Hz
+_LOW_DENSITY = 0.8  # at least, for a message that reaches down to 0 Hz
+_LINE_BINS = 7
+_FAINT_TONE, _ONE_TONE = 0.12, 0.7  # of the power
 _DATA_KURTOSIS = 2.5  # four filtered levels have about 2.1, noise 3, and speech more
 _STEADY_ENVELOPE = 1.6  # the kurtosis of a modem's tones is under this
 _FEWEST_SYMBOLS = 100
@@ -31,8 +33,8 @@ class Message(NamedTuple):
     band: Edges  # which holds 90% of the power above the noise
     noise: float  # density, at positive frequencies, while the squelch is open
     power: float  # likewise
-    reaches_zero: bool
-    is_one_tone: bool
+    low_density: float  # near 0 Hz, over that in the middle of the band
+    line_share: float  # of the power, in the strongest spectral line
 
 
 def message_in(audio: np.ndarray, is_open: np.ndarray) -> Message:
@@ -49,16 +51,17 @@ def message_in(audio: np.ndarray, is_open: np.ndarray) -> Message:
     lowest, middle = (
         np.median(density[int(first * high) + 1 : int(end * high) + 3]) for first, end in ((0.03, 0.12), (0.2, 0.7))
     )
-    reaches_zero = lowest > _LOW_DENSITY * middle and middle > 0.03 * density[:high].mean()
-    is_one_tone = uniform_filter1d(density, 7).max() * 7 > 0.7 * density.sum()
+    line_share = uniform_filter1d(density, _LINE_BINS).max() * _LINE_BINS / density.sum()
     band, power = (low / size, high / size), float(density.sum() / size)
-    return Message(audio, spectrum, band, noise, power, bool(reaches_zero), bool(is_one_tone))
+    return Message(audio, spectrum, band, noise, power, float(lowest / middle), float(line_share))
 
 
 def is_baseband_data(message: Message, is_open: np.ndarray) -> bool:
     """An SSB receiver passes no 0 Hz, so clocked levels that reach down to it can only come from a discriminator."""
     top = message.band[1]
-    if not message.reaches_zero or 2 * top * np.count_nonzero(is_open) < _FEWEST_SYMBOLS:
+    if message.low_density < _LOW_DENSITY or message.line_share > _FAINT_TONE:  # a tone would pass for a clock
+        return False
+    if 2 * top * np.count_nonzero(is_open) < _FEWEST_SYMBOLS:
         return False
     levels, rate = _filtered(message)
     if (
@@ -73,7 +76,7 @@ def is_baseband_data(message: Message, is_open: np.ndarray) -> bool:
 
 def is_subcarrier(message: Message, is_open: np.ndarray) -> bool:
     """A modem's tones name the signal better than the FM that carried them does."""
-    if message.reaches_zero or message.is_one_tone:
+    if message.low_density > _LOW_DENSITY / 2 or message.line_share > _ONE_TONE:
         return False
     low, high = (round(edge * 2 * (len(message.spectrum) - 1)) for edge in message.band)
     within = np.where(np.abs(np.arange(len(message.spectrum)) - (low + high) / 2) < high - low, message.spectrum, 0)

@@ -59,7 +59,7 @@ class Squelch:
         """Whether the hiss has given way to a message. A change of gain would lower both bands alike."""
         message, noise = (measures[:, :2] / (self._hiss + 1e-100)).T
         is_quieted = (states == SIGNAL) & (noise * _FULLY_QUIETED < 1) & (message > _FULLY_QUIETED * noise)
-        is_heard = is_quieted & (message > 0.03)
+        is_heard = is_quieted & (message > 0.03) & (measures[:, 0] > _QUIETED * measures[:, 1])
         return (
             self.has_own_noise_band and min(np.count_nonzero(is_heard), np.count_nonzero(states == HISS)) >= _SUSTAINED
         )
