@@ -146,7 +146,7 @@ def test_annotations_pick_signals_by_time_and_frequency(model):
     samples = np.concatenate([first, psk(LENGTH, 2, frequency=0.25)]) + noise(2 * LENGTH, 0.05)
     annotations = [("a", 0, LENGTH, 433.13e6, 433.37e6), ("b", 0, LENGTH, 432.72e6, 432.88e6), ("c", LENGTH, LENGTH)]
     write_sigmf("data/x", samples, [*annotations, ("unknown", 0, 100)])
-    heard = {label: {piece.heard_as for piece in pieces} for label, pieces in picked(model).items()}
+    heard = {label: {piece.base_label for piece in pieces} for label, pieces in picked(model).items()}
     assert heard == {"a": {"FSK2"}, "b": {"QPSK"}, "c": {"BPSK"}}
 
 

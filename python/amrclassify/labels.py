@@ -28,6 +28,13 @@ class LabelFacts:
     family: str
     measurements: Measurements = "none"
     parent: str | None = None  # the built-in label of which a fine-tuned one is a kind
+    # What a fine-tuned label was taught, as the lowest and the highest in hertz, where the recordings had a rate.
+    bandwidths: tuple[float, float] | None = None
+    symbol_rates: tuple[float, float] | None = None
+
+    def allows(self, bandwidth: float, symbol_rate: float | None) -> bool:
+        pairs = ((bandwidth, self.bandwidths), (symbol_rate, self.symbol_rates))
+        return all(limits[0] <= value <= limits[1] for value, limits in pairs if value and limits)
 
 
 LABEL_TABLE: dict[str, LabelFacts] = {

@@ -67,9 +67,11 @@ class Signals:
         for members, share in favoured:
             if len(members := members if suits_all else members[self.length[members] >= windows]):
                 chosen = np.where(rng.random(count) < share, rng.choice(members, count), chosen)
-        return Batch(self.bags(chosen, windows, rng.random(count)), self.target[chosen], self._varied(rng, chosen))
+        return Batch(
+            self.bags(chosen, windows, rng.random(count)), self.target[chosen], self.varied_expert(rng, chosen)
+        )
 
-    def _varied(self, rng: np.random.Generator, chosen: np.ndarray) -> np.ndarray | None:
+    def varied_expert(self, rng: np.random.Generator, chosen: np.ndarray) -> np.ndarray | None:
         """Expert features as a model meets them: missing from some segments, and averaged over others."""
         if (own := self.expert(chosen)) is None:
             return None

@@ -95,7 +95,9 @@ class FrontEnd:
             track for track in tracks if not track.is_passband and track.end - start > (track.end - track.start) / 2
         ]
         main = max(parts, key=lambda track: track.energy, default=None)
-        self._discriminator.take_over(min(start, self._detector.stream.end), main and (main.number, main.revision + 1))
+        self._discriminator.take_over(
+            min(start, self._detector.stream.end), (main.number, main.revision + 1) if main else None
+        )
         self._is_fm = True
         return [Progress(each.number, each.start, each.end, each.energy, True) for each in tracks if each is not main]
 

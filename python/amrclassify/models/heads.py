@@ -77,7 +77,7 @@ class OpenSetHead(PooledHead):
 
     def decide(self, statistics: Tensor) -> Tensor:
         own, sums, share = statistics.split([2 * self.pooled + LINE_STATISTICS, EXPERT_FEATURES, 1], 1)
-        features = sums / share.clamp_min(1e-20)
+        features = (sums / share.clamp_min(1e-20)).clamp(-8, 8)
         is_prefix = torch.arange(EXPERT_FEATURES, device=sums.device) == HAS_PREFIX
         features = torch.where(is_prefix, 3.0 * (features > 0), features)  # once seen, it holds for good
         return self.classifier(torch.cat([self._summary(own), self.expert(features) * (share > 0)], 1)).float()

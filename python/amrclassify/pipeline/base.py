@@ -25,7 +25,7 @@ class Pipeline(ABC):
     def __init__(self, model: "Model", step_sizes: StepSizes, default_threshold: float) -> None:
         self.model = model
         self.intake = Intake(step_sizes)
-        self._judge = Judge(model.spec, default_threshold)
+        self._judge = Judge(model.labels, default_threshold, model.spec.facts_of)
         self._ids = count()
         self._settings_given: dict[str, Any] = {}
 

@@ -16,7 +16,7 @@ from amrclassify.frontend.time_scale import TimeScale
 from amrclassify.frontend.trace import DetectorTrace
 from amrclassify.pipeline.base import Pipeline
 from amrclassify.pipeline.evidence import Evidence, Pool
-from amrclassify.pipeline.intake import Step, Tuning
+from amrclassify.pipeline.intake import UNKNOWN_RATE, Step, Tuning
 from amrclassify.pipeline.verdicts import DEFAULT_THRESHOLD, Verdict
 from amrclassify.result import CARRIER, NOISE, UNKNOWN, Result
 
@@ -52,6 +52,8 @@ class SignalPipeline(Pipeline):
         self._band: Band | None = None
         self._front_end: FrontEnd | None = None
         self._steps = 0
+        table = enumerate(map(model.spec.facts_of, model.labels))
+        self._limited = {index: facts for index, facts in table if facts.bandwidths and NOISE in model.labels}
         self._signals: dict[int, Evidence] = {}  # by track
         self._noise_total, self._noise_tracks = 0.0, 0
 
@@ -163,6 +165,20 @@ class SignalPipeline(Pipeline):
             rows.update((index, own.mean(0)) for index, own in zip(indices, embedded, strict=True))
         return np.stack([rows[index] for index in range(len(segments))])
 
+    def _within_limits(self, signal: Evidence) -> np.ndarray:
+        """Its outputs, in which a fine-tuned label that was taught other widths or rates gives way to its parent."""
+        spec, rate = self.model.spec, signal.tuning.sample_rate
+        if rate == UNKNOWN_RATE or not self._limited:
+            return signal.outputs
+        outputs, symbol_rate = signal.outputs.copy(), signal.meter.readings().get("symbol_rate")
+        for index, facts in self._limited.items():
+            if not facts.allows(signal.pool.measures[1] * rate, symbol_rate):
+                share, outputs[index] = outputs[index], 0
+                outputs[
+                    next(spec.outputs.index(each) for each in (facts.parent, UNKNOWN, NOISE) if each in spec.outputs)
+                ] += share
+        return outputs
+
     def _follow(self, signal: Evidence, progress: Progress, watch: Watch, is_audio: bool) -> list[Result]:
         """The signal's Result, if one is due."""
         signal.start, signal.end = max(progress.start, signal.took_over_at), progress.end
@@ -175,7 +191,10 @@ class SignalPipeline(Pipeline):
                 return []
             signal.number = next(self._ids)
         is_due = progress.has_ended or not self._steps % _STEPS_PER_RESULT
-        if not is_due and signal.label == self._judge.verdict_on_a_signal(signal.outputs, signal.label).label:
+        if (
+            not is_due
+            and signal.label == self._judge.verdict_on_a_signal(self._within_limits(signal), signal.label).label
+        ):
             return []
         result = self._describe(signal, progress.has_ended)
         signal.label = result.label
@@ -220,7 +239,7 @@ class SignalPipeline(Pipeline):
         return self.model.spec.outputs[probabilities.argmax()]
 
     def _describe(self, signal: Evidence, final: bool) -> Result:
-        verdict = self._judge.verdict_on_a_signal(signal.outputs, None if final else signal.label)
+        verdict = self._judge.verdict_on_a_signal(self._within_limits(signal), None if final else signal.label)
         result = self._measured(signal, verdict, final)
         system, candidates = signal.identifier.identify(result)
         return replace(result, system=system, candidates=candidates)

@@ -1,14 +1,13 @@
 """From a model's probabilities to a label, given the user's candidates and threshold."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
 from amrclassify.errors import InputError
-from amrclassify.labels import among_labels
-from amrclassify.models.spec import ModelSpec
+from amrclassify.labels import LabelFacts, among_labels, facts_of
 from amrclassify.result import NOISE, UNKNOWN
 
 DEFAULT_THRESHOLD = 0.4  # of the models that find signals
@@ -30,11 +29,13 @@ class Verdict(NamedTuple):
 class Judge:
     """Each setter is one assignment, so another thread may call it at any time."""
 
-    def __init__(self, spec: ModelSpec, default_threshold: float) -> None:
-        self._labels = list(spec.labels)
-        self._family_of = [spec.facts_of(label).family for label in spec.labels]
+    def __init__(
+        self, labels: Sequence[str], default_threshold: float, facts: Callable[[str], LabelFacts] = facts_of
+    ) -> None:
+        self._labels = list(labels)
+        self._family_of = [facts(label).family for label in labels]
         self._families, self._family_numbers = np.unique(self._family_of, return_inverse=True)
-        self._is_signal = np.array([label != NOISE for label in spec.labels])
+        self._is_signal = np.array([label != NOISE for label in labels])
         self._threshold = self._default_threshold = default_threshold
         self._prior: np.ndarray | None = None  # while every label is a candidate
 

@@ -13,7 +13,7 @@ from amrclassify.models.model import Model
 from amrclassify.result import NOISE
 from amrtrain import corpora
 from amrtrain.batches import Signals, augmented
-from amrtrain.finetune.pieces import Piece, is_steady_carrier, pieces_of
+from amrtrain.finetune.pieces import Piece, is_steady_carrier, pieces_of, statistics_of
 from amrtrain.finetune.sources import Notify, Source
 from amrtrain.finetune.variants import excerpt_of, variant
 
@@ -85,8 +85,8 @@ def variants_of(
     rows = []
     for _ in range(0, count * (take.label != NOISE), _VARIANTS_PER_EXCERPT):
         excerpt = excerpt_of(rng, take.pieces[rng.integers(len(take.pieces))])
-        bags = [variant(rng, excerpt, settings) for _ in range(_VARIANTS_PER_EXCERPT)]
-        rows += [base.embed(bag[None])[0] for bag in bags if bag is not None]
+        segments = [variant(rng, excerpt, settings) for _ in range(_VARIANTS_PER_EXCERPT)]
+        rows += [rng.choice(statistics_of(segment, base)) for segment in segments if segment]
     return np.array(rows, np.float32).reshape(-1, len(take.pieces[0].statistics))
 
 
@@ -96,6 +96,11 @@ def replay(rng: np.random.Generator, base: Model, per_label: int, progress: Prog
     cuts = []
     for longest in _REPLAYED_LENGTHS:
         groups = signals.groups(longest, _BATCH_WINDOWS)
-        rows = [base.embed(augmented(rng, signals.bags(each, size, rng.random(len(each))))) for each, size in groups]
+        rows = [
+            base.embed(
+                augmented(rng, signals.bags(each, size, rng.random(len(each)))), signals.varied_expert(rng, each)
+            )
+            for each, size in groups
+        ]
         cuts.append(np.concatenate(rows)[np.concatenate([chosen for chosen, _ in groups]).argsort()])
     return Replay(np.stack(cuts), examples.label[signals.first])

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from amrclassify.errors import InputError
+from amrclassify.labels import among_labels
 from amrclassify.models.catalogue import locate
 from amrclassify.models.file import load_file, read_network
 from amrclassify.models.heads import PooledHead
@@ -22,12 +23,13 @@ from amrclassify.result import NOISE
 from amrtrain import corpora
 from amrtrain.calibration import fit_temperature
 from amrtrain.finetune.lessons import Take, replay, require_two_recordings, takes_of, variants_of
+from amrtrain.finetune.pieces import facts_of_taught
 from amrtrain.finetune.sources import Notify, Source, check_labels
 from amrtrain.finetune.student import taught_head
 
 _FOLDS = 3
 # At an effort of 1:
-_VARIANTS, _REPLAYED = 480, 125  # per label
+_VARIANTS, _REPLAYED = 480, 70  # per label
 _STEPS = 800
 _MOST_PIECES = 50  # of one take, so that a long recording does not drown the others
 _HELD_OUT = 0.2  # share of the replayed signals
@@ -107,11 +109,16 @@ def finetune(
     # A few recordings that happen to be easy are no reason to be surer than the base model.
     temperature = max(fitted, spec.temperature)
 
-    verdicts = {take: _verdict(piece_logits[take] / temperature, take, labels) for take in takes}
-    old_accuracy = None if only else (_accuracy(base.decide(tested), truth), _accuracy(old_logits, truth))
+    table = {label: spec.facts_of(label) for label in kept}
+    for label in recordings.keys() - table.keys():
+        pieces = [piece for take in takes if take.label == label for piece in take.pieces]
+        table[label] = facts_of_taught(label, pieces, spec)
+    spec = replace(spec, labels=labels, label_table=table, temperature=temperature)
+    verdicts = {take: _verdict(piece_logits[take] / temperature, take, spec) for take in takes}
+    old_accuracy = None if only else (_accuracy(base.outputs(tested), truth), _accuracy(old_logits, truth))
     record = {"base": path.stem, "only": only, "effort": effort, "recordings": dict(recordings)}
     description = f"{path.stem}, fine-tuned on {', '.join(recordings)}"
-    spec = replace(spec, labels=labels, temperature=temperature, description=description, training={"finetune": record})
+    spec = replace(spec, description=description, training={"finetune": record})
     return Outcome(spec, network, verdicts, _accuracy(own_logits, own_truth), old_accuracy)
 
 
@@ -137,10 +144,10 @@ def _logits(head: PooledHead, statistics: np.ndarray) -> np.ndarray:
     return head.decide(torch.from_numpy(statistics)).numpy()
 
 
-def _verdict(logits: np.ndarray, take: Take, labels: Sequence[str]) -> str:
+def _verdict(logits: np.ndarray, take: Take, spec: ModelSpec) -> str:
     lengths = [piece.end - piece.start for piece in take.pieces]
     probabilities = np.average(torch.from_numpy(logits).softmax(1).numpy(), 0, lengths)
-    return Judge(labels, DEFAULT_THRESHOLD).verdict(probabilities).label
+    return Judge(spec.labels, DEFAULT_THRESHOLD).verdict(among_labels(probabilities, spec.labels)).label
 
 
 def _accuracy(scores: np.ndarray, truth: np.ndarray) -> float:

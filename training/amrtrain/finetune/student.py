@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -10,8 +11,7 @@ from torch import Tensor, nn
 
 from amrclassify.models.heads import PooledHead
 from amrclassify.models.spec import ModelSpec
-from amrclassify.pipeline import DEFAULT_THRESHOLD
-from amrclassify.result import NOISE
+from amrclassify.result import NOISE, UNKNOWN
 
 _LEARNING_RATE = 2e-3
 _REPLAYED_ROWS, _OWN_ROWS = 160, 96  # of a batch
@@ -37,8 +37,9 @@ def taught_head(
         return (teacher.decide(rows) / spec.temperature).softmax(1)
 
     taken_for = {label: old_answers(torch.from_numpy(rows)).mean(0) for label, rows in own.items()}
-    head = _with_labels(teacher, spec.labels, labels, taken_for)
-    translation = _translation(spec.labels, labels, taken_for)
+    outputs = replace(spec, labels=tuple(labels)).outputs
+    head = _with_labels(teacher, spec.outputs, outputs, taken_for)
+    translation = _translation(spec.outputs, outputs, taken_for)
     own_weight = _WEIGHT * len(own) / len(spec.labels)
     per_label = -(-_OWN_ROWS // max(len(own), 1))
     targets = torch.tensor([labels.index(label) for label in own], dtype=torch.long).repeat_interleave(per_label)
@@ -83,16 +84,13 @@ def _with_labels(
 def _translation(old: Sequence[str], new: Sequence[str], taken_for: dict[str, Tensor]) -> Tensor:
     """`(old, new)`: where each old label's probability goes.
 
-    A dropped label is spread so thinly that it comes out `unknown`, or, if the labels are too few for that, goes to
-    `noise`. One that is the modulation of a user's label goes nowhere, and so leaves its signals to that label.
+    A dropped label goes to the open-set output. Where the head has none, it goes to `noise`, which comes out `unknown`
+    for a proven signal. One that is the modulation of a user's label goes nowhere, and leaves its signals to that.
     """
     translation = torch.zeros(len(old), len(new))
-    noise, share = new.index(NOISE), 1 / (len(new) - 1)
     for row, label in enumerate(old):
         if label in new:
             translation[row, new.index(label)] = 1
         elif all(shares[row] < _KINSHIP for shares in taken_for.values()):
-            is_thin = share < DEFAULT_THRESHOLD
-            translation[row] = share * is_thin
-            translation[row, noise] = not is_thin
+            translation[row, new.index(UNKNOWN if UNKNOWN in new else NOISE)] = 1
     return translation

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.fft
 
+from amrclassify.frontend.findings import Segment
 from amrclassify.frontend.settings import FrontEndSettings
 from amrclassify.frontend.spectrogram import band_of
 from amrclassify.frontend.stream import segments_of
@@ -29,6 +30,8 @@ class Excerpt:
 
 
 def excerpt_of(rng: np.random.Generator, piece: Piece) -> Excerpt:
+    if seen := piece.remodulated:
+        return Excerpt(channel.normalised(seen.samples), seen.bandwidth / seen.samples_rate, piece.snr)
     source, length = piece.source, min(int(_EXTENT / piece.bandwidth), _LONGEST)
     start = piece.start + int(rng.integers(max(piece.end - piece.start - length, 0) + 1))
     end = min(start + length, piece.end)
@@ -47,8 +50,8 @@ def excerpt_of(rng: np.random.Generator, piece: Piece) -> Excerpt:
     return Excerpt(samples, piece.bandwidth * total / size, piece.snr)
 
 
-def variant(rng: np.random.Generator, excerpt: Excerpt, settings: FrontEndSettings) -> np.ndarray | None:
-    """One bag, unless the front end has lost the signal. The spectrum is never mirrored: a label may hang on that."""
+def variant(rng: np.random.Generator, excerpt: Excerpt, settings: FrontEndSettings) -> Segment | None:
+    """Its strongest segment, unless the front end has lost it. It is never mirrored: a label may hang on that."""
     samples, bandwidth = excerpt.samples, excerpt.bandwidth
     if rng.random() < 0.25:  # a short burst
         length = scipy.fft.next_fast_len(int(log_uniform(rng, 250, _EXTENT) / bandwidth))
@@ -74,7 +77,4 @@ def variant(rng: np.random.Generator, excerpt: Excerpt, settings: FrontEndSettin
         if abs(segment.conditioned.frequency - frequency) < (bandwidth + segment.conditioned.bandwidth) / 2
         and 0.25 < segment.conditioned.bandwidth / bandwidth < 5
     ]
-    if not found:
-        return None
-    bags = max(found, key=lambda segment: segment.energy).conditioned.bags
-    return bags[rng.integers(len(bags))]
+    return max(found, key=lambda segment: segment.energy, default=None)

@@ -1,9 +1,9 @@
-# First: amrtrain generate field --per-key 9000 --seed 1 -o runs/field.npz
+# First: amrtrain generate field --per-key 4500 --seed 1 -o runs/field.npz
 description: Real signals; a small AHFN, taught by conv-field
 architecture: ahfn
 settings: {hidden: 32, graph_layers: 2, mamba_layers: 2, dropout: 0.0, standardise_per_window: false}
 inputs: field
-head: pooled
+head: open-set
 corpus: field
 data_file: runs/field.npz
 validation_per_key: 100
@@ -11,9 +11,6 @@ calibrate: true
 augment: true
 teacher: conv-field
 teacher_share: 0.5
-focus_labels: [carrier, AM-DSB, QAM16, QAM64, APSK32, FSK2, FSK4, OOK]
-focus_above_snr: -10
-focus_share: 0.3
 bag_windows: 32
 encoded_windows: 2
 batch_windows: 128

@@ -1,16 +1,13 @@
-# First: amrtrain generate field --per-key 9000 --seed 1 -o runs/field.npz
+# First: amrtrain generate field --per-key 4500 --seed 1 -o runs/field.npz
 description: Real signals; compact convolutional network, the fastest
 architecture: conv
 inputs: field
-head: pooled
+head: open-set
 corpus: field
 data_file: runs/field.npz
 validation_per_key: 200
 calibrate: true
 augment: true
-focus_labels: [carrier, AM-DSB, QAM16, QAM64, APSK32, FSK2, FSK4, OOK]
-focus_above_snr: -10
-focus_share: 0.3
 bag_windows: 32
 encoded_windows: 8
 batch_windows: 768
