@@ -83,7 +83,7 @@ class FrontEnd:
             self._is_real = self._detector.is_audio = False
             return None
         if not (self._is_decided and receiver == "auto") and samples.any():
-            is_told = is_audio or receiver != "auto"
+            is_told = receiver != "auto" or (is_audio and self._scale.second != ASSUMED_RATE)
             self._detector.is_audio = receiver != "iq" and (is_told or not is_simulated_baseband(samples))
             self._is_decided = len(samples) >= self._scale.step
         return (samples * np.complex64(axis.conjugate())).real if self._detector.is_audio else None
