@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from amrclassify.models.model import Model
 
 DEFAULT_BACKLOG = 2**26
-_PORT = pmt.intern("pdus")
+PDU_PORT = pmt.intern("pdus")
 _WHOLE_BURST = 2**40  # windows to pool
 _VERDICT = ("label", "confidence", "probabilities", "model")
 _ELEMENTS = (
@@ -75,9 +75,9 @@ class pdu_classifier(gr.basic_block):
         self._ids = count()
         self._skipped_pdus = 0
         self._log = LogOnce(self)
-        self.message_port_register_in(_PORT)
-        self.message_port_register_out(_PORT)
-        self.set_msg_handler(_PORT, self.handle_pdu)
+        self.message_port_register_in(PDU_PORT)
+        self.message_port_register_out(PDU_PORT)
+        self.set_msg_handler(PDU_PORT, self.handle_pdu)
         keep_alive(self)
 
     def set_sample_rate(self, sample_rate: float) -> None:
@@ -104,7 +104,7 @@ class pdu_classifier(gr.basic_block):
             self._log.error("a message passes on unclassified", error)
         except Exception as error:  # if the handler raised, the flowgraph would hang
             self._log.error("classification failed, and the PDU passes on unclassified", error)
-        self.message_port_pub(_PORT, message)
+        self.message_port_pub(PDU_PORT, message)
 
     def _labelled(self, pdu: "pmt.pmt_base") -> "pmt.pmt_base":
         if not pmt.is_pdu(pdu):
@@ -113,7 +113,7 @@ class pdu_classifier(gr.basic_block):
         elements = next((read for fits, read in _ELEMENTS if fits(vector)), None)
         if elements is None:
             raise InputError("it holds bytes or integers: send complex samples")
-        if self.nmsgs(_PORT) * max(pmt.length(vector), WINDOW) > self._backlog:
+        if self.nmsgs(PDU_PORT) * max(pmt.length(vector), WINDOW) > self._backlog:
             self._skipped_pdus += 1
             self._log.warn("bursts come faster than the model names them, so some pass on unclassified")
             return pdu

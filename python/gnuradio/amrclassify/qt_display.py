@@ -1,73 +1,114 @@
 """The `qt_display` block."""
 
 import threading
-from collections import deque
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pmt
 
+from amrclassify import InputError
 from amrclassify.pipeline.intake import UNKNOWN_RATE
 from amrclassify.pipeline.tuner import Tuner
 from gnuradio import gr  # type: ignore[attr-defined]
-from gnuradio.amrclassify.announcer import OFFSET_TAG, offset_shift
-from gnuradio.amrclassify.lifetime import has_ended, keep_alive
+from gnuradio.amrclassify.announcer import FREQ_PORT, OFFSET_TAG, RESULT_PORT, offset_shift
+from gnuradio.amrclassify.buffers import _view
+from gnuradio.amrclassify.classifier import classifier
+from gnuradio.amrclassify.display.samples import Recorder
+from gnuradio.amrclassify.display.scale import Scale
+from gnuradio.amrclassify.display.signals import Inbox, Signal
+from gnuradio.amrclassify.display.waterfall import Waterfall
+from gnuradio.amrclassify.lifetime import has_ended, keep_alive, publishers
 from gnuradio.amrclassify.messages import LogOnce
-from gnuradio.amrclassify.pdu_classifier import result_in
+from gnuradio.amrclassify.pdu_classifier import PDU_PORT, pdu_classifier, result_in
 from gnuradio.amrclassify.radio_tags import COMMAND_PORT, commanded_frequency, radio_reports
-from gnuradio.amrclassify.waterfall import FRAME, Scale, Waterfall
+from gnuradio.amrclassify.thread_state import hold_thread_state, release_thread_state
+from gnuradio.amrclassify.topology import flowgraphs_with
 
 if TYPE_CHECKING:
-    from gnuradio.amrclassify.widget import DisplayWidget
+    from gnuradio.amrclassify.display.widget import DisplayWidget
 
-_PORT = pmt.intern("result")
-_WAITING_FRAMES = 256
-_WAITING_MESSAGES = 256
+TUNE_PORT = pmt.intern("tune")
+DEFAULT_KEPT_SAMPLES = 2**25
+_FEWEST_KEPT_SAMPLES = 2**18
+
+
+class _Recording(NamedTuple):
+    """One tuning of one stream."""
+
+    scale: Scale
+    since: int
+    recorder: Recorder
 
 
 class qt_display(gr.sync_block):
-    """A waterfall that boxes and labels each signal, beside the class probabilities of the strongest.
+    """A spectrum and waterfall to zoom and pause, with a table of the signals, and the details of the one you click.
 
     Inputs: the samples that the classifier gets or gives, and its `result` messages. A `pdu_classifier`'s PDUs give
-    probabilities, and no boxes. The axes follow the radio's tags and the `command` port, as a classifier does.
+    details, and no boxes. The axes follow the radio's tags and the `command` port, as a classifier does.
 
-    The block only copies a few frames aside. The widget draws them when it has time, and what it misses is dropped.
+    Outputs: on `freq`, the selected signal's offset as `("freq" . hertz)`, for a Frequency Xlating FIR Filter. On
+    `tune`, a double-clicked signal's frequency on the air as `{"freq": hertz}`, for a radio source's command port.
+
+    The block only copies the samples aside. The widget draws them when it has time, and never holds up the stream.
 
     Args:
         sample_rate: samples per second, or 0 to take the radio's tags.
         center_frequency: for the frequency axis, in hertz, or 0 to take the radio's tags.
-        title: shown above the waterfall.
+        title: shown above the spectrum.
         seconds: how much of the past the waterfall shows.
+        kept_samples: the most samples, of 8 bytes each, that are kept for zooming and for the signals' pictures.
+
+    Example:
+        display = qt_display(2.4e6, 433.92e6)
+        flowgraph.connect(classifier, display)
+        flowgraph.msg_connect(classifier, "result", display, "result")
+        layout.addWidget(display.qwidget())
     """
 
     def __init__(
-        self, sample_rate: float = 0, center_frequency: float = 0, title: str = "", seconds: float = 10
+        self,
+        sample_rate: float = 0,
+        center_frequency: float = 0,
+        title: str = "",
+        seconds: float = 10,
+        kept_samples: int = DEFAULT_KEPT_SAMPLES,
     ) -> None:
         super().__init__("qt_display", [np.complex64], None)
-        self.title = str(title)
-        self._scale = Scale.checked(sample_rate, center_frequency, seconds)
+        if not kept_samples >= _FEWEST_KEPT_SAMPLES:
+            raise InputError(f"cannot keep only {kept_samples} samples: give at least {_FEWEST_KEPT_SAMPLES}")
+        self.title, self._kept_samples = str(title), kept_samples
+        self._seconds = Scale.checked(sample_rate, center_frequency, seconds).seconds
         self._tuner, self._lock = Tuner(sample_rate, center_frequency), threading.Lock()
-        self.waterfall = Waterfall(self._scale)
-        self._frames: deque[tuple[int, np.ndarray]] = deque(maxlen=_WAITING_FRAMES)
-        self._messages: deque[pmt.pmt_base] = deque(maxlen=_WAITING_MESSAGES)
+        self._position = 0  # as the classifier counts
+        self._recording = self._recording_shown = self._new_recording()
+        self.waterfall = Waterfall(self._recording.scale)
+        self._inbox = Inbox()
         self._widget: DisplayWidget | None = None
-        self._streams = self._stream_shown = 0
-        self._position = self._retuned_at = 0  # as the classifier counts
+        self._classifiers: list[classifier] = []
+        self._burst_classifiers: list[pdu_classifier] = []
+        self._flowgraphs: weakref.WeakSet[object] = weakref.WeakSet()
         self._has_ended = False
         self._log = LogOnce(self)
-        self.message_port_register_in(_PORT)
-        self.set_msg_handler(_PORT, self.handle_result)
-        self.message_port_register_in(COMMAND_PORT)
-        self.set_msg_handler(COMMAND_PORT, self.handle_command)
+        for port, handler in ((RESULT_PORT, self.handle_result), (COMMAND_PORT, self.handle_command)):
+            self.message_port_register_in(port)
+            self.set_msg_handler(port, handler)
+        self.message_port_register_out(FREQ_PORT)
+        self.message_port_register_out(TUNE_PORT)
         keep_alive(self)
 
     def qwidget(self) -> "DisplayWidget":
         """The widget, to add to a layout. Call it on Qt's thread, once there is a QApplication."""
-        from gnuradio.amrclassify.widget import DisplayWidget  # importing the module needs no Qt
+        # Importing the module needs no Qt. This import comes first, so that pyqtgraph takes GNU Radio's binding.
+        from PyQt5.QtWidgets import QApplication
 
-        self._widget = self._widget or DisplayWidget(self.title, self.refresh)
+        from gnuradio.amrclassify.display.widget import DisplayWidget
+
+        if QApplication.instance() is None:  # Qt would abort the program
+            raise InputError("the display has no QApplication: make one first, or set Generate Options to QT GUI")
+        self._widget = self._widget or DisplayWidget(self, self._log)
         return self._widget
 
     def set_sample_rate(self, sample_rate: float) -> None:
@@ -80,19 +121,43 @@ class qt_display(gr.sync_block):
 
     def refresh(self) -> Waterfall:
         """Take in what has arrived. The widget calls this before it draws."""
-        if (self._scale, self._streams) != (self.waterfall.scale, self._stream_shown):
-            self.waterfall, self._stream_shown = Waterfall(self._scale, self._retuned_at), self._streams
-        self.waterfall.add_frames([self._frames.popleft() for _ in range(len(self._frames))])
-        for _ in range(len(self._messages)):
-            message = self._messages.popleft()
+        if (recording := self._recording) is not self._recording_shown:
+            self.waterfall, self._recording_shown = Waterfall(recording.scale, recording.since), recording
+        self.waterfall.advance(recording.recorder.snapshot())
+        messages, waiting = self._inbox.take(self.waterfall.signals.keys() - {self.waterfall.watched})
+        self.waterfall.keep_on(waiting)
+        for message in messages:
             try:
-                self.waterfall.add_result(result_in(message), placed=not pmt.is_pdu(message))
-            except Exception as error:  # PyQt aborts the program if a timer's handler raises
+                self.waterfall.add(Signal.of(result_in(message), is_in_stream=not pmt.is_pdu(message)))
+            except Exception as error:
                 self._log.error("a message is not shown", error)
+        for block in self._classifiers if self._has_ended else ():  # which can publish no more
+            for result in block.last_results():
+                self.waterfall.add(Signal.of(result))
         return self.waterfall
 
+    def skipped(self) -> tuple[int, int]:
+        """How many samples, and how many bursts, have passed unclassified through the blocks that feed `result`."""
+        samples = sum(block.skipped_samples() for block in self._classifiers)
+        return samples, sum(block.skipped_pdus() for block in self._burst_classifiers)
+
+    def publish_offset(self, frequency: float) -> None:
+        """Send a frequency of the axis to `freq`, unless the radio has since been tuned away from it."""
+        scale = self._recording.scale
+        if abs(scale.cycles(frequency)) <= 0.5:
+            self.message_port_pub(FREQ_PORT, pmt.cons(FREQ_PORT, pmt.from_double(frequency - scale.center_frequency)))
+
+    def publish_tuning(self, frequency: float) -> None:
+        """Send a frequency of the axis to `tune`, as a dict, since Soapy's sources refuse a pair."""
+        if self._recording.scale.center_frequency:
+            self.message_port_pub(TUNE_PORT, pmt.to_pmt({"freq": float(frequency)}))
+        elif not pmt.is_null(self.message_subscribers(TUNE_PORT)):
+            self._log.warn(
+                "the radio is not retuned, as its frequency is not known: give the display's center_frequency"
+            )
+
     def handle_result(self, message: "pmt.pmt_base") -> None:
-        self._messages.append(message)
+        self._inbox.put(message)
 
     def handle_command(self, command: "pmt.pmt_base") -> None:
         if (frequency := commanded_frequency(command, self._log)) is not None:
@@ -100,51 +165,66 @@ class qt_display(gr.sync_block):
                 self._tuner.command_frequency(frequency)
 
     def start(self) -> bool:
+        hold_thread_state()
         if self._has_ended:
-            self._streams += 1
-            self._position = self._retuned_at = 0
-        self._frame_at, self._frame, self._filled = self._position, np.empty(FRAME, np.complex64), 0
+            with self._lock:
+                self._position, self._has_ended = 0, False
+                self._recording = self._new_recording()
+        self._classifiers = publishers(classifier, RESULT_PORT, self)
+        self._burst_classifiers = publishers(pdu_classifier, PDU_PORT, self)
+        for flowgraph in flowgraphs_with(self):
+            if flowgraph._impl not in self._flowgraphs:
+                self._flowgraphs.add(flowgraph._impl)
+                weakref.finalize(flowgraph._impl, self._release_samples).atexit = False
         return True
 
     def stop(self) -> bool:
         self._has_ended = has_ended(self)
+        release_thread_state()
         return True
 
+    def handle_general_work(self, count: int, arrived: list[int], inputs: list[Any], outputs: list[Any]) -> int:
+        # GNU Radio's own wrapping of the buffer would cost more than all that `work` does.
+        self.gateway.consume(0, self.work([_view(inputs[0], count)], []))
+        return count
+
     def work(self, input_items: list[np.ndarray], output_items: list[np.ndarray]) -> int:
-        samples = input_items[0]
-        self._read_tags(len(samples))
-        first = self._position
-        self._position += len(samples)
-        if len(self._frames) == _WAITING_FRAMES:
-            self._frame_at, self._filled = self._position, 0
-        while (start := self._frame_at + self._filled) < self._position:
-            part = samples[start - first : start - first + FRAME - self._filled]
-            self._frame[self._filled : self._filled + len(part)] = part
-            self._filled += len(part)
-            if self._filled == FRAME:
-                self._frames.append((self._frame_at, self._frame.copy()))
-                self._frame_at, self._filled = self._frame_at + self._scale.stride, 0
+        samples, first, done = input_items[0], self.gateway.nitems_read(0), 0
+        if tags := self.gateway.get_tags_in_range(0, first, first + len(samples)):
+            for tag in tags:
+                if pmt.eq(tag.key, OFFSET_TAG):
+                    self._position = first + offset_shift(tag)
+            for index, report in radio_reports(((tag.offset - first, tag) for tag in tags), self._log):
+                self._record(samples[done:index])
+                with self._retuning():
+                    self._tuner.report(**report)
+                done = index
+        self._record(samples[done:])
         return len(samples)
 
-    def _read_tags(self, count: int) -> None:
-        first, done = self.nitems_read(0), 0
-        tags = self.get_tags_in_range(0, first, first + count)
-        for tag in tags:
-            if pmt.eq(tag.key, OFFSET_TAG):
-                self._position = self._frame_at = first + offset_shift(tag)
-                self._filled = 0
-        for index, report in radio_reports(((tag.offset - first, tag) for tag in tags), self._log):
-            with self._retuning(index):
-                self._tuner.advance(index - done)
-                self._tuner.report(**report)
-            done = index
-        self._tuner.advance(count - done)
+    def _record(self, samples: np.ndarray) -> None:
+        with self._lock:
+            self._recording.recorder.write(self._position, samples)
+            self._position += len(samples)
+            self._tuner.advance(len(samples))
+
+    def _release_samples(self) -> None:
+        """This block outlives its flowgraphs, and its samples should not."""
+        if not list(self._flowgraphs):
+            for recording in (self._recording, self._recording_shown):
+                recording.recorder.clear()
+            self.waterfall.samples = self._recording_shown.recorder.snapshot()
 
     @contextmanager
-    def _retuning(self, samples_ahead: int = 0) -> Iterator[None]:
+    def _retuning(self) -> Iterator[None]:
         with self._lock:
             yield
-            rate, frequency = self._tuner.sample_rate, self._tuner.center_frequency
-            scale = Scale(0 if rate == UNKNOWN_RATE else rate, frequency or 0, self._scale.seconds)
-            if scale != self._scale:
-                self._retuned_at, self._scale = self._position + samples_ahead, scale
+            if (recording := self._new_recording()).scale != self._recording.scale:
+                self._recording = recording
+
+    def _new_recording(self) -> _Recording:
+        rate, frequency = self._tuner.sample_rate, self._tuner.center_frequency
+        scale = Scale(0 if rate == UNKNOWN_RATE else rate, frequency or 0, self._seconds)
+        # A little more than the waterfall spans, for the frames of its last row.
+        kept = min(scale.span + scale.span // 16 + _FEWEST_KEPT_SAMPLES, self._kept_samples)
+        return _Recording(scale, self._position, Recorder(self._position, int(kept)))

@@ -1,0 +1,1 @@
+"""The parts of the `qt_display` block. Only `widget.py` and the panes that it imports need Qt."""
