@@ -117,7 +117,7 @@ class PicturePane(QWidget):
     def _is_due(self, signal: Signal, waterfall: Waterfall) -> bool:
         """No sample is cut out twice, which bounds the cost for a narrow signal."""
         shown = self._signal
-        if shown is None or (shown.key, shown.name) != (signal.key, signal.name):
+        if shown is None or _identity(shown) != _identity(signal):
             return True
         assert signal.box and shown.box
         if self.picture.kind == "none":  # a Result can arrive ahead of its samples
@@ -142,3 +142,7 @@ class PicturePane(QWidget):
             reach = np.nanpercentile(np.abs(picture.y), 99)
             heights = {"frequency": (-1.3 * reach, 1.3 * reach), "envelope": (0, 1.05), "spectrum": (-reach - 3, 3)}
             self._plot.setRange(xRange=(picture.x[0], picture.x[-1]), yRange=heights[picture.kind], padding=0)
+
+
+def _identity(signal: Signal) -> tuple:
+    return signal.key, signal.name, signal.result.final
