@@ -22,6 +22,7 @@ Measurement = Literal[
     "pulse_width",
     "pulse_ratio",
     "pilot",
+    "alternations",
 ]
 _MOST_VALUES = 32
 
@@ -94,6 +95,7 @@ class Mode(_Fields, frozen=True, kw_only=True):
     pulse_width: Values | None = None
     pulse_ratio: Values | None = None
     pilot: Values | None = None
+    alternations: Values | None = None
     frequencies: Values | None = None
     subcarrier: Values | None = None  # the rest then describes what is on this audio tone
     carried_by: Literal["FM", "AM"] = "FM"

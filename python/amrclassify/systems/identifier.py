@@ -1,13 +1,101 @@
 """One signal's system, from its segments and its measurements."""
 
+import math
+from collections import Counter, defaultdict
+
 from amrclassify.frontend.findings import Segment
-from amrclassify.result import Result
+from amrclassify.measurement.look import Look
+from amrclassify.result import UNKNOWN, Result
+from amrclassify.systems.catalogue import Catalogue, load_catalogue
+from amrclassify.systems.fit import Fit, fits, is_elsewhere, measurements_of
+from amrclassify.systems.history import History
+from amrclassify.systems.patterns import Pattern
+from amrclassify.systems.search import Search, Trial
+
+FALSE_MATCH = 1e-5  # the chance that one pattern is found by accident, the first time that a signal is searched for it
+
+_PROOF = -math.log(FALSE_MATCH)
+_MOST_CANDIDATES = 10
+_EAGER_SEGMENTS = 6  # likely patterns are sought in each of these, and then in one of every few
+_FEW = 3
+_THOROUGH_SEGMENTS = 1, 3, 12, 48  # doubtful ones are sought in these, and then as rarely as the last
 
 
 class Identifier:
+    """Give it each segment of one signal, and ask for its system at any time."""
+
+    def __init__(self, catalogue: Catalogue | None = None) -> None:
+        self._catalogue = catalogue or load_catalogue()
+        self._history = History()
+        self._segments = 0  # full ones
+        self._searches: Counter[Pattern] = Counter()
+        self._proofs: dict[Pattern, float] = {}  # with their evidence
+        self._put_off: tuple[Search, list[Trial]] | None = None
+        self._label = UNKNOWN
+        self._is_demodulated = False
+        self._measured: dict[str, float] = {}
+
     def add(self, segment: Segment, so_far: Result) -> None:
         """`so_far` describes the signal with this segment, under its likeliest built-in label."""
+        self._label, self._is_demodulated, self._put_off = so_far.label, segment.is_demodulated, None
+        if so_far.sample_rate == 1 or self._proven(so_far):
+            return
+        is_first, self._segments = not self._segments, self._segments + segment.is_full
+        count = self._segments
+        if not (look := Look.at(segment, so_far.sample_rate)):
+            return
+        self._history.add(segment, look, so_far.sample_rate)
+        # A receiver's audio is one signal, which costs little, and a packet may come at any time in it.
+        if count > _EAGER_SEGMENTS and count % _FEW and not (segment.is_audio or segment.is_demodulated):
+            return
+        search = Search(segment, look, so_far, self._history)
+        likely, doubtful = search.trials(self._catalogue.patterns)
+        is_thorough = segment.is_full and (count in _THOROUGH_SEGMENTS or not count % _THOROUGH_SEGMENTS[-1])
+        if is_first or is_thorough:
+            self._measured |= search.measurements(self._catalogue.modes, is_first)
+        elif count > _THOROUGH_SEGMENTS[1]:  # these cost far more than the rest
+            likely = [trial for trial in likely if trial.pattern.domain != "subcarriers"]
+        self._try(search, likely)
+        if is_thorough and not (self._proofs or self._named(so_far)[0]):
+            self._try(search, doubtful)
+        elif not count:  # in case the signal ends here
+            self._put_off = search, doubtful
+        search.expire()
+
+    def _try(self, search: Search, trials: list[Trial]) -> None:
+        self._searches.update({trial.pattern for trial in trials})
+        for trial in trials:
+            # The more often a long signal is searched, the more it takes.
+            evidence = search.evidence(trial) - math.log(self._searches[trial.pattern])
+            if evidence > self._proofs.get(trial.pattern, _PROOF):
+                self._proofs[trial.pattern] = evidence
+
+    def _proven(self, result: Result) -> str | None:
+        """Where the words of several systems were found, one must be ahead by as much again, or alone on its frequency."""
+        totals: dict[str, float] = defaultdict(float)
+        for pattern, evidence in self._proofs.items():
+            totals[pattern.system] += evidence
+        leaders = {system for system, total in totals.items() if total > max(totals.values()) - _PROOF}
+        if len(leaders) > 1:
+            leaders &= {pattern.system for pattern in self._proofs if not is_elsewhere(pattern.mode, result)}
+        return leaders.pop() if len(leaders) == 1 else None
+
+    def _named(self, result: Result) -> tuple[str | None, list[Fit]]:
+        measured = measurements_of(result, self._is_demodulated) | self._measured
+        allowed = fits(self._catalogue.modes, self._label, measured, result)
+        if self._proofs:
+            return self._proven(result), allowed
+        unique = {fit.system for fit in allowed if fit.is_unique}
+        return unique.pop() if len(unique) == 1 else None, allowed
 
     def identify(self, result: Result) -> tuple[str | None, tuple[str, ...] | None]:
         """The Result's `system` and `candidates`."""
-        return None, None
+        if result.sample_rate == 1:
+            return None, None
+        system, allowed = self._named(result)
+        if result.final and self._put_off and not (system or self._proofs):
+            self._try(*self._put_off)
+            self._put_off, system = None, self._proven(result) or system
+        found = sorted(self._proofs, key=lambda pattern: -self._proofs[pattern])
+        ranked = [system, *(pattern.system for pattern in found), *(fit.system for fit in allowed)]
+        return system, tuple(dict.fromkeys(filter(None, ranked)))[:_MOST_CANDIDATES] or None

@@ -1,5 +1,6 @@
 """From the catalogue's sync words to the symbols that a receiver sees."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +15,9 @@ _MOST_TONES = 128
 _SHORTEST_WORD = 6
 _DATA = -1  # stands for a symbol that is not fixed
 _PIECE = re.compile(r"(?:0x(?P<hex>[0-9a-fA-F]+)|(?P<digits>[0-9.]+))(?:\*(?P<times>[0-9]{1,4}))?")
-_NOISE_LIKE = 64, 0.5  # symbols, and the most that the word is like itself when shifted
+_LONG_WORD = 64  # symbols
+_FEW_BITS = 18
+_RHYTHM = 0.65  # how like itself a word is when shifted
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +32,21 @@ class Word:
         return int(self.offsets[-1]) + 1
 
     @cached_property
-    def is_noise_like(self) -> bool:
-        """No periodic signal resembles such a word, so it may be taken with many errors."""
-        if len(self.symbols) < _NOISE_LIKE[0]:
+    def is_rhythm(self) -> bool:
+        """Whether it is short, or repeats itself. A periodic signal of another kind could then hold it too."""
+        if self.levels.ndim > 1:
             return False
-        values = self.levels[self.symbols] - self.levels[self.symbols].mean()
-        likeness = np.abs(np.correlate(values, values, "full")[len(values) - 1 :])
-        return bool(likeness[1:30].max() < _NOISE_LIKE[1] * likeness[0])
+        if len(self.symbols) * math.log2(len(self.levels)) < _FEW_BITS or len(set(self.symbols.tolist())) == 1:
+            return True
+        values = np.zeros(self.span, np.complex64)
+        values[self.offsets] = self.levels[self.symbols] - self.levels[self.symbols].mean()
+        likeness = np.abs(np.fft.ifft(np.abs(np.fft.fft(values, 2 * self.span)) ** 2)[: self.span])
+        return bool(likeness[2:].max() > _RHYTHM * likeness[0])
+
+    @property
+    def is_noise_like(self) -> bool:
+        """Nothing else resembles such a word, so it may be taken with many errors."""
+        return len(self.symbols) >= _LONG_WORD and not self.is_rhythm
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +67,10 @@ class Pattern:
     @cached_property
     def span(self) -> int:
         return min(word.span for word in self.words)
+
+    @cached_property
+    def is_rhythm(self) -> bool:
+        return self.domain != "subcarriers" and all(word.is_rhythm for word in self.words)
 
 
 def pattern_of(system: str, mode: Mode, sync: Sync) -> Pattern:

@@ -17,14 +17,16 @@
       sync: [{in: phase, words: 10110111000, levels: [0, 180], period: 11}]
 
 - name: BLE
-  description: Bluetooth Low Energy. Only advertisements have a fixed address to prove it.
+  description: Bluetooth Low Energy. Only advertisements have a fixed address, so the rest are told by measurement.
   decoder: BTLE
   source: BTLE, btle_rx.c
   frequencies: 2.402G..2.48G
   label: FSK2
+  burst: 44e-6..2.2e-3
+  unique: [symbol_rate, deviation, burst, alternations]
   modes:
-    - {symbol_rate: 1M, deviation: 225k..275k, bandwidth: 750k..1.2M, sync: [{words: 0x556B7D9171}]}
-    - {symbol_rate: 2M, deviation: 450k..550k, bandwidth: 1.5M..2.4M, sync: [{words: 0x55556B7D9171}]}
+    - {symbol_rate: 1M, deviation: 250k, bandwidth: 750k..1.2M, alternations: 9..64, sync: [{words: 0x556B7D9171}]}
+    - {symbol_rate: 2M, deviation: 500k, bandwidth: 1.5M..2.4M, alternations: 16..64, sync: [{words: 0x55556B7D9171}]}
 
 - name: ZigBee
   description: IEEE 802.15.4 at 2.4 GHz, which Thread and WirelessHART use too.
@@ -46,10 +48,10 @@
   label: CHIRP
   unique: [chirp_rate, bandwidth]
   modes:
-    - {bandwidth: 62.5k, chirp_rate: [953.7k, 1.9073M, 3.8147M, 7.6294M, 15.259M, 30.518M]}
-    - {bandwidth: 125k, chirp_rate: [3.8147M, 7.6294M, 15.259M, 30.518M, 61.035M, 122.07M, 244.14M]}
-    - {bandwidth: 250k, chirp_rate: [15.259M, 30.518M, 61.035M, 122.07M, 244.14M, 488.28M, 976.56M]}
-    - {bandwidth: 500k, chirp_rate: [61.035M, 122.07M, 244.14M, 488.28M, 976.56M, 1.9531G, 3.9063G]}
+    - {bandwidth: 62.5k..100k, chirp_rate: [953.7k, 1.9073M, 3.8147M, 7.6294M, 15.259M, 30.518M]}
+    - {bandwidth: 125k..200k, chirp_rate: [3.8147M, 7.6294M, 15.259M, 30.518M, 61.035M, 122.07M, 244.14M]}
+    - {bandwidth: 250k..400k, chirp_rate: [15.259M, 30.518M, 61.035M, 122.07M, 244.14M, 488.28M, 976.56M]}
+    - {bandwidth: 500k..800k, chirp_rate: [61.035M, 122.07M, 244.14M, 488.28M, 976.56M, 1.9531G, 3.9063G]}
 
 - name: wM-Bus
   description: Europe's wireless utility meters, in modes T, C and S (EN 13757-4).

@@ -18,7 +18,7 @@
   decoder: KiwiSDR's timecode extension
   source: c-max-time.com, on MSF
   frequencies: 60k
-  label: OOK
+  label: [OOK, AM-DSB, carrier, BPSK]
   bandwidth: 1..300
   sync:
     - {in: envelope, rate: 10, words: 0.11111111*12}
@@ -29,7 +29,7 @@
   decoder: KiwiSDR's timecode extension
   source: KiwiSDR, wwvb.js; the time-nuts list
   frequencies: 60k
-  label: [OOK, BPSK]
+  label: [OOK, AM-DSB, carrier, BPSK]
   bandwidth: 1..300
   sync: [{in: envelope, rate: 10, preamble: 0000000011 00...11111*9, words: 0000000011 00}]
 
@@ -38,7 +38,7 @@
   decoder: KiwiSDR's timecode extension
   source: the time-nuts list
   frequencies: [40k, 60k]
-  label: OOK
+  label: [OOK, AM-DSB, carrier, BPSK]
   bandwidth: 1..300
   sync: [{in: envelope, rate: 10, preamble: 1100000000 11111...00*9, words: 1100000000 11}]
 

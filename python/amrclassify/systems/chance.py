@@ -1,0 +1,91 @@
+"""How unlikely it is that a signal matches a word by accident.
+
+The null hypothesis is that the word's place holds more of the same: symbols drawn from a Markov model of those around
+it. So an alternating preamble, a slower signal or Manchester code proves nothing by resembling a word. Evidence is
+-ln(chance), in nats. Each figure is a likelihood ratio, which by Markov's inequality passes L with a chance under 1/L.
+"""
+
+import math
+
+import numpy as np
+from numba import njit
+
+MISSING = -1  # a symbol that was not received
+CONTEXT = 24  # symbols on each side of a match, which tell new data from a frame that is sent again
+
+_PRIOR = 6.0  # symbols' worth of trust that the past does not matter
+_SHORT_WORD = 64  # a longer one is itself part of the evidence of what the signal usually does
+_SAME_CONTEXT = 0.85
+_SLIP = 0.8, 1e-3  # of a repeat from its place: symbols, and a share of the distance
+_MOST_REPEATS = 24
+
+
+@njit(cache=True, nogil=True)
+def log_choices(n: float, k: float) -> float:
+    return math.lgamma(n + 1.0) - math.lgamma(k + 1.0) - math.lgamma(max(n - k, 0.0) + 1.0)
+
+
+@njit(cache=True, nogil=True)
+def surprise(decided: np.ndarray, first: int, offsets: np.ndarray, symbols: np.ndarray, levels: int) -> float:
+    """The evidence of a word at `decided[first]`, with its errors, before allowing for the places that were tried."""
+    memory = 8 if levels == 2 else 16 if levels == 4 else levels  # states: three, two or one symbols
+    span = offsets[-1] + 1
+    states, counts, shares = np.zeros(len(decided), np.int64), np.zeros((2 * memory, levels)), np.full(levels, 0.5)
+    past = 0
+    for index, symbol in enumerate(decided):
+        states[index] = 2 * past + index % 2
+        if symbol != MISSING:
+            past = (past * levels + symbol) % memory
+            if span > _SHORT_WORD or not first <= index < first + span:
+                counts[states[index], symbol] += 1
+                shares[symbol] += 1
+    shares /= shares.sum()
+    total, known, errors = 0.0, 0, 0
+    for place in range(len(offsets)):
+        index, symbol = first + offsets[place], symbols[place]
+        if decided[index] != MISSING:
+            usual = (counts[states[index], symbol] + _PRIOR * shares[symbol]) / (counts[states[index]].sum() + _PRIOR)
+            is_right = decided[index] == symbol
+            total -= math.log(usual if is_right else 1 - usual)
+            known, errors = known + 1, errors + (not is_right)
+    at_random = (known - errors) * math.log(levels) - errors * math.log(1 - 1 / levels)
+    return min(total, at_random) - log_choices(float(known), float(errors)) - math.log(errors + 1.0)
+
+
+@njit(cache=True, nogil=True)
+def combined(places: np.ndarray, surprises: np.ndarray, contexts: np.ndarray, length: float, period: float) -> float:
+    """The evidence of all the matches of one word in `length` symbols, whose `places` rise.
+
+    A repeat at a multiple of `period` had few places to be in, and so counts for more. One amid the same symbols as an
+    earlier match is the same accident again, and counts for nothing.
+    """
+    best = 0.0
+    tried = 2 * length  # at two timings in each symbol
+    counted = np.empty(_MOST_REPEATS, np.int64)
+    for anchor in range(len(places)):
+        for is_periodic in (False, True):
+            if (is_periodic and not period) or (not is_periodic and anchor):
+                continue
+            total, count, counted[0] = surprises[anchor], 1, anchor
+            best = max(best, total - math.log(tried))
+            for later in range(anchor + 1, len(places)):
+                distance, cost = places[later] - places[counted[count - 1]], 0.0
+                if is_periodic:
+                    slip = _SLIP[0] + _SLIP[1] * distance
+                    if distance < period / 2 or abs(distance - round(distance / period) * period) > slip:
+                        continue
+                    cost = math.log(2 * slip)
+                is_new = surprises[later] > cost + (1.0 if is_periodic else math.log(tried))
+                for earlier in counted[:count]:
+                    is_new = is_new and (contexts[earlier] == contexts[later]).sum() < _SAME_CONTEXT * 2 * CONTEXT
+                if is_new and count < _MOST_REPEATS:
+                    total, counted[count], count = total + surprises[later] - cost, later, count + 1
+                    if is_periodic:  # which of the frames between them hold it
+                        frames = round((places[later] - places[anchor]) / period)
+                        choices = math.log(tried * frames * count) + log_choices(frames - 1.0, count - 2.0)
+                    else:
+                        choices = math.log(count) + log_choices(tried, float(count))
+                    best = max(best, total - choices)
+            if not is_periodic:
+                best = max(best, surprises.max() - math.log(tried))
+    return best

@@ -1,0 +1,171 @@
+"""A stretch of one signal as the correlator reads it: its frequency, phase steps, envelope, tones or subcarriers."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+import scipy.fft
+from numba import njit
+from numpy.lib.stride_tricks import sliding_window_view
+
+from amrclassify.frontend.spectrogram import band_of, power_of
+from amrclassify.frontend.spectrum import runs
+from amrclassify.measurement.look import Look, smoothed
+from amrclassify.systems.chance import MISSING
+from amrclassify.systems.correlator import TIMINGS
+
+_FADE = 64  # samples over which a signal's level is taken to be steady
+_CLICK = 0.3  # of that level: the frequency of a weaker sample counts for less
+_CENTRING = 64  # symbols over which the middle of two tones is found
+_RISE = 18  # samples, by which `Look.is_on` is late
+_OPENING = 32  # symbols; a transmitter may send a bare carrier before its preamble
+_BINS_PER_SYMBOL_RATE = 2
+_SUBCARRIERS = 270  # around the centre, that are searched
+_PILOT_CYCLES = 200
+_PILOT_ERROR = 5e-4
+_CLEAR_PILOT = 40.0  # times the median power around it; noise passes that in one bin of a million million
+_FAINTEST_PILOT = 0.002  # its deviation, over the bandwidth; a tone's distortion is less
+
+
+class Demodulator:
+    """Keeps what several patterns share. Rates are in hertz."""
+
+    def __init__(self, look: Look) -> None:
+        self.look = look
+        self.seconds = len(look.samples) / look.rate
+        self._soft: dict[tuple[str, float], np.ndarray] = {}
+        self._subcarriers: dict[tuple[str, float, float], Demodulator] = {}
+        self._audio_spectra: dict[str, np.ndarray] = {}
+        self._spectrograms: dict[float, np.ndarray] = {}
+
+    @cached_property
+    def _frequency(self) -> np.ndarray:
+        """With a discriminator's clicks damped, and without noise's bias to the centre."""
+        power = np.abs(self.look.turns)
+        return self.look.frequency * power * _limiter_gain(power, _FADE)
+
+    def soft_symbols(self, domain: str, rate: float, compared_with: tuple[int, ...] = ()) -> np.ndarray:
+        """`TIMINGS` for each symbol."""
+        if (domain, rate) not in self._soft:
+            self._soft[domain, rate] = self._demodulated(domain, self.look.rate / rate)
+        soft = self._soft[domain, rate]
+        if not compared_with or len(soft) <= (first := TIMINGS * max(compared_with)):
+            return soft[: 0 if compared_with else None]
+        signs = np.sign(soft - smoothed(soft, TIMINGS * _CENTRING))
+        return math.prod((signs[first - TIMINGS * lag : -TIMINGS * lag] for lag in compared_with), start=signs[first:])
+
+    def _demodulated(self, domain: str, length: float) -> np.ndarray:
+        """`length` is a symbol's, in samples. Most of it is averaged: shaped pulses overlap at their ends."""
+        if domain == "frequency":
+            return moving_means(self._frequency, 0.8 * length, length / TIMINGS)
+        if domain == "envelope":
+            return moving_means(np.abs(self.look.samples), 0.6 * length, length / TIMINGS)
+        symbols = moving_means(self.look.samples, 0.7 * length, length / TIMINGS)
+        steps = symbols[TIMINGS:] * symbols[:-TIMINGS].conj()
+        return steps * _limiter_gain(np.abs(steps), TIMINGS * _FADE)
+
+    def subcarrier(self, carried_by: str, frequency: float, width: float) -> "Demodulator":
+        """What an FM or AM signal carries in this band of its audio."""
+        if (key := (carried_by, frequency, width)) not in self._subcarriers:
+            length = scipy.fft.next_fast_len(len(self.look.samples), real=True)
+            if carried_by not in self._audio_spectra:
+                audio = self._frequency if carried_by == "FM" else np.abs(self.look.samples)
+                self._audio_spectra[carried_by] = scipy.fft.rfft(audio - audio.mean(), length, norm="ortho")
+            centre, reach = (round(hertz / self.look.rate * length) for hertz in (frequency, width / 2))
+            size, room = scipy.fft.next_fast_len(5 * reach + 1), (centre - reach, min(centre + reach, length // 2))
+            band = band_of(self._audio_spectra[carried_by], centre - size // 2, size, (max(room[0], 0), room[1]))
+            samples = scipy.fft.ifft(scipy.fft.ifftshift(band), norm="ortho")
+            self._subcarriers[key] = Demodulator(Look(samples, self.look.rate * size / length, 2 * reach / size, 0.0))
+        return self._subcarriers[key]
+
+    def _spectrogram(self, rate: float) -> np.ndarray:
+        """Complex spectra of one symbol each, in bins of half the rate, with zero in the middle."""
+        # At a whole number of samples per symbol, the bins lie exactly on the tones.
+        length = scipy.fft.next_fast_len(math.ceil(self.look.rate / rate))
+        samples = resampled(self.look.samples, length * rate / self.look.rate)
+        if len(samples) < length:
+            return np.zeros((0, _BINS_PER_SYMBOL_RATE * length), np.complex64)
+        starts = np.rint(np.arange(0, len(samples) - length + 0.01, length / TIMINGS)).astype(np.intp)
+        frames = sliding_window_view(samples, length)[starts]
+        return scipy.fft.fftshift(scipy.fft.fft(frames, _BINS_PER_SYMBOL_RATE * length), 1)
+
+    def strongest_tones(self, rate: float, count: int, spacing: int) -> np.ndarray:
+        """At each time, for each comb of `count` tones that reaches into the signal's band."""
+        if rate not in self._spectrograms:
+            self._spectrograms[rate] = power_of(self._spectrogram(rate))
+        power, stride = self._spectrograms[rate], _BINS_PER_SYMBOL_RATE * spacing
+        comb, middle = stride * (count - 1), power.shape[1] // 2
+        reach = min(math.ceil(1.7 * self.look.bandwidth * self.look.rate / rate), middle - 1)
+        padded = np.pad(power, ((0, 0), (comb, comb)))[:, middle - reach :]
+        most = np.full((len(power), 2 * reach + comb + 1), 1e-6 * power.sum() / (power.size + 1), np.float32)
+        strongest = np.full(most.shape, MISSING, np.int8)
+        for tone in range(count):
+            here = padded[:, stride * tone :][:, : most.shape[1]]
+            np.copyto(strongest, tone, where=here > most)
+            np.maximum(most, here, out=most)
+        return strongest
+
+    def subcarrier_steps(self, spacing: float) -> tuple[np.ndarray, int]:
+        """For `search_subcarriers`: a row for each timing and each half of a spacing, and the rows' length."""
+        spectra = self._spectrogram(spacing)
+        middle, reach = spectra.shape[1] // 2, min(_SUBCARRIERS, spectra.shape[1] // 2)
+        spectra = spectra[:, middle - reach : middle + reach]
+        rows = np.concatenate([spectra[:, half::_BINS_PER_SYMBOL_RATE] for half in range(_BINS_PER_SYMBOL_RATE)])
+        steps = rows[:, 1:] * rows[:, :-1].conj()
+        steps /= np.abs(steps) + np.float32(1e-30)
+        return scipy.fft.fft(steps, scipy.fft.next_fast_len(reach)), reach - 1
+
+    def alternations(self, rate: float) -> int:
+        """The most symbols in a row that alternate in frequency, among its first."""
+        rise = max(int(self.look.is_on.argmax()) - _RISE, 0) * rate / self.look.rate
+        soft = self.soft_symbols("frequency", rate)[TIMINGS * int(rise) :]
+        timing = max(range(TIMINGS), key=lambda first: np.abs(soft[first::TIMINGS][: 4 * _OPENING]).sum())
+        changes = np.diff(soft[timing::TIMINGS][: 2 * _OPENING] > 0)
+        return 1 + max((end - first for first, end in runs(changes) if first < _OPENING), default=0)
+
+    def is_long_enough_for(self, pilot: float) -> bool:
+        return self.seconds * pilot >= _PILOT_CYCLES
+
+    def has_pilot(self, pilot: float) -> bool:
+        """Whether its frequency carries a steady tone there, and no stronger one nearby."""
+        if not self.is_long_enough_for(pilot) or pilot > 0.4 * self.look.rate:
+            return False
+        window = np.hanning(len(self._frequency)).astype(np.float32)
+        size = scipy.fft.next_fast_len(len(window), real=True)
+        power = power_of(scipy.fft.rfft(self._frequency * window, size) * (2 / window.sum()))
+        place = pilot / self.look.rate * size
+        near = power[(first := int(0.85 * place)) : int(1.15 * place)]
+        return bool(
+            abs(first + near.argmax() - place) < 1 + _PILOT_ERROR * place
+            and near.max() > max(_CLEAR_PILOT * np.median(near), (_FAINTEST_PILOT * self.look.bandwidth) ** 2)
+        )
+
+
+def _limiter_gain(magnitudes: np.ndarray, span: int) -> np.ndarray:
+    """It evens out fading, but does not lift a brief dip, which is mostly noise."""
+    return 1 / (magnitudes + _CLICK * np.abs(smoothed(magnitudes, span)) + np.float32(1e-20))
+
+
+@njit(cache=True, nogil=True)
+def moving_means(values: np.ndarray, length: float, step: float) -> np.ndarray:
+    """Over `length` samples, every `step`. Neither need be whole."""
+    length = max(length, 1.0)
+    means = np.empty(max(int((len(values) - length - 1) / step), 0), values.dtype)
+    total, first, end = values[:0].sum() * 1.0, 0, 0  # of the whole samples from `first` up to `end`
+    for index in range(len(means)):
+        start, stop = index * step, index * step + length
+        while end + 1 <= stop:
+            total, end = total + values[end], end + 1
+        while first + 1 <= start:
+            total, first = total - values[first], first + 1
+        means[index] = (total + (stop - end) * values[end] - (start - first) * values[first]) / length
+    return means
+
+
+def resampled(samples: np.ndarray, ratio: float) -> np.ndarray:
+    """At `ratio` times the rate, to within one sample over the whole length."""
+    length = scipy.fft.next_fast_len(len(samples))
+    size = max(round(length * ratio), 1)
+    spectrum = scipy.fft.fftshift(scipy.fft.fft(samples, length, norm="forward"))
+    band = band_of(spectrum, length // 2 - size // 2, size, (0, length))
+    return scipy.fft.ifft(scipy.fft.ifftshift(band), norm="forward")[: round(len(samples) * ratio)]

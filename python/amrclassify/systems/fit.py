@@ -1,0 +1,92 @@
+"""Which systems a signal's measurements allow."""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+from amrclassify.labels import facts_of
+from amrclassify.result import Result
+from amrclassify.systems.entry import Mode, Values
+
+# How far a measurement may lie from the catalogue's figure, as the logarithm of their ratio. The telling ones are first.
+_TOLERANCES = {
+    "symbol_rate": 0.02,
+    "subcarrier_spacing": 0.003,
+    "chirp_rate": 0.01,
+    "tones": 0.05,
+    "cyclic_prefix": 0.12,
+    "pilot": 0.001,
+    "alternations": 0.01,
+    "deviation": 0.2,
+    "pulse_width": 0.1,
+    "pulse_ratio": 0.1,
+    "bandwidth": 0.35,
+    "burst": 0.2,
+}
+WIDEST_CARRIER = 60e3  # hertz, of FM or AM that may have a modem on a subcarrier
+_CHANNEL = 2e-5  # of an RF frequency: a radio's error
+
+
+class Fit(NamedTuple):
+    """Better fits sort first."""
+
+    is_elsewhere: bool  # the RF frequency is known, and is none of its usual ones
+    is_of_other_label: bool
+    error: float  # less for each measurement that agrees, the more so the closer it is
+    system: str
+    is_unique: bool
+
+
+def measurements_of(result: Result, is_demodulated: bool) -> dict[str, float]:
+    """Those that are known, by the catalogue's names for them."""
+    widths = result.pulse_widths or ()
+    known = {name: getattr(result, name, None) for name in _TOLERANCES} | {
+        "bandwidth": None if is_demodulated else result.bandwidth,
+        "chirp_rate": result.chirp_rate and abs(result.chirp_rate),
+        "burst": (result.end_offset - result.start_offset) / result.sample_rate if result.final else None,
+        "pulse_width": widths[0] if widths else None,
+        "pulse_ratio": widths[-1] / widths[0] if len(widths) > 1 else None,
+    }
+    return {name: value for name, value in known.items() if value}
+
+
+def fits(modes: tuple[tuple[str, Mode], ...], label: str, measured: dict[str, float], result: Result) -> list[Fit]:
+    """Those modes of the label's family with which no measurement disagrees, best first."""
+    family, found = facts_of(label).family, []
+    for system, mode in modes:
+        is_carried = bool(mode.subcarrier) and family == mode.carried_by
+        if family in families_of(mode) and (error := _error(mode, measured)) is not None:
+            is_unique = bool(mode.unique) and all(name in measured for name in mode.unique)
+        elif is_carried and measured.get("bandwidth", 0) < WIDEST_CARRIER:
+            error, is_unique = 0.0, False
+        else:
+            continue
+        is_of_other_label = mode.label is not None and label not in mode.label.each
+        found.append(Fit(is_elsewhere(mode, result), is_of_other_label, error, system, is_unique))
+    return sorted(found)
+
+
+@lru_cache(maxsize=4096)
+def families_of(mode: Mode) -> frozenset[str]:
+    return frozenset(facts_of(label).family for label in (mode.label.each if mode.label else ()))
+
+
+def is_elsewhere(mode: Mode, result: Result) -> bool:
+    if not (frequency := result.center_frequency):
+        return False
+    slack = math.log1p(_CHANNEL + (result.bandwidth or 0) / abs(frequency))
+    return mode.frequencies is None or mode.frequencies.distance(frequency) > slack
+
+
+def _error(mode: Mode, measured: dict[str, float]) -> float | None:
+    error = 0.0
+    for name, value in measured.items():
+        usual: Values | None = getattr(mode, name)
+        if usual is not None:
+            tolerance = _TOLERANCES[name]
+            if name == "subcarrier_spacing":  # it comes from a lag, which is known to a fraction of one over the width
+                tolerance += 0.25 * value / measured.get("bandwidth", 10 * value)
+            if (share := usual.distance(value) / tolerance) > 1:
+                return None
+            error -= 1 - share / 2
+    return error

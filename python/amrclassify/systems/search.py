@@ -1,0 +1,176 @@
+"""Which of the catalogue's patterns a segment could hold, and the evidence that it does."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from amrclassify.frontend.findings import Segment
+from amrclassify.labels import facts_of
+from amrclassify.measurement.look import Look
+from amrclassify.result import Result
+from amrclassify.systems.correlator import TIMINGS, search_subcarriers, search_symbols, search_tones
+from amrclassify.systems.demodulation import Demodulator
+from amrclassify.systems.entry import Mode, Values
+from amrclassify.systems.fit import WIDEST_CARRIER, families_of
+from amrclassify.systems.history import History
+from amrclassify.systems.patterns import Pattern
+
+_WIDTHS = 0.5, 2.2  # times the catalogue's bandwidth, since noise, a neighbour or the data can change the measured one
+_WIDTHS_PER_RATE = 0.3, 30.0  # where that is all there is to go by
+_WIDEST_CROWD = 16
+_CLOCK_ERRORS = 0.002, 0.02  # between these, a measured rate is tried as well as the catalogue's
+_MOST_CELLS = 2e7  # times and frequencies and symbols, in one search of tones
+_FRAME = 0.0205  # seconds, in which a base station sends its sync signal
+
+
+class Trial(NamedTuple):
+    pattern: Pattern
+    rate: float
+    carried_by: str | None  # if it is on a subcarrier, which must be demodulated first
+
+
+class Search:
+    """Of one segment."""
+
+    def __init__(self, segment: Segment, look: Look, so_far: Result, history: History) -> None:
+        self._own, self._history = Demodulator(look), history
+        self._is_demodulated, self._so_far = segment.is_demodulated, so_far
+        self._bandwidth = look.bandwidth * look.rate
+        self._family = facts_of(so_far.label).family
+
+    def expire(self) -> None:
+        """Call this before the next step, after which the front end no longer has the longer stretch."""
+        self._own.look = replace(self._own.look, longer=lambda: None)
+
+    @cached_property
+    def _joined(self) -> Demodulator:
+        look = self._history.joined()
+        return Demodulator(look) if look else self._own
+
+    @cached_property
+    def _longer(self) -> Demodulator:
+        look = self._own.look.longer()
+        return Demodulator(look) if look else self._own
+
+    def trials(self, patterns: tuple[Pattern, ...]) -> tuple[list[Trial], list[Trial]]:
+        """Those with which the label and the measured rate agree, and those that fit if one of the two is wrong."""
+        likely, doubtful = [], []
+        for pattern in patterns:
+            for trial, doubts in (*self._on_a_subcarrier(pattern), *self._direct(pattern)):
+                if not doubts:
+                    likely.append(trial)
+                elif doubts == 1 and not pattern.is_rhythm and pattern.domain != "subcarriers":
+                    doubtful.append(trial)
+        return likely, doubtful
+
+    def _on_a_subcarrier(self, pattern: Pattern) -> list[tuple[Trial, int]]:
+        mode = pattern.mode
+        if not mode.subcarrier or self._own.look.rate < 2 * mode.subcarrier.lowest + pattern.rates.lowest:
+            return []
+        if self._is_demodulated:
+            return [(Trial(pattern, rate, "FM"), 0) for rate in pattern.rates.exact]
+        if not mode.subcarrier.lowest < self._bandwidth < WIDEST_CARRIER:
+            return []
+        # A steady tone at a high deviation looks like FSK, and a deep one in AM like OOK.
+        is_keyed = self._family == ("FSK" if mode.carried_by == "FM" else "ASK")
+        doubts = 0 if self._family == mode.carried_by else (not is_keyed) + bool(self._so_far.symbol_rate)
+        return [(Trial(pattern, rate, mode.carried_by), doubts) for rate in pattern.rates.exact]
+
+    def _direct(self, pattern: Pattern) -> list[tuple[Trial, int]]:
+        mode, is_ofdm = pattern.mode, pattern.domain == "subcarriers"
+        if self._is_demodulated and (mode.subcarrier or pattern.domain != "frequency"):
+            return []
+        if not (self._is_demodulated or self._fits_width(pattern)):
+            return []
+        usual = mode.subcarrier_spacing if is_ofdm else mode.symbol_rate
+        measured = self._so_far.subcarrier_spacing if is_ofdm else self._so_far.symbol_rate
+        is_stranger = self._family not in families_of(mode) and not (self._is_demodulated and self._family == "FM")
+        if not measured and pattern.is_rhythm and pattern.domain == "frequency" and not pattern.sync.preamble:
+            return []  # a faster signal's frames can have the same rhythm
+        found = []
+        for rate in _rates(pattern.rates, measured):
+            widths = self._bandwidth / rate
+            if widths > _WIDTHS_PER_RATE[0] and (mode.bandwidth or widths < _WIDTHS_PER_RATE[1]):
+                # Manchester code, offset QPSK and half bits have two elements to the symbol.
+                elements = (1, 2) if pattern.sync.rate else (1,)
+                is_off_rate = measured and usual and not _is_near(rate, [measured * each for each in elements])
+                found.append((Trial(pattern, rate, None), is_stranger + bool(is_off_rate)))
+        return found
+
+    def _fits_width(self, pattern: Pattern) -> bool:
+        if (usual := pattern.mode.bandwidth) is None:
+            return True
+        if pattern.domain == "tones":  # the detector may have found one tone of it, or a crowd of its kind
+            is_crowd = self._bandwidth < _WIDEST_CROWD * usual.highest and not self._so_far.symbol_rate
+            return is_crowd or self._bandwidth < _WIDTHS[1] * usual.highest
+        return _WIDTHS[0] * usual.lowest < self._bandwidth < _WIDTHS[1] * usual.highest
+
+    def evidence(self, trial: Trial) -> float:
+        """In nats, allowing for every place and word that was tried."""
+        pattern, rate, carried_by = trial
+        if pattern.domain == "subcarriers":
+            return self._in_subcarriers(pattern, rate)
+        seconds = max(pattern.span, pattern.sync.period or 0) / rate
+        source = self._joined if 3 * seconds > self._own.seconds and not carried_by else self._own
+        if source.seconds * rate < pattern.span / (2 if pattern.domain == "tones" else 1):
+            return 0.0
+        if carried_by and pattern.mode.subcarrier:
+            # Carson's rule, less what the sidebands of keying can do without.
+            width = rate + 2 * (pattern.mode.deviation.highest if pattern.mode.deviation else 0.1 * rate)
+            source = source.subcarrier(carried_by, pattern.mode.subcarrier.lowest, width)
+        if pattern.domain == "tones":
+            found = list(_in_tones(source, pattern, rate))
+        else:
+            soft = source.soft_symbols(pattern.domain, rate, pattern.sync.compared_with)
+            found = [search_symbols(soft, word, pattern) for word in pattern.words]
+        return max(found) - math.log(len(found)) if found else 0.0
+
+    def _in_subcarriers(self, pattern: Pattern, spacing: float) -> float:
+        look = (self._own if self._own.seconds > _FRAME else self._longer).look
+        frame = Demodulator(replace(look, samples=look.samples[-round(_FRAME * look.rate) :]))
+        if frame.seconds * spacing < 2:
+            return 0.0
+        steps = frame.subcarrier_steps(spacing)
+        return max(search_subcarriers(*steps, word) for word in pattern.words) - math.log(len(pattern.words))
+
+    def measurements(self, modes: tuple[tuple[str, Mode], ...], is_first: bool) -> dict[str, float]:
+        """Those that no Result has, and that only a system of its kind and width makes worth taking."""
+        found, rate = {}, self._so_far.symbol_rate
+        for _, mode in modes:
+            if not (mode.pilot or mode.alternations) or self._family not in families_of(mode):
+                continue
+            if mode.bandwidth and not self._is_demodulated and mode.bandwidth.distance(self._bandwidth) > 0.5:
+                continue
+            if mode.alternations and rate and is_first:
+                found["alternations"] = float(self._own.alternations(rate))
+            for pilot in mode.pilot.exact if mode.pilot else ():
+                if (self._own if self._own.is_long_enough_for(pilot) else self._longer).has_pilot(pilot):
+                    found["pilot"] = pilot
+        return found
+
+
+def _rates(rates: Values, measured: float | None) -> tuple[float, ...]:
+    """A range of rates can be searched only at the measured one."""
+    if measured and rates.distance(measured) < _CLOCK_ERRORS[1]:
+        if all(abs(measured / rate - 1) > _CLOCK_ERRORS[0] for rate in rates.exact):
+            return (*rates.exact, measured)
+    return rates.exact
+
+
+def _is_near(rate: float, rates: list[float]) -> bool:
+    return any(abs(other / rate - 1) < _CLOCK_ERRORS[1] for other in rates)
+
+
+def _in_tones(source: Demodulator, pattern: Pattern, rate: float) -> Iterator[float]:
+    count, width = pattern.words[0].levels.shape[1], source.look.bandwidth * source.look.rate / rate
+    spacings = [round(spacing) for spacing in pattern.sync.tone_spacing.exact] if pattern.sync.tone_spacing else [1]
+    for spacing in spacings:
+        cells = (
+            TIMINGS * source.seconds * rate * 2 * (width + count * spacing) * (len(pattern.words[0].symbols) + count)
+        )
+        # The narrowest is always tried, since the detector may have found only the tone that carries the sync.
+        if cells < _MOST_CELLS and (spacing == spacings[0] or count * spacing < 2 * width):
+            strongest = source.strongest_tones(rate, count, max(spacing, 1))
+            yield from (search_tones(strongest, word) for word in pattern.words)
