@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import scipy.fft
@@ -10,14 +11,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from amrclassify.frontend.spectrogram import band_of, power_of
 from amrclassify.frontend.spectrum import runs
-from amrclassify.measurement.look import Look, smoothed
+from amrclassify.measurement.look import Look, cycles_of, smoothed
 from amrclassify.systems.chance import MISSING
 from amrclassify.systems.correlator import TIMINGS
 
 _FADE = 64  # samples over which a signal's level is taken to be steady
 _CLICK = 0.3  # of that level: the frequency of a weaker sample counts for less
 _CENTRING = 64  # symbols over which the middle of two tones is found
-_RISE = 18  # samples, by which `Look.is_on` is late
 _OPENING = 32  # symbols; a transmitter may send a bare carrier before its preamble
 _BINS_PER_SYMBOL_RATE = 2
 _SUBCARRIERS = 270  # around the centre, that are searched
@@ -27,12 +27,28 @@ _CLEAR_PILOT = 40.0  # times the median power around it; noise passes that in on
 _FAINTEST_PILOT = 0.002  # its deviation, over the bandwidth; a tone's distortion is less
 
 
-class Demodulator:
-    """Keeps what several patterns share. Rates are in hertz."""
+class Stretch(NamedTuple):
+    """Centred baseband, with a power of about 1."""
 
-    def __init__(self, look: Look) -> None:
-        self.look = look
-        self.seconds = len(look.samples) / look.rate
+    samples: np.ndarray
+    rate: float  # in hertz, as the bandwidth is
+    bandwidth: float
+
+    @classmethod
+    def of(cls, look: Look) -> "Stretch":
+        return cls(look.samples, look.rate, look.bandwidth * look.rate)
+
+    @property
+    def seconds(self) -> float:
+        return len(self.samples) / self.rate
+
+
+class Demodulator:
+    """Keeps what several patterns share."""
+
+    def __init__(self, stretch: Stretch) -> None:
+        self.samples, self.rate, self.bandwidth = stretch
+        self.seconds = stretch.seconds
         self._soft: dict[tuple[str, float], np.ndarray] = {}
         self._subcarriers: dict[tuple[str, float, float], Demodulator] = {}
         self._audio_spectra: dict[str, np.ndarray] = {}
@@ -41,13 +57,14 @@ class Demodulator:
     @cached_property
     def _frequency(self) -> np.ndarray:
         """With a discriminator's clicks damped, and without noise's bias to the centre."""
-        power = np.abs(self.look.turns)
-        return self.look.frequency * power * _limiter_gain(power, _FADE)
+        turns = self.samples[1:] * self.samples[:-1].conj()
+        power = np.abs(turns)
+        return cycles_of(turns) * power * _limiter_gain(power, _FADE)
 
     def soft_symbols(self, domain: str, rate: float, compared_with: tuple[int, ...] = ()) -> np.ndarray:
         """`TIMINGS` for each symbol."""
         if (domain, rate) not in self._soft:
-            self._soft[domain, rate] = self._demodulated(domain, self.look.rate / rate)
+            self._soft[domain, rate] = self._demodulated(domain, self.rate / rate)
         soft = self._soft[domain, rate]
         if not compared_with or len(soft) <= (first := TIMINGS * max(compared_with)):
             return soft[: 0 if compared_with else None]
@@ -59,30 +76,30 @@ class Demodulator:
         if domain == "frequency":
             return moving_means(self._frequency, 0.8 * length, length / TIMINGS)
         if domain == "envelope":
-            return moving_means(np.abs(self.look.samples), 0.6 * length, length / TIMINGS)
-        symbols = moving_means(self.look.samples, 0.7 * length, length / TIMINGS)
+            return moving_means(np.abs(self.samples), 0.6 * length, length / TIMINGS)
+        symbols = moving_means(self.samples, 0.7 * length, length / TIMINGS)
         steps = symbols[TIMINGS:] * symbols[:-TIMINGS].conj()
         return steps * _limiter_gain(np.abs(steps), TIMINGS * _FADE)
 
     def subcarrier(self, carried_by: str, frequency: float, width: float) -> "Demodulator":
         """What an FM or AM signal carries in this band of its audio."""
         if (key := (carried_by, frequency, width)) not in self._subcarriers:
-            length = scipy.fft.next_fast_len(len(self.look.samples), real=True)
+            length = scipy.fft.next_fast_len(len(self.samples), real=True)
             if carried_by not in self._audio_spectra:
-                audio = self._frequency if carried_by == "FM" else np.abs(self.look.samples)
+                audio = self._frequency if carried_by == "FM" else np.abs(self.samples)
                 self._audio_spectra[carried_by] = scipy.fft.rfft(audio - audio.mean(), length, norm="ortho")
-            centre, reach = (round(hertz / self.look.rate * length) for hertz in (frequency, width / 2))
+            centre, reach = (round(hertz / self.rate * length) for hertz in (frequency, width / 2))
             size, room = scipy.fft.next_fast_len(5 * reach + 1), (centre - reach, min(centre + reach, length // 2))
             band = band_of(self._audio_spectra[carried_by], centre - size // 2, size, (max(room[0], 0), room[1]))
             samples = scipy.fft.ifft(scipy.fft.ifftshift(band), norm="ortho")
-            self._subcarriers[key] = Demodulator(Look(samples, self.look.rate * size / length, 2 * reach / size, 0.0))
+            self._subcarriers[key] = Demodulator(Stretch(samples, self.rate * size / length, width))
         return self._subcarriers[key]
 
     def _spectrogram(self, rate: float) -> np.ndarray:
         """Complex spectra of one symbol each, in bins of half the rate, with zero in the middle."""
         # At a whole number of samples per symbol, the bins lie exactly on the tones.
-        length = scipy.fft.next_fast_len(math.ceil(self.look.rate / rate))
-        samples = resampled(self.look.samples, length * rate / self.look.rate)
+        length = scipy.fft.next_fast_len(math.ceil(self.rate / rate))
+        samples = resampled(self.samples, length * rate / self.rate)
         if len(samples) < length:
             return np.zeros((0, _BINS_PER_SYMBOL_RATE * length), np.complex64)
         starts = np.rint(np.arange(0, len(samples) - length + 0.01, length / TIMINGS)).astype(np.intp)
@@ -95,7 +112,7 @@ class Demodulator:
             self._spectrograms[rate] = power_of(self._spectrogram(rate))
         power, stride = self._spectrograms[rate], _BINS_PER_SYMBOL_RATE * spacing
         comb, middle = stride * (count - 1), power.shape[1] // 2
-        reach = min(math.ceil(1.7 * self.look.bandwidth * self.look.rate / rate), middle - 1)
+        reach = min(math.ceil(1.7 * self.bandwidth / rate), middle - 1)
         padded = np.pad(power, ((0, 0), (comb, comb)))[:, middle - reach :]
         most = np.full((len(power), 2 * reach + comb + 1), 1e-6 * power.sum() / (power.size + 1), np.float32)
         strongest = np.full(most.shape, MISSING, np.int8)
@@ -117,7 +134,8 @@ class Demodulator:
 
     def alternations(self, rate: float) -> int:
         """The most symbols in a row that alternate in frequency, among its first."""
-        rise = max(int(self.look.is_on.argmax()) - _RISE, 0) * rate / self.look.rate
+        power = power_of(self.samples)
+        rise = (power > _CLICK * power.max()).argmax() * rate / self.rate
         soft = self.soft_symbols("frequency", rate)[TIMINGS * int(rise) :]
         timing = max(range(TIMINGS), key=lambda first: np.abs(soft[first::TIMINGS][: 4 * _OPENING]).sum())
         changes = np.diff(soft[timing::TIMINGS][: 2 * _OPENING] > 0)
@@ -128,16 +146,16 @@ class Demodulator:
 
     def has_pilot(self, pilot: float) -> bool:
         """Whether its frequency carries a steady tone there, and no stronger one nearby."""
-        if not self.is_long_enough_for(pilot) or pilot > 0.4 * self.look.rate:
+        if not self.is_long_enough_for(pilot) or pilot > 0.4 * self.rate:
             return False
         window = np.hanning(len(self._frequency)).astype(np.float32)
         size = scipy.fft.next_fast_len(len(window), real=True)
         power = power_of(scipy.fft.rfft(self._frequency * window, size) * (2 / window.sum()))
-        place = pilot / self.look.rate * size
+        place = pilot / self.rate * size
         near = power[(first := int(0.85 * place)) : int(1.15 * place)]
         return bool(
             abs(first + near.argmax() - place) < 1 + _PILOT_ERROR * place
-            and near.max() > max(_CLEAR_PILOT * np.median(near), (_FAINTEST_PILOT * self.look.bandwidth) ** 2)
+            and near.max() > max(_CLEAR_PILOT * np.median(near), (_FAINTEST_PILOT * self.bandwidth / self.rate) ** 2)
         )
 
 

@@ -8,7 +8,7 @@ from amrclassify.labels import facts_of
 from amrclassify.result import Result
 from amrclassify.systems.entry import Mode, Values
 
-# How far a measurement may lie from the catalogue's figure, as the logarithm of their ratio. The telling ones are first.
+# How far a measurement may lie from the catalogue's figure, as the logarithm of their ratio. The telling ones lead.
 _TOLERANCES = {
     "symbol_rate": 0.02,
     "subcarrier_spacing": 0.003,

@@ -44,11 +44,11 @@ class Identifier:
         count = self._segments
         if not (look := Look.at(segment, so_far.sample_rate)):
             return
-        self._history.add(segment, look, so_far.sample_rate)
+        self._history.add(look)
         # A receiver's audio is one signal, which costs little, and a packet may come at any time in it.
         if count > _EAGER_SEGMENTS and count % _FEW and not (segment.is_audio or segment.is_demodulated):
             return
-        search = Search(segment, look, so_far, self._history)
+        search = Search(look, so_far, self._history)
         likely, doubtful = search.trials(self._catalogue.patterns)
         is_thorough = segment.is_full and (count in _THOROUGH_SEGMENTS or not count % _THOROUGH_SEGMENTS[-1])
         if is_first or is_thorough:
@@ -71,7 +71,7 @@ class Identifier:
                 self._proofs[trial.pattern] = evidence
 
     def _proven(self, result: Result) -> str | None:
-        """Where the words of several systems were found, one must be ahead by as much again, or alone on its frequency."""
+        """Of several systems whose words were found, one must be ahead by another proof, or alone on its frequency."""
         totals: dict[str, float] = defaultdict(float)
         for pattern, evidence in self._proofs.items():
             totals[pattern.system] += evidence

@@ -2,16 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from amrclassify.frontend.findings import Segment
 from amrclassify.labels import facts_of
 from amrclassify.measurement.look import Look
 from amrclassify.result import Result
 from amrclassify.systems.correlator import TIMINGS, search_subcarriers, search_symbols, search_tones
-from amrclassify.systems.demodulation import Demodulator
+from amrclassify.systems.demodulation import Demodulator, Stretch
 from amrclassify.systems.entry import Mode, Values
 from amrclassify.systems.fit import WIDEST_CARRIER, families_of
 from amrclassify.systems.history import History
@@ -34,25 +32,26 @@ class Trial(NamedTuple):
 class Search:
     """Of one segment."""
 
-    def __init__(self, segment: Segment, look: Look, so_far: Result, history: History) -> None:
-        self._own, self._history = Demodulator(look), history
-        self._is_demodulated, self._so_far = segment.is_demodulated, so_far
-        self._bandwidth = look.bandwidth * look.rate
+    def __init__(self, look: Look, so_far: Result, history: History) -> None:
+        self._look: Look | None = look
+        self._own, self._history = Demodulator(Stretch.of(look)), history
+        self._is_demodulated, self._so_far = look.segment.is_demodulated, so_far
+        self._bandwidth = self._own.bandwidth
         self._family = facts_of(so_far.label).family
 
     def expire(self) -> None:
         """Call this before the next step, after which the front end no longer has the longer stretch."""
-        self._own.look = replace(self._own.look, longer=lambda: None)
+        self._look = None
 
     @cached_property
     def _joined(self) -> Demodulator:
-        look = self._history.joined()
-        return Demodulator(look) if look else self._own
+        stretch = self._history.joined()
+        return Demodulator(stretch) if stretch else self._own
 
     @cached_property
     def _longer(self) -> Demodulator:
-        look = self._own.look.longer()
-        return Demodulator(look) if look else self._own
+        look = self._look and self._look.longer()
+        return Demodulator(Stretch.of(look)) if look else self._own
 
     def trials(self, patterns: tuple[Pattern, ...]) -> tuple[list[Trial], list[Trial]]:
         """Those with which the label and the measured rate agree, and those that fit if one of the two is wrong."""
@@ -67,7 +66,7 @@ class Search:
 
     def _on_a_subcarrier(self, pattern: Pattern) -> list[tuple[Trial, int]]:
         mode = pattern.mode
-        if not mode.subcarrier or self._own.look.rate < 2 * mode.subcarrier.lowest + pattern.rates.lowest:
+        if not mode.subcarrier or self._own.rate < 2 * mode.subcarrier.lowest + pattern.rates.lowest:
             return []
         if self._is_demodulated:
             return [(Trial(pattern, rate, "FM"), 0) for rate in pattern.rates.exact]
@@ -128,8 +127,8 @@ class Search:
         return max(found) - math.log(len(found)) if found else 0.0
 
     def _in_subcarriers(self, pattern: Pattern, spacing: float) -> float:
-        look = (self._own if self._own.seconds > _FRAME else self._longer).look
-        frame = Demodulator(replace(look, samples=look.samples[-round(_FRAME * look.rate) :]))
+        source = self._own if self._own.seconds > _FRAME else self._longer
+        frame = Demodulator(Stretch(source.samples[-round(_FRAME * source.rate) :], source.rate, source.bandwidth))
         if frame.seconds * spacing < 2:
             return 0.0
         steps = frame.subcarrier_steps(spacing)
@@ -153,10 +152,10 @@ class Search:
 
 def _rates(rates: Values, measured: float | None) -> tuple[float, ...]:
     """A range of rates can be searched only at the measured one."""
-    if measured and rates.distance(measured) < _CLOCK_ERRORS[1]:
-        if all(abs(measured / rate - 1) > _CLOCK_ERRORS[0] for rate in rates.exact):
-            return (*rates.exact, measured)
-    return rates.exact
+    if not measured or rates.distance(measured) > _CLOCK_ERRORS[1]:
+        return rates.exact
+    is_listed = any(abs(measured / rate - 1) < _CLOCK_ERRORS[0] for rate in rates.exact)
+    return rates.exact if is_listed else (*rates.exact, measured)
 
 
 def _is_near(rate: float, rates: list[float]) -> bool:
@@ -164,7 +163,7 @@ def _is_near(rate: float, rates: list[float]) -> bool:
 
 
 def _in_tones(source: Demodulator, pattern: Pattern, rate: float) -> Iterator[float]:
-    count, width = pattern.words[0].levels.shape[1], source.look.bandwidth * source.look.rate / rate
+    count, width = pattern.words[0].levels.shape[1], source.bandwidth / rate
     spacings = [round(spacing) for spacing in pattern.sync.tone_spacing.exact] if pattern.sync.tone_spacing else [1]
     for spacing in spacings:
         cells = (
