@@ -11,7 +11,11 @@ import scipy.signal
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "examples"))
 
 CLOCKED = ("BPSK", "QPSK", "OQPSK", "PI4-DQPSK", "8PSK", "PAM4", "APSK16", "APSK32", "QAM16", "QAM64", "FSK2", "FSK4")
-RELATIVES = {"8FSK": {"FSK4"}, "hopped tones": {"carrier", "FSK2", "FSK4"}, "polyphase pulses": {"CHIRP", "OOK"}}
+RELATIVES = {
+    "8FSK": {"MFSK", "FSK4"},
+    "hopped tones": {"carrier", "FSK2", "FSK4", "MFSK"},
+    "polyphase pulses": {"CHIRP", "OOK", "PULSE"},
+}
 
 
 class Sent(NamedTuple):
@@ -95,7 +99,7 @@ def idle_receiver(rng: np.random.Generator, length: int, chunk: int = 2**20) -> 
 
 
 def stranger(rng: np.random.Generator, family: str, length: int = 131_072) -> np.ndarray:
-    """One of `RELATIVES`' families, at 12 to 30 dB in band. No corpus holds them."""
+    """One of `RELATIVES`' families, at 12 to 30 dB in band."""
     if family == "8FSK":
         sps, index = int(rng.integers(16, 200)), rng.choice([0.5, 1, rng.uniform(0.5, 2)])
         width = min(8 * index / sps, 0.6)

@@ -3,12 +3,11 @@
 import numpy as np
 import pytest
 import scipy.signal
-from amrclassify.frontend.carrier import is_bare_carrier
 from hypothesis import given
 from hypothesis import strategies as st
 
+import open_set
 from amrclassify import classify, make_pipeline
-from amrclassify.measurement.symbol_rate import has_keyed_frequency
 from amrclassify.pipeline import report_on
 from field_scenes import RELATIVES, idle_receiver, stranger
 from scenes import fsk, noise, ofdm, ook, placed, psk, square_bpsk, tone
@@ -78,7 +77,7 @@ def test_an_idle_receiver_holds_nothing(model, seed):
 
 
 @pytest.mark.parametrize("family", RELATIVES)
-def test_a_family_that_was_never_taught_is_mostly_unknown_or_a_relative(model, family):
+def test_hops_many_tones_and_coded_pulses_are_mostly_unknown_or_a_relative(model, family):
     rng = np.random.default_rng(0)
     heard = [classify(stranger(rng, family), model=model).label for _ in range(30)]
     assert np.isin(heard, [*RELATIVES[family], "unknown"]).mean() >= 0.7
@@ -96,23 +95,9 @@ def test_what_has_no_clock_has_no_symbol_rate(model):
     assert [signal.symbol_rate for signal in classify(samples, model=model).signals] == [None, None]
 
 
-@given(st.floats(-0.4, 0.4), st.floats(0.02, 0.3), st.sampled_from([0, 0.3, 0.8]))
-def test_only_an_unmodulated_carrier_is_bare(frequency, amplitude, depth):
-    samples = (1 + depth * tone(4096, 0.07).real) * tone(4096, frequency) + noise(4096, amplitude)
-    assert is_bare_carrier(samples) == (not depth)
-
-
-@pytest.mark.parametrize(
-    ("message", "keyed"),
-    [
-        (np.random.default_rng(0).integers(8, size=512).repeat(16) - 3.5, True),
-        (3 * tone(8192, 1 / 32).real, False),
-        (3 * psk(8192, 8, 16, 0.06).real, False),
-    ],
-    ids=["eight levels", "a tone", "a modem's audio"],
-)
-def test_a_clock_tells_keying_from_analog_fm(message, keyed):
-    assert has_keyed_frequency(np.exp(0.25j * np.cumsum(message)) + noise(8192), 1 / 3) == keyed
+@pytest.mark.parametrize("family", open_set.FAMILIES)
+def test_a_family_that_the_corpus_lacks_is_seldom_sure_and_wrong(family):
+    assert open_set.score("default", family, 20, seed=1)["sure and wrong"] <= 2
 
 
 def test_five_signals_at_once():

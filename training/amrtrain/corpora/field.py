@@ -30,7 +30,7 @@ def example(rng: np.random.Generator, label: str) -> Example:
             weights, snr_db = np.ones(len(found)), np.nan
         else:
             scene = signal_scene(rng, label)
-            found = [s for s in _studied(scene.samples) if _holds_signal(s, scene, label)]
+            found = [s for s in _studied(scene.samples) if holds_signal(s, scene, label)]
             weights, snr_db = np.array([segment.energy for segment in found]), scene.snr_db
         if found:
             chosen = found[rng.choice(len(found), p=weights / weights.sum())]
@@ -60,7 +60,7 @@ def _is_bare_carrier(segment: Segment, label: str) -> bool:
     return coherence > 0.9 and angular < 2 * margin * radial + 0.02
 
 
-def _holds_signal(segment: Segment, scene: Scene, label: str) -> bool:
+def holds_signal(segment: Segment, scene: Scene, label: str) -> bool:
     """A sliver of the signal, or a wide band of noise around it, would teach the wrong thing."""
     bandwidth = segment.conditioned.bandwidth
     near = abs(segment.conditioned.frequency - scene.frequency) < 0.6 * max(scene.bandwidth, bandwidth / 2)

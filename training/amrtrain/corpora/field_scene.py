@@ -15,7 +15,8 @@ from amrtrain.signals import channel, receiver
 
 _DENSE = ("16PSK", "PAM8", "APSK16", "APSK32", "QAM16", "QAM32", "QAM64", "QAM128", "QAM256")  # used on better paths
 _LINEAR = ("PAM4", "BPSK", "QPSK", "OQPSK", "PI4-DQPSK", "8PSK", "QAM8", *_DENSE)
-TRANSMITTERS: dict[str, Callable[[np.random.Generator, int, float], np.ndarray]] = {
+Transmitter = Callable[[np.random.Generator, int, float], np.ndarray]  # takes a length and a bandwidth
+TRANSMITTERS: dict[str, Transmitter] = {
     "carrier": field_analog.carrier,
     "OOK": field_digital.ook,
     **{label: partial(field_digital.linear, label) for label in _LINEAR},
@@ -44,7 +45,7 @@ class Scene:
     snr_db: float  # in that bandwidth, while on
 
 
-def signal_scene(rng: np.random.Generator, label: str) -> Scene:
+def signal_scene(rng: np.random.Generator, label: str, transmitter: Transmitter | None = None) -> Scene:
     # Conditioning makes narrow signals look like wide ones, so most are wide, which is quicker.
     bandwidth = log_uniform(rng, 0.07, 0.6) if rng.random() < 0.8 else log_uniform(rng, 0.008, 0.07)
     if label == "OOK" and rng.random() < 0.6:
@@ -62,7 +63,7 @@ def signal_scene(rng: np.random.Generator, label: str) -> Scene:
         extent = log_uniform(rng, 8000, 30000)
     length = scipy.fft.next_fast_len(int(np.clip(extent / bandwidth, 1024, _LONGEST * log_uniform(rng, 0.1, 1))))
 
-    signal = channel.normalised(TRANSMITTERS[label](rng, length, bandwidth)[:length])
+    signal = channel.normalised((transmitter or TRANSMITTERS[label])(rng, length, bandwidth)[:length])
     on = _bursts(rng, length, bandwidth, label)
     if not on.all():
         ramp = uniform_filter1d(on.astype(np.float32), 1 + int(log_uniform(rng, 0.1, 6) / bandwidth))
