@@ -66,7 +66,7 @@ def tones5(rng, sps):
     return sum(each * frequency_modulated(np.full(LENGTH, (k - 2) / 5 / sps)) for k, each in enumerate(carriers))
 
 
-FAMILIES = {"QAM8": qam8, "AFSK": afsk, "PPM": ppm, "DMR": dmr, "PSK3": psk3, "five carriers": tones5}
+FAMILIES = {"8-QAM": qam8, "AFSK": afsk, "PPM": ppm, "DMR": dmr, "PSK3": psk3, "five carriers": tones5}
 
 
 def recording(rng, family, snr_range):
@@ -98,7 +98,7 @@ def old_accuracies(model, examples):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--families", nargs="+", choices=FAMILIES, default=["QAM8", "AFSK", "PPM"])
+    parser.add_argument("--families", nargs="+", choices=FAMILIES, default=["8-QAM", "AFSK", "PPM"])
     parser.add_argument("--base", default="default")
     parser.add_argument("--trials", type=int, default=100, help="new recordings per family, and signals per old label")
     parser.add_argument("--seed", type=int, default=0)

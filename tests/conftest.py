@@ -1,4 +1,5 @@
 import faulthandler
+import os
 import signal
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import settings
 
 import amrclassify
 
+os.environ["AMRCLASSIFY_SYSTEMS"] = os.devnull  # so that a developer's own entries change no test
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=15, database=None)
 settings.load_profile("seeded")
 # The tests' batches are small, and threads that spin while they wait slow everything down.

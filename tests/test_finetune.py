@@ -61,7 +61,7 @@ def picked(model, reading=None):
 
 
 def test_new_families_are_learned_and_the_old_labels_kept(model, capsys):
-    rng, families = np.random.default_rng(1), ["QAM8", "AFSK", "PPM"]
+    rng, families = np.random.default_rng(1), ["8-QAM", "AFSK", "PPM"]
     benchmark.write_recordings(rng, Path("data"), families, 5)
     assert finetune("--effort", "0.12") == 0
     assert "true \\ named" in capsys.readouterr().out
@@ -71,6 +71,16 @@ def test_new_families_are_learned_and_the_old_labels_kept(model, capsys):
     old = corpora.generate("field", 8, seed=404)
     before, after = (np.mean(list(benchmark.old_accuracies(each, old).values())) for each in (model, mine))
     assert after > before - 0.04  # an eighth of the effort, judged on few signals
+
+
+def test_a_new_label_inherits_its_parents_measurements_and_keeps_to_its_own_rate():
+    write_label("pager", 3)
+    assert finetune("--rate", "1e5", "--effort", "0.08") == 0
+    samples = fsk(LENGTH, seed=9) + noise(LENGTH, seed=9)
+    (base,) = amrclassify.classify(samples, 1e5).signals
+    (taught,), (faster,) = (amrclassify.classify(samples, rate, "mine.safetensors").signals for rate in (1e5, 4e5))
+    assert (taught.label, taught.family, taught.symbol_rate) == ("pager", "FSK", pytest.approx(base.symbol_rate))
+    assert (base.label, faster.label) == ("FSK2", "FSK2")
 
 
 def test_only_keeps_the_users_labels_in_any_script(capsys):

@@ -147,6 +147,7 @@ class Discriminator:
             sent.revision,
             expert_features(seen.bags.ravel()) if settings.expert_features and seen.windows else None,
             lambda: channel.baseband,
+            noise_density=channel.noise,
             is_audio=not is_remodulated,
             is_demodulated=is_remodulated,
             audio_measures=(top / 2, top, message.power / (message.noise * top)) if is_remodulated else None,

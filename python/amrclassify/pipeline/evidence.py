@@ -35,6 +35,7 @@ class Pool(NamedTuple):
 @dataclass
 class Evidence:
     tuning: Tuning
+    identifier: Identifier
     revision: int
     took_over_at: int = 0  # from an earlier signal on its track
     start: int = 0
@@ -50,7 +51,6 @@ class Evidence:
     frequency_offset: float | None = None
     phase_offset: float | None = None
     _offset_windows: int = 0  # how many the frequency offset was measured on
-    identifier: Identifier = field(default_factory=Identifier)
 
     def __post_init__(self) -> None:
         self.meter = Meter(self.tuning.sample_rate)

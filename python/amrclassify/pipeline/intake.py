@@ -23,7 +23,7 @@ class Tuning:
     center_frequency: float | None = None
     time_stamps: tuple[tuple[int, float], ...] = ()  # offsets in order, each with its time in seconds
     stale_until: int = 0  # samples before this offset may have been received before the retune
-    is_audio: bool = False  # the samples came as real numbers
+    is_real: bool = False  # the samples came as real numbers
 
     def time_at(self, offset: int) -> float | None:
         """Each time stamp holds from its own sample on. The first also dates the samples before it."""
@@ -55,8 +55,8 @@ class Intake:
         return self._cutter.position - self._origin
 
     def push(self, samples: np.ndarray) -> Iterator[Step]:
-        if np.isrealobj(samples) != self.tuning.is_audio:
-            self.tuning = replace(self.tuning, is_audio=np.isrealobj(samples))
+        if np.isrealobj(samples) != self.tuning.is_real:
+            self.tuning = replace(self.tuning, is_real=np.isrealobj(samples))
         return (Step(at - self._origin, block, False, self.tuning) for at, block in self._cutter.push(samples))
 
     def finish(self) -> Step:

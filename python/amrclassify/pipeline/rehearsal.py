@@ -6,6 +6,7 @@ import numpy as np
 
 from amrclassify.frontend.settings import WINDOW
 from amrclassify.pipeline import make_pipeline, report_on
+from amrclassify.systems.rehearsal import rehearse_searches
 
 if TYPE_CHECKING:
     from amrclassify.models.model import Model
@@ -19,3 +20,4 @@ def rehearse(model: "Model") -> None:
         rng = np.random.default_rng(0)
         burst = np.pad((1j ** rng.integers(4, size=_SYMBOLS)).repeat(_SAMPLES_PER_SYMBOL), 4 * _SYMBOLS)
         report_on(make_pipeline(model), [burst + 0.1 * rng.standard_normal(2 * len(burst)).view(complex)])
+        rehearse_searches()

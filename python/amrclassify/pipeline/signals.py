@@ -19,6 +19,8 @@ from amrclassify.pipeline.evidence import Evidence, Pool
 from amrclassify.pipeline.intake import UNKNOWN_RATE, Step, Tuning
 from amrclassify.pipeline.verdicts import DEFAULT_THRESHOLD, Verdict
 from amrclassify.result import CARRIER, NOISE, UNKNOWN, Result
+from amrclassify.systems.catalogue import load_catalogue
+from amrclassify.systems.identifier import Identifier
 
 if TYPE_CHECKING:
     from amrclassify.models.model import Model
@@ -52,6 +54,7 @@ class SignalPipeline(Pipeline):
         self._band: Band | None = None
         self._front_end: FrontEnd | None = None
         self._steps = 0
+        self._catalogue = load_catalogue()
         table = enumerate(map(model.spec.facts_of, model.labels))
         self._limited = {index: facts for index, facts in table if facts.bandwidths and NOISE in model.labels}
         self._signals: dict[int, Evidence] = {}  # by track
@@ -85,7 +88,7 @@ class SignalPipeline(Pipeline):
         front_end = self._front_end or FrontEnd(self._settings, TimeScale.at(tuning.sample_rate))
         # After a failure any signal may have ended unseen, so the next step starts afresh.
         signals, self._signals, self._front_end = self._signals, {}, None
-        findings = front_end.process(offset, samples, last, watch := self.watch(tuning), tuning.is_audio)
+        findings = front_end.process(offset, samples, last, watch := self.watch(tuning), tuning.is_real)
         if self._trace is not None:
             self._trace.add(findings)
         ended = self._weigh(findings.segments, signals, tuning)
@@ -119,7 +122,7 @@ class SignalPipeline(Pipeline):
             known = signals.get(segment.track)
             if known is None or known.revision != segment.revision:
                 number, label = (known.number, known.label) if known else (None, None)
-                known = Evidence(tuning, segment.revision, number=number, label=label)
+                known = Evidence(tuning, Identifier(self._catalogue), segment.revision, number=number, label=label)
                 signals[segment.track] = known
             if not (segment.conditioned.windows or known.pool.windows):  # the model needs symbols, and it has none
                 known.pool = Pool().with_segment(segment, np.zeros(1))
@@ -139,7 +142,9 @@ class SignalPipeline(Pipeline):
             if self._contradicts(own, segment, signal):
                 ended.append(signal)
                 signal.end, energy = min(signal.end, segment.start), signal.earlier_energy + signal.energy
-                signal = Evidence(tuning, segment.revision, segment.start, earlier_energy=energy)
+                signal = Evidence(
+                    tuning, Identifier(self._catalogue), segment.revision, segment.start, earlier_energy=energy
+                )
                 signals[segment.track], pool, together = signal, alone[index], own
             signal.add(segment, pool, together)
             label = self._judge.likeliest_signal(together)

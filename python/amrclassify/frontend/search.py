@@ -1,0 +1,176 @@
+"""The search of a band: from steps of samples, through lobes and tracks, to each signal's segments."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+import numpy as np
+
+from amrclassify.features.equaliser import kurtosis
+from amrclassify.features.expert import HAS_PREFIX, expert_features
+from amrclassify.frontend import review
+from amrclassify.frontend.boxes import Box, Detection, agreement
+from amrclassify.frontend.channelizer import Baseband
+from amrclassify.frontend.channels import ChannelBuffer, Neighbours, with_own_carrier
+from amrclassify.frontend.conditioning import condition
+from amrclassify.frontend.detection import Detector
+from amrclassify.frontend.detector_settings import Edges, Watch
+from amrclassify.frontend.findings import Findings, Progress, Segment
+from amrclassify.frontend.grouping import Group, Link, chances_of, grouped
+from amrclassify.frontend.prefix import has_cyclic_prefix, limited_spectrum
+from amrclassify.frontend.settings import FrontEndSettings
+from amrclassify.frontend.spectrogram import power_of
+from amrclassify.frontend.time_scale import TimeScale
+from amrclassify.frontend.track import VOICE_HERTZ, Track
+from amrclassify.frontend.tracking import News, Tracker
+
+_ON_A_PASSBAND = 0.25  # of its power: with more on it, it is the receiver's
+_PREFIX_SAMPLES = 2**18
+_PREFIX_TRIES = 8  # for each signal, since the test is costly
+_PEAKY = 1.7  # the least kurtosis of OFDM, which has 2 until it is clipped
+_WIDER_PRODUCT = 2**13  # of time and half the bandwidth
+
+
+class BandSearch:
+    def __init__(self, settings: FrontEndSettings, scale: TimeScale) -> None:
+        self.detector = Detector(scale)
+        self._settings = settings
+        self._scale = scale
+        self._tracker = Tracker(scale)
+        self._buffers: dict[int, ChannelBuffer] = {}
+        self._passband_track: Track | None = None
+        self._is_passband_occupied = False
+
+    @property
+    def open_tracks(self) -> list[Track]:
+        return list(self._tracker.tracks.values())
+
+    def findings(self, samples: np.ndarray, last: bool, watch: Watch) -> Findings:
+        """Of one step. Times count the samples that came here."""
+        detector, tracker, stream = self.detector, self._tracker, self.detector.stream
+        searched_to, hang_time = stream.end, watch.settings.hang_time
+        lobes = detector.search(samples, last, watch, tracker.bands())
+        if self._passband_track and not detector.floor.passband:  # it has proved to be a signal
+            self._passband_track.is_passband, self._passband_track = False, None
+
+        links: list[Link] = []
+        groups = grouped(
+            tracker.claim(lobes, stream.start, stream.end, hang_time),
+            partial(chances_of, stream=stream),
+            lambda box: last or tracker.is_settled(box, stream.end),
+            links,
+        )
+        neighbours = Neighbours([group.whole for group in groups], detector.floor.passband, detector.is_audio)
+        groups = [group for group in groups if self._is_wanted(group, groups, watch)]
+        self._keep(tracker.update(groups, stream.end, last, hang_time, detector.deferred))
+        self._keep(self._passband(groups, searched_to, watch))
+        for track in [track for track in tracker.tracks.values() if review.is_due(track, stream.end, self._scale)]:
+            if parts := review.reviewed(track, detector, watch.settings.sigmas, links):
+                self._keep(tracker.split(track, parts))
+                neighbours = neighbours.with_more([part.whole for part in parts])
+
+        findings = Findings(is_audio=detector.is_audio, floor=detector.floor.density * detector.gain.gain)
+        findings.lobes = [lobe.box for lobe in lobes]
+        findings.links = links
+        for track in [*tracker.close(stream.end, last, hang_time, detector.deferred), *tracker.tracks.values()]:
+            has_ended = track.number not in tracker.tracks
+            buffer = self._buffers.pop(track.number) if has_ended else self._buffers[track.number]
+            if buffer.is_due(has_ended):
+                findings.segments.append(self._segment(track, buffer, neighbours.room_of(track)))
+            if not has_ended and buffer.is_slipping(stream):
+                buffer.hold(stream, neighbours.room_of(track))
+            findings.tracks.append(Progress(track.number, track.start, track.end, track.energy, has_ended))
+        return findings
+
+    def _is_wanted(self, group: Group, groups: list[Group], watch: Watch) -> bool:
+        found, centre = group.whole, group.whole.box.centre
+        if group.track is not None or not watch.allows(centre):
+            return watch.allows(centre)
+        mirrored = (other.whole for other in groups if other.whole.skirts[0] < -centre < other.whole.skirts[1])
+        return not any(self.detector.is_image(found, source) for source in mirrored)
+
+    def _passband(self, groups: list[Group], start: int, watch: Watch) -> Iterator[News]:
+        """An empty plateau is a track of its own, since a signal can look just like noise."""
+        passband, end = self.detector.floor.passband, self.detector.stream.end
+        if passband is None or self._is_passband_occupied or end <= start or not watch.allows(sum(passband.edges) / 2):
+            return
+        box = Box(start, end, max(passband.edges[0], -0.5), passband.edges[1])
+        seen = Detection(box, box[2:], passband.level * box.width * box.duration, passband.stopband)
+        found = ((group.whole, agreement(group.whole.box[2:], box[2:])) for group in groups if group.lobes)
+        on_it = sum(
+            each.power for each, shared in found if shared > 0 and (shared < 0.8 or each.power > 3 * seen.power)
+        )
+        if on_it > _ON_A_PASSBAND * seen.power:
+            self._is_passband_occupied, self._passband_track = True, None
+            return
+        if self._passband_track is None or self._passband_track.number not in self._tracker.tracks:
+            alike = (track for track in self._tracker.tracks.values() if agreement(track.band, box[2:]) > 0.5)
+            self._passband_track = next(alike, None) or self._tracker.open(start)
+            self._passband_track.is_passband = True
+        if new := self._passband_track.add(seen):
+            yield News(self._passband_track, new)
+
+    def _keep(self, news: Iterable[News]) -> None:
+        spectra = self.detector.stream.spectra
+        for track, seen, is_sideband in news:
+            buffer = self._buffers.get(track.number)
+            if buffer is None or buffer.revision != track.revision:
+                buffer = self._buffers[track.number] = ChannelBuffer(self._scale, self._settings, track.revision)
+            if is_sideband:
+                buffer.widen(seen)
+                continue
+            buffer.sightings.append(seen)
+            track.energy += seen.energy * self.detector.gain.gain
+            if track.width * self._scale.second < VOICE_HERTZ:
+                cells = spectra.read(spectra.frames_of(seen.box)[2:-2], spectra.bins_of(seen.box)[4:-4])
+                track.envelope.extend(power_of(cells).sum(1).tolist())
+
+    def _segment(self, track: Track, buffer: ChannelBuffer, room: Edges) -> Segment:
+        detector, span = self.detector, Box(*buffer.span, *track.band)
+        channel = buffer.channel(detector.stream, room, detector.dc.offset * detector.gain.gain**-0.5)
+        seen = condition(channel, span.start, buffer.most_bags, self._settings)
+        energy = sum(each.energy for each in buffer.sightings) * detector.gain.gain
+        low, high = max(seen.frequency - seen.bandwidth / 2, -0.5), min(seen.frequency + seen.bandwidth / 2, 0.5)
+        whole = Box(track.start, track.end, low, high)
+        is_studied = self._settings.expert_features and seen.windows and buffer.is_studied
+        expert = self._expert_features(seen.bags.ravel(), buffer, whole) if is_studied else None
+        return Segment(
+            track.number,
+            span.start,
+            span.end,
+            energy,
+            seen,
+            buffer.release(),
+            track.is_passband,
+            track.revision,
+            expert,
+            partial(self._recent_baseband, whole),
+            detector.gain.gain,
+            detector.is_audio,
+            noise_density=channel.noise,
+            wider_baseband=partial(self._wider_baseband, span._replace(low=low, high=high), channel.room),
+        )
+
+    def _expert_features(self, samples: np.ndarray, buffer: ChannelBuffer, whole: Box) -> np.ndarray:
+        if not buffer.has_prefix and buffer.prefix_tries < _PREFIX_TRIES and kurtosis(samples) > _PEAKY:
+            buffer.has_prefix, buffer.prefix_tries = self._has_cyclic_prefix(whole), buffer.prefix_tries + 1
+        features = expert_features(samples)
+        features[HAS_PREFIX] = buffer.has_prefix
+        return features
+
+    def _wider_baseband(self, box: Box, room: Edges, width: float) -> Baseband | None:
+        detector = self.detector
+        reach = max(min(width / 2, box.centre - room[0], room[1] - box.centre), box.width / 2)
+        start = max(box.start, box.end - int(_WIDER_PRODUCT / reach), detector.stream.start)
+        box = Box(start, box.end, box.centre - reach, box.centre + reach)
+        if box.duration <= 0:
+            return None
+        return with_own_carrier(detector.stream.cut(box), box, detector.dc.offset * detector.gain.gain**-0.5)
+
+    def _recent_baseband(self, box: Box) -> Baseband | None:
+        stream = self.detector.stream
+        start = max(box.start, box.end - int(_PREFIX_SAMPLES / box.width), stream.start)
+        return stream.cut(box._replace(start=start)) if start < box.end else None
+
+    def _has_cyclic_prefix(self, box: Box) -> bool:
+        baseband = self._recent_baseband(box)
+        return baseband is not None and has_cyclic_prefix(limited_spectrum(baseband, *box[2:]))
