@@ -33,7 +33,7 @@ def _framed(rng: np.random.Generator, symbols: np.ndarray, choices: np.ndarray, 
 def _alphabets(rng: np.random.Generator, label: str) -> list[np.ndarray]:
     """Equally likely. The densest label of a family stands for all denser members."""
     pam, psk, qam, apsk = constellations.pam, constellations.psk, constellations.qam, constellations.apsk
-    middle = rng.uniform(2.53, 2.84)
+    middle, wide = rng.uniform(2.53, 2.84), constellations.rectangular_qam(32)  # which some stretch to a square
     dvb32 = apsk((4, 12, 16), (1, middle, middle * rng.uniform(1.7, 1.86)))
     return {
         "PAM4": [pam(4)],
@@ -45,7 +45,7 @@ def _alphabets(rng: np.random.Generator, label: str) -> list[np.ndarray]:
         "APSK32": [dvb32],
         "QAM8": [*ALPHABETS["QAM8"], ALPHABETS["QAM8"][0]],
         "QAM16": [qam(16)],
-        "QAM32": [constellations.cross_qam(32)] * 2 + [constellations.rectangular_qam(32)],
+        "QAM32": [constellations.cross_qam(32)] * 2 + [wide, wide.real + 7j / 3 * wide.imag],
         "QAM64": [qam(64)],
         "QAM128": [constellations.cross_qam(128)],
         "QAM256": [qam(256), qam(256), constellations.cross_qam(512), qam(1024)],
@@ -142,9 +142,8 @@ def _index(rng: np.random.Generator, order: int, product: float) -> float:
     if rng.random() < (0.08 if order == 2 else 0.13):  # slow keying of tones that lie far apart
         return min(log_uniform(rng, 2.5, 150), max(product / (order - 1) / (3 * order), 2.5))
     if order == 2:
-        return (0.5, 1.0, log_uniform(rng, 0.15, 1.5), log_uniform(rng, 1, 10))[
-            rng.choice(4, p=[0.3, 0.08, 0.36, 0.26])
-        ]
+        indices = 0.5, 1.0, rng.uniform(0.1, 0.5), log_uniform(rng, 0.3, 1.5), log_uniform(rng, 1, 10)
+        return indices[rng.choice(5, p=[0.28, 0.07, 0.17, 0.23, 0.25])]
     shares = [0.35, 0.1, 0.15, 0.4] if order == 4 else [0.08, 0.17, 0.35, 0.4]
     return (rng.uniform(0.22, 0.36), 0.5, 1.0, log_uniform(rng, 0.12, 2.5))[rng.choice(4, p=shares)]
 

@@ -90,6 +90,8 @@ def signal_scene(rng: np.random.Generator, label: str, transmitter: Transmitter 
     elif label == "carrier" and rng.random() < 0.5:  # a spur
         snr_db, drift = rng.uniform(-6, 12), 0.0
     amplitude = (10 ** (snr_db / 10) * bandwidth) ** 0.5
+    if label in ("BPSK", "FSK2") and bandwidth < 0.15 and rng.random() < 0.12:
+        return _overdriven_audio(rng, signal, on, bandwidth)
     samples = amplitude * channel.shifted(signal, frequency, drift) + channel.white_noise(rng, length)
 
     if rng.random() < 0.1 and bandwidth < 0.25:
@@ -108,6 +110,15 @@ def signal_scene(rng: np.random.Generator, label: str, transmitter: Transmitter 
         headroom = rng.uniform(0.7, 1.6) if label.endswith("PSK") else 1.5
         samples = receiver.clipped(samples, amplitude * (log_uniform(rng, 0.15, 1.1) if label in _RUGGED else headroom))
     return Scene(samples.astype(np.complex64), on, frequency, bandwidth, snr_db)
+
+
+def _overdriven_audio(rng: np.random.Generator, signal: np.ndarray, on: np.ndarray, bandwidth: float) -> Scene:
+    """An SSB receiver into a sound card that clips. The pitch is so low that the harmonics fall on the signal."""
+    pitch, snr_db = bandwidth * rng.uniform(0.7, 1.6), rng.uniform(10, 30)
+    noise = channel.white_noise(rng, len(signal)) * (10 ** (-snr_db / 10) / bandwidth) ** 0.5
+    audio = receiver.passband(channel.shifted(signal, pitch) + noise, pitch, 2 * pitch, 6).real
+    clipped = receiver.clipped(audio, log_uniform(rng, 0.1, 1))
+    return Scene(clipped + 0.003 * channel.white_noise(rng, len(signal)).real, on, pitch, bandwidth, snr_db)
 
 
 def noise_scene(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
