@@ -206,9 +206,9 @@ def _carrier_in(baseband: Baseband) -> float | None:
 
 
 def _without_intruders(baseband: Baseband, limit: float) -> Baseband:
-    """Silence the times at which a far stronger burst covers the signal."""
+    """Silence the times at which a far stronger burst covers the signal. What is there most of the time is no burst."""
     power = power_of(baseband.samples)
-    if power.max() > limit:
+    if power.max() > limit and np.count_nonzero(power > limit / 30) < len(power) / 2:
         for first, end in runs(power > limit / 30, gap=16):
             if power[first:end].max() > limit:
                 baseband.samples[first:end] *= np.float32(1e-3 * (limit / power[first:end].max()) ** 0.5)

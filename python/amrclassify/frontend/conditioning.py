@@ -8,15 +8,19 @@ import numpy as np
 import scipy.fft
 from scipy.ndimage import uniform_filter1d
 
+from amrclassify.features.expert import carrier_swings
 from amrclassify.frontend.channelizer import Baseband
 from amrclassify.frontend.detector_settings import Edges
 from amrclassify.frontend.settings import WINDOW, FrontEndSettings
-from amrclassify.frontend.spectrogram import band_of, power_of
+from amrclassify.frontend.spectrogram import at_unit_power, band_of, power_of
 from amrclassify.frontend.spectrum import occupied_band
 from amrclassify.frontend.stft import short_time_density
 from amrclassify.frontend.synchronisation import Carrier, synchronise
 
 _FINE_SIZE = 8192
+_BARE = 0.98  # of the power, in a carrier
+_AM_SWING, _FAINTEST_AM = 2.0, 2e-4  # the magnitude's swing over the phase's, and at the least
+_FEWEST_CYCLES = 30
 
 
 @dataclass(frozen=True)
@@ -103,8 +107,25 @@ def measured_band(samples: np.ndarray, noise_density: float, within: Edges, sett
     padded[size // 4 :][: len(samples)] = samples
     density = short_time_density(padded, size, size // 2)
     first, end = (int(min(max((edge + 0.5) * size, 0), size - 1)) for edge in within)
-    band = occupied_band(density[:, first : end + 2].mean(0), noise_density, len(density), settings.power_share)
+    spectrum = density[:, first : end + 2].mean(0)
+    peak = int(spectrum.argmax())
+    if spectrum[max(peak - 2, 0) : peak + 3].sum() > _BARE * spectrum.sum() and (reach := _shallow_am_reach(samples)):
+        return (first + peak) / size - 0.5 - reach, (first + peak) / size - 0.5 + reach
+    band = occupied_band(spectrum, noise_density, len(density), settings.power_share)
     return band and ((first + band[0]) / size - 0.5, (first + band[1]) / size - 0.5)
+
+
+def _shallow_am_reach(samples: np.ndarray) -> float | None:
+    """How far a carrier's sidebands reach, if they are AM's. They may be fainter than its own skirts."""
+    steady = at_unit_power(samples[len(samples) // 8 : -(len(samples) // 8) - 1])
+    if len(steady) < 4 * WINDOW or (swings := carrier_swings(steady)).radial < _AM_SWING * swings.angular + _FAINTEST_AM:
+        return None
+    changes = np.diff(np.abs(steady))  # which fading hardly moves
+    lines = power_of(scipy.fft.rfft(changes, scipy.fft.next_fast_len(len(changes), real=True)))
+    frequencies = np.linspace(0, 0.5, len(lines))
+    cumulative = np.cumsum(lines / (np.square(np.sin(np.pi * frequencies)) + (30 / len(steady)) ** 2))
+    reach = float(np.interp(0.86 * cumulative[-1], cumulative, frequencies))
+    return reach if reach * len(steady) > _FEWEST_CYCLES else None
 
 
 def _resample(channel: np.ndarray, centre: float, width: float, room: Edges, settings: FrontEndSettings) -> _Resampled:

@@ -3,6 +3,7 @@
 from collections import deque
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from amrclassify.frontend.spectrogram import power_of
 
@@ -37,11 +38,15 @@ def is_own_carrier(offset: np.ndarray, samples: np.ndarray) -> bool:
     """Whether a signal has lost its carrier, which is `offset` at each of its samples, by being tuned exactly to 0 Hz.
 
     The sidebands of AM and of keying are then in step with the offset, and FM has a steadier envelope with it.
+    A time signal, which is mostly on, leaves it only to dip towards zero.
     """
     strength, power = float(power_of(offset[0])), float(power_of(samples).mean())
     if strength < 1e-3 * power:
         return False
     aligned = samples * offset.conj() / strength**0.5
     if abs(aligned.mean()) ** 2 < 0.1 * strength and np.square(aligned).mean().real > 0.3 * power:
+        return True
+    lowest, highest = np.quantile(uniform_filter1d(aligned.real, len(aligned) // 64 + 1), [0.04, 0.96]) / strength**0.5
+    if -1.2 < lowest < -0.4 and abs(highest) < 0.2:
         return True
     return bool(np.abs(aligned + strength**0.5).var() < _STEADIER * np.abs(aligned).var() and strength < 30 * power)

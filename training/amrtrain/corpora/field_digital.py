@@ -193,12 +193,14 @@ def fsk(order: int, rng: np.random.Generator, length: int, bandwidth: float, ind
     return waveform * (1 + rng.uniform(-0.3, 0.3) * (rng.random() < 0.3) * frequency / (order - 1))
 
 
-def _keys(rng: np.random.Generator, count: int) -> np.ndarray:
-    kind = rng.random()
-    if kind < 0.06:  # a time signal dips briefly, once a second
-        dips = rng.integers(1, 3, count // 10 + 1) if rng.random() < 0.6 else rng.choice([2, 5, 8], count // 10 + 1)
-        return (np.arange(10) >= dips[:, None]).ravel().astype(int)
-    return data.morse(rng, count) if kind < 0.25 else _bits(rng, count, 0.4)
+def _time_signal(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
+    """A carrier that dips once a second. Some add a fast code of a few degrees to its phase."""
+    seconds = np.arange(length) / (length / log_uniform(rng, 3, 30)) + rng.random()
+    dips = rng.choice([0.1, 0.2] if rng.random() < 0.6 else [0.2, 0.5, 0.8], 32)[seconds.astype(int)]
+    envelope = np.where(seconds % 1 < dips, rng.uniform(0, 0.3), 1).astype(np.float32)
+    chips = rng.choice([-1, 1], length)[(np.arange(length) * bandwidth).astype(int)] * (seconds % 1 > 0.2)
+    code = modulators.oscillator(chips * rng.uniform(0.02, 0.05) * (rng.random() < 0.6))
+    return uniform_filter1d(envelope, 1 + int(rng.uniform(0, 2) / bandwidth)) * code
 
 
 def _squitters(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
@@ -217,10 +219,12 @@ def _squitters(rng: np.random.Generator, length: int, bandwidth: float) -> np.nd
 def ook(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
     if bandwidth > 0.1 and rng.random() < 0.3:
         return _squitters(rng, length, bandwidth)
+    if rng.random() < 0.1:
+        return _time_signal(rng, length, bandwidth)
     is_shaped = rng.random() < 0.14
     symbol_rate = max(bandwidth / (1.2 if is_shaped else 2.5), 14 / length)
     count = int(length * symbol_rate) + 2
-    keys = _keys(rng, count)[:count]
+    keys = data.morse(rng, count)[:count] if rng.random() < 0.2 else _bits(rng, count, 0.4)
     if is_shaped:
         pulse = pulses.root_raised_cosine(8, rng.uniform(0.25, 1))
         envelope = _held(modulators.linear(keys.astype(float), pulse, 8), symbol_rate * 8, length)
@@ -233,9 +237,4 @@ def ook(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
     if rng.random() < 0.35:  # a cheap oscillator is pulled as it is keyed
         settling = envelope - uniform_filter1d(envelope, 1 + int(rng.uniform(0.2, 2) / symbol_rate))
         waveform *= modulators.fm(settling + rng.uniform(-1, 1) * envelope, symbol_rate * log_uniform(rng, 0.05, 3))
-    elif rng.random() < 0.08:  # a faster code of a few degrees in the phase, as some time signals add
-        chips = rng.choice([-1, 1], length)[
-            (np.arange(length) * min(symbol_rate * log_uniform(rng, 3, 70), 0.5)).astype(int)
-        ]
-        waveform *= modulators.oscillator(chips * rng.uniform(0.01, 0.05))
     return waveform
