@@ -1,4 +1,4 @@
-# First: amrtrain generate field --per-key 4000 --seed 1 -o runs/field.npz
+# First: amrtrain generate field --per-key 3600 --seed 1 -o runs/field.npz
 description: Real signals; a small AHFN, taught by conv-field
 architecture: ahfn
 settings: {hidden: 32, graph_layers: 2, mamba_layers: 2, dropout: 0.0, standardise_per_window: false}

@@ -1,4 +1,4 @@
-# First: amrtrain generate field --per-key 4000 --seed 1 -o runs/field.npz
+# First: amrtrain generate field --per-key 3600 --seed 1 -o runs/field.npz
 description: Real signals; KGNN, the dynamic graph network
 architecture: kgnn
 inputs: field
