@@ -105,6 +105,14 @@ parameters:
     dtype: raw
     default: '[]'
     hide: ${ 'none' if ignore else 'part' }
+-   id: receiver
+    label: Real Samples Are
+    category: Detector
+    dtype: enum
+    default: auto
+    options: [auto, iq, ssb, fm]
+    option_labels: [Automatic, Baseband with no Q, An SSB receiver's audio, An FM receiver's audio]
+    hide: ${ 'part' if receiver == 'auto' else 'none' }
 
 inputs:
 -   domain: stream
@@ -151,14 +159,14 @@ templates:
             threshold=${threshold},
             center_frequency=${center_frequency},
             stale_samples=${stale_samples},
-            detector=amrclassify.DetectorSettings(${false_alarm_rate}, ${min_snr_db}, ${hang_time}, ${min_duration}, ${ignore}))
+            detector=amrclassify.DetectorSettings(${false_alarm_rate}, ${min_snr_db}, ${hang_time}, ${min_duration}, ${ignore}, '${receiver}'))
     callbacks:
     - set_sample_rate(${sample_rate})
     - set_center_frequency(${center_frequency})
     - set_band((${band_offset}, ${band_width}) if ${band_width} else None)
     - set_labels(${labels})
     - set_threshold(${threshold})
-    - set_detector(amrclassify.DetectorSettings(${false_alarm_rate}, ${min_snr_db}, ${hang_time}, ${min_duration}, ${ignore}))
+    - set_detector(amrclassify.DetectorSettings(${false_alarm_rate}, ${min_snr_db}, ${hang_time}, ${min_duration}, ${ignore}, '${receiver}'))
 
 documentation: |-
     Finds the signals in a stream and names their modulation. It needs no symbol rate, offset or gain. The sample rate, frequency, band, candidates, threshold and detector can change while it runs.
@@ -187,5 +195,6 @@ documentation: |-
         Least SNR, Least Duration: weaker and briefer signals are not reported.
         Hang Time: the silence that ends a signal. None gives up to 0.2 s for data, and 2 s for speech and Morse.
         Bands to Ignore: a list of (offset, width), such as [(0, 5e3), (250e3, 25e3)].
+        Real Samples Are: Automatic tells from the waveform. Samples that are not real are always I/Q.
 
 file_format: 1

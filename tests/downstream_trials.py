@@ -54,7 +54,7 @@ def wait_until(is_so):
 class Rig:
     """All four blocks behind one source, whose every `len(BURST)` samples are a burst."""
 
-    def __init__(self, samples, tags=(), repeat=False, log="log.jsonl", bursts=True, classifying=None):
+    def __init__(self, samples, tags=(), repeat=False, log="log.jsonl", bursts=True, classifying=None, resampled=False):
         self.flowgraph, self.routed = gr.top_block(), blocks.vector_sink_c()
         ends = range(len(BURST) - 1, len(samples), len(BURST)) if bursts else ()
         tags = [*tags, *(tag(end - back, key, True) for end in ends for back, key in ((len(BURST) - 1, "S"), (0, "E")))]
@@ -64,6 +64,11 @@ class Rig:
         self.bursts, self.pdus = amrclassify.pdu_classifier(classifying or model()), blocks.message_debug()
         self.sink, self.display = amrclassify.result_sink(log), amrclassify.qt_display(1e5)
         self.flowgraph.connect(self.source, stream, amrclassify.router(["FM"], 3000, center=False), self.routed)
+        narrow, self.signals = amrclassify.router(["FM"], 3000, sample_rate=1e6, output_rate=48e3), None
+        if resampled:
+            self.signals = amrclassify.signal_sink("signals")
+            self.flowgraph.connect(stream, narrow, blocks.null_sink(SIZE))
+            self.flowgraph.msg_connect(narrow, "pdus", self.signals, "pdus")
         self.flowgraph.connect(stream, self.display)
         self.flowgraph.connect(stream, cutter)
         self.flowgraph.msg_connect(cutter, "pdus", self.bursts, "pdus")
@@ -78,8 +83,9 @@ class Rig:
 
 def odd_values():
     samples = np.concatenate([np.repeat(ODD_VALUES, len(BURST)), BURST]).astype(np.complex64)
-    rig = Rig(samples, named(0, result("FM")))
+    rig = Rig(samples, named(0, result("FM")), resampled=True)
     assert rig.run().tobytes() == samples.tobytes()
+    assert np.isfinite(np.fromfile(*Path("signals").glob("*-data"), np.complex64)).sum() == len(samples) * 48 // 1000
     assert [line["label"] for line in lines("log.jsonl")] == ["noise"] * len(ODD_VALUES) + ["QPSK"]
     assert rig.display.waterfall.levels()[0].max() > 100
 
@@ -91,7 +97,7 @@ def odd_values():
 
 def tiny_streams():
     for length in (0, 1, 127, 129):
-        rig = Rig(BURST[:length], named(0, result("FM")) if length else (), log=f"{length}.jsonl")
+        rig = Rig(BURST[:length], named(0, result("FM")) if length else (), log=f"{length}.jsonl", resampled=True)
         post(rig.bursts, "pdus", pmt.cons(pmt.make_dict(), pmt.to_pmt(BURST[:length])))
         assert rig.run().tobytes() == BURST[:length].tobytes()
         assert len(lines(f"{length}.jsonl")) == rig.pdus.num_messages() == 1
@@ -106,7 +112,7 @@ def any_chunking():
 
 def locking_and_restarting():
     for log in ("log.jsonl", "log.sigmf-meta"):
-        rig = Rig(BURST, named(0, result("FM")), repeat=True, log=log)
+        rig = Rig(BURST, named(0, result("FM")), repeat=True, log=log, resampled=True)
         rig.flowgraph.start()
         for turn in range(8):
             wait_until(lambda rig=rig, turn=turn: rig.pdus.num_messages() > turn)
@@ -170,6 +176,7 @@ def malformed_messages_and_tags():
     tags = [tag(9, key, pmt.to_python(value)) for value in NOT_RESULTS for key in ("modulation", "modulation_result")]
     rig = Rig(BURST, [*named(0, result("FM")), *tags])
     post(rig.bursts, "pdus", *NOT_RESULTS)
+    rig.flowgraph.msg_connect(rig.bursts, "pdus", amrclassify.signal_sink(), "pdus")
     post(rig.display, "result", *NOT_RESULTS, pmt.to_pmt(result().to_dict()))
     assert rig.run().tobytes() == BURST.tobytes()
     assert all(pmt.eq(rig.pdus.get_message(index), message) for index, message in enumerate(NOT_RESULTS))

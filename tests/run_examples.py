@@ -72,7 +72,14 @@ def papers():
 
 if __name__ == "__main__":
     sys.path.insert(0, "")
-    for command in ("classify_recording", "annotate --path capture.cf32 -r 2M", "demodulate", "bursts", "features"):
+    for command in (
+        "classify_recording",
+        "annotate --path capture.cf32 -r 2M",
+        "demodulate",
+        "bursts",
+        "features",
+        "scanner",
+    ):
         sys.argv = command.split()
         runpy.run_path(f"{sys.argv[0]}.py", run_name="__main__")
     application = Qt.QApplication([])

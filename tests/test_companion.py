@@ -4,6 +4,7 @@ import csv
 import inspect
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,7 @@ import sigmf
 import soundfile
 import yaml
 
+import land_mobile
 from amrclassify.models.catalogue import shipped_models
 from scenes import fsk, noise, placed, psk
 
@@ -66,6 +68,7 @@ def compiled(grcc, tmp_path_factory):
     assert {path.stem for path in folder.glob("*.py")} == {path.stem for path in flowgraphs}
     signals = placed(psk(150_000), 5000, 400_000) + placed(fsk(150_000, frequency=-0.2), 200_000, 400_000) / 2
     (signals + placed(psk(10_000, 2, frequency=0.3), 390_000, 400_000) + noise(400_000)).tofile(folder / "capture.cf32")
+    subprocess.run([sys.executable, land_mobile.__file__], cwd=folder, check=True)
     return folder
 
 
@@ -126,6 +129,26 @@ def test_the_example_that_picks_demodulators(compiled, printed):
         assert power[(lowest < frequencies) & (frequencies < highest)].sum() > 0.9 * power.sum()
     sentence = np.unpackbits(np.frombuffer(b"The quick brown fox jumps over the lazy dog. ", np.uint8))
     assert (compiled / "fsk.bits").read_bytes().count(sentence.tobytes()) >= 51  # of 53
+
+
+def test_the_scanner_writes_each_call_to_its_own_file(compiled, printed):
+    calls = [sent for name, sent in land_mobile.scene(np.random.default_rng(0)).items() if name.startswith("call")]
+    files = [soundfile.read(path) for path in (compiled / "calls").iterdir()]
+    assert len(files) == len(calls) == 4
+    for call in calls:
+        heard = min((audio for audio, _ in files), key=lambda audio: abs(len(audio) - len(call.hertz)))
+        assert len(heard) == pytest.approx(len(call.hertz), abs=2400)
+        assert scipy.signal.correlate(heard, call.hertz).max() > 0.9 * np.linalg.norm(heard) * np.linalg.norm(
+            call.hertz
+        )
+    assert soundfile.info(compiled / "monitor.wav").duration == pytest.approx(8, abs=0.01)
+
+
+@pytest.mark.skipif(not shutil.which("multimon-ng"), reason="needs multimon-ng")
+def test_multimon_ng_decodes_every_page_from_the_scanner(compiled, printed):
+    decoded = subprocess.check_output(["multimon-ng", "-q", "-t", "raw", "-a", "POCSAG1200", compiled / "pager.raw"])
+    pages = re.findall(r"Address: *(\d+).*Alpha: *([^<\n]*)", decoded.decode())
+    assert [(int(address), text) for address, text in pages] == list(land_mobile.PAGES.items())
 
 
 def test_the_example_of_bursts(compiled, printed):

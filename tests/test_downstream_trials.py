@@ -14,7 +14,7 @@ pytest.importorskip("gnuradio.gr")
 import downstream_trials
 
 ERRORS = {
-    "malformed_messages_and_tags": ["pdu_classifier", "qt_display", "result_sink", "router"],
+    "malformed_messages_and_tags": ["pdu_classifier", "qt_display", "result_sink", "router", "signal_sink"],
     "a_model_that_raises": ["pdu_classifier", "result_sink"],  # which gets PDUs with no Result
     "a_full_disk": ["result_sink", "result_sink"],
 }

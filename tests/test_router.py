@@ -86,12 +86,19 @@ def test_centring_keeps_its_phase_across_chunks():
 
 
 def test_a_misspelt_label_is_logged(capfd):
-    routed(named(0, result("FM")), routes=["FM", "AM"])
-    assert "['am']" in "".join(capfd.readouterr())
+    routed(named(0, result("FM")), routes=["FM", "AM", "POCSAG", "FSK3", "QPSK"])
+    assert "['fsk3', 'qpsk']" in "".join(capfd.readouterr())
 
 
 @pytest.mark.parametrize(
-    "arguments", [{"routes": []}, {"routes": "FM"}, {"routes": ["FM", "fm"]}, {"routes": [3]}, {"look_back": -1}]
+    "arguments",
+    [
+        *({"routes": routes} for routes in ([], "FM", [3], [[]], [{}], [{"label": "FM"}], [{"match": []}])),
+        *({"routes": [{"frequency": ends}]} for ends in (5, (2, 1), (1, 2, 3), ("a", None), (np.nan, 1))),
+        *({"output_rate": rate, "sample_rate": 1e6} for rate in (-1, np.nan, "fast", 1, 1e9)),
+        {"look_back": -1},
+        {"sample_rate": -1},
+    ],
 )
 def test_bad_settings_are_refused(arguments):
     with pytest.raises(core.InputError):

@@ -8,6 +8,7 @@ from gnuradio.amrclassify.pdu_classifier import pdu_classifier
 from gnuradio.amrclassify.qt_display import qt_display
 from gnuradio.amrclassify.result_sink import result_sink
 from gnuradio.amrclassify.router import router
+from gnuradio.amrclassify.signal_sink import signal_sink
 
 __all__ = [
     "DetectorSettings",
@@ -20,4 +21,5 @@ __all__ = [
     "qt_display",
     "result_sink",
     "router",
+    "signal_sink",
 ]

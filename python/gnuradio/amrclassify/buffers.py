@@ -1,4 +1,4 @@
-"""The classifier's way in and out of GNU Radio's buffers.
+"""The blocks' way in and out of GNU Radio's buffers.
 
 They normally keep their usual size, because `unlock()` drops whatever they hold. So each call has to be cheap, and what
 waits for the model waits in a queue of our own.
@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from gnuradio import gr  # type: ignore[attr-defined]
+from gnuradio.amrclassify.thread_state import hold_thread_state, release_thread_state
 
 _Memory = ctypes.c_char * (2**31 - 1)  # only ever a view, so its length costs nothing
 _address = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
@@ -18,7 +19,23 @@ _address = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
 )
 
 
-class ComplexBlock(gr.basic_block):
+class QuickBlock(gr.basic_block):
+    """One complex input, and any number of complex outputs."""
+
+    def start(self) -> bool:
+        hold_thread_state()
+        return True
+
+    def stop(self) -> bool:
+        release_thread_state()
+        return True
+
+    def handle_general_work(self, room: int, arrived: list[int], inputs: list[Any], outputs: list[Any]) -> int:
+        # GNU Radio's own wrapping of the buffers defines two classes in every call.
+        return self.general_work([samples_in(inputs[0], arrived[0])], [samples_in(output, room) for output in outputs])
+
+
+class ComplexBlock(QuickBlock):
     """Complex in, and optionally out. Both buffers hold at least twice `chunk` samples."""
 
     def __init__(self, name: str, chunk: int) -> None:
@@ -29,23 +46,19 @@ class ComplexBlock(gr.basic_block):
 
     def start(self) -> bool:
         self.set_output_multiple(1)
-        return True
+        return super().start()
 
     def stop(self) -> bool:
         self.set_output_multiple(self._chunk)
-        return True
-
-    def handle_general_work(self, room: int, arrived: list[int], inputs: list[Any], outputs: list[Any]) -> int:
-        # GNU Radio's own wrapping of the buffers defines two classes in every call.
-        return self.general_work([_view(inputs[0], arrived[0])], [_view(output, room) for output in outputs])
+        return super().stop()
 
 
-def _view(capsule: object, count: int) -> np.ndarray:
+def samples_in(capsule: object, count: int) -> np.ndarray:
     return np.frombuffer(memoryview(_Memory.from_address(_address(capsule, None))), np.complex64, count)
 
 
 class SampleQueue:
-    """Samples and their tags, between the input and the output. Offsets are the pipeline's."""
+    """Samples and their tags, on their way to an output. Offsets count all that has been put in."""
 
     def __init__(self) -> None:
         self.taken = self.sent = 0
@@ -59,6 +72,10 @@ class SampleQueue:
         self._chunks.append(samples.copy())
         self._tags += tags
         self.taken += len(samples)
+
+    def put_zeros(self, count: int) -> None:
+        self._chunks.append(np.broadcast_to(np.complex64(0), count))
+        self.taken += count
 
     def send(self, count: int, output: np.ndarray | None) -> list[tuple[int, "gr.tag_t"]]:
         """Move the oldest samples to the output, if there is one, and give their tags."""

@@ -26,7 +26,7 @@ from gnuradio.amrclassify.buffers import ComplexBlock, SampleQueue
 from gnuradio.amrclassify.lifetime import has_ended, keep_alive
 from gnuradio.amrclassify.messages import LogOnce
 from gnuradio.amrclassify.radio_tags import COMMAND_PORT, commanded_frequency, radio_reports
-from gnuradio.amrclassify.topology import flowgraphs_with, has_clock
+from gnuradio.amrclassify.topology import flowgraphs_with, has_clock, has_router
 
 if TYPE_CHECKING:
     from amrclassify.models.model import Model
@@ -103,6 +103,7 @@ class classifier(ComplexBlock):
         self._worker: Worker | None = None
         self._skipped_samples = 0
         self._last_results: list[Result] = []
+        self.untagged: list[pmt.pmt_base] = []  # the Results that a router has yet to hear, once the stream has run out
         self._flowgraphs: weakref.WeakSet[object] = weakref.WeakSet()
         self._scheduling: gr.block_detail | None = None
         self._begin_stream()
@@ -174,9 +175,9 @@ class classifier(ComplexBlock):
         is_unlock, self._scheduling = self.detail() is self._scheduling, self.detail()
         if is_unlock:
             self._last_results = []
-        self._announcer.resume(self._queue.sent, publish_pending=is_unlock)
+        self._announcer.resume(self._queue.sent, publish_pending=is_unlock, has_router=has_router(self, flowgraphs))
         self._has_output = self._scheduling.noutputs() > 0
-        self._unconsumed = 0
+        self._unconsumed, self.untagged = 0, []
         self._wait = _SHORTEST_WAIT
         self._skipped_before = self._skipped_samples
         self.stopped.clear()
@@ -194,6 +195,7 @@ class classifier(ComplexBlock):
                     passed = self._queue.taken - self._first_in
                     LogOnce(self).warn(f"{skipped:,} of {passed:,} samples passed unclassified")
                 if has_ended(self):
+                    self.untagged = self._announcer.untagged()
                     self._begin_stream()
         self.stopped.set()
         return super().stop()

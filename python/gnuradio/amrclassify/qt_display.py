@@ -14,7 +14,7 @@ from amrclassify.pipeline.intake import UNKNOWN_RATE
 from amrclassify.pipeline.tuner import Tuner
 from gnuradio import gr  # type: ignore[attr-defined]
 from gnuradio.amrclassify.announcer import FREQ_PORT, OFFSET_TAG, RESULT_PORT, offset_shift
-from gnuradio.amrclassify.buffers import _view
+from gnuradio.amrclassify.buffers import samples_in
 from gnuradio.amrclassify.classifier import classifier
 from gnuradio.amrclassify.display.samples import Recorder
 from gnuradio.amrclassify.display.scale import Scale
@@ -185,7 +185,7 @@ class qt_display(gr.sync_block):
 
     def handle_general_work(self, count: int, arrived: list[int], inputs: list[Any], outputs: list[Any]) -> int:
         # GNU Radio's own wrapping of the buffer would cost more than all that `work` does.
-        self.gateway.consume(0, self.work([_view(inputs[0], count)], []))
+        self.gateway.consume(0, self.work([samples_in(inputs[0], count)], []))
         return count
 
     def work(self, input_items: list[np.ndarray], output_items: list[np.ndarray]) -> int:

@@ -40,6 +40,22 @@ def commanded_frequency(command: "pmt.pmt_base", log: LogOnce) -> float | None:
     return None
 
 
+def is_radio_tag(tag: "gr.tag_t") -> bool:
+    return _meaning(tag) is not None
+
+
+def radio_tags_for(
+    sample_rate: float, frequency: float | None, time: float | None
+) -> list[tuple["pmt.pmt_base", "pmt.pmt_base"]]:
+    """The keys and values by which gr-uhd would say as much of these as is known."""
+    values = {"rx_rate": pmt.from_double(sample_rate)}
+    if frequency is not None:
+        values["rx_freq"] = pmt.from_double(frequency)
+    if time is not None and 0 <= time <= _LARGEST:
+        values["rx_time"] = pmt.make_tuple(pmt.from_uint64(int(time)), pmt.from_double(time % 1))
+    return [(pmt.intern(key), value) for key, value in values.items()]
+
+
 def _meaning(tag: "gr.tag_t") -> str | None:
     key, sender = str(tag.key), str(tag.srcid) if tag.srcid is not None and pmt.is_symbol(tag.srcid) else ""
     if key == "freq" and sender.startswith("freq_xlating"):

@@ -10,6 +10,7 @@ from gnuradio.amrclassify.lifetime import blocks_of, flowgraphs
 # GNU Radio's own sources that give samples as fast as they are taken. An alias is a block's name and a number.
 _UNCLOCKED = re.compile(r"(file|file_meta|wavfile|vector|sig|noise|fastnoise|null)_source\d+")
 _THROTTLE = re.compile(r"throttle\d+")
+_ROUTER = re.compile(r"router\d+")
 
 
 def flowgraphs_with(block: "gr.basic_block") -> list["gr.top_block"]:
@@ -21,6 +22,12 @@ def has_clock(block: "gr.basic_block", its_flowgraphs: list["gr.top_block"]) -> 
     """True behind a Throttle, False behind only files and generators, and otherwise None."""
     answers = {_has_clock(block.alias(), _edges(each)) for each in its_flowgraphs}
     return answers.pop() if len(answers) == 1 else None
+
+
+def has_router(block: "gr.basic_block", its_flowgraphs: list["gr.top_block"]) -> bool:
+    """Whether the block's samples reach a router."""
+    reversed_edges = [(target, source) for each in its_flowgraphs for source, target in _edges(each)]
+    return any(map(_ROUTER.fullmatch, _upstream(block.alias(), reversed_edges)))
 
 
 def feeding(kind: type, block: "gr.basic_block") -> list[Any]:
