@@ -188,7 +188,7 @@ def a_model_that_raises():
     failing = amrclassify.load(device="cpu")
     rig = Rig(np.tile(BURST, 3), classifying=failing)
     embed, fates = failing.embed, iter([0, 0, 1])
-    failing.embed = lambda bags: 1 / next(fates) and embed(bags)
+    failing.embed = lambda *bags: 1 / next(fates) and embed(*bags)
     rig.flowgraph.run()
     assert rig.pdus.num_messages() == 3 and [line["label"] for line in lines("log.jsonl")] == ["QPSK"]
 

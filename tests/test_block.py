@@ -99,7 +99,7 @@ def test_a_block_that_only_the_flowgraph_holds_survives(model):
 def test_behind_a_live_source_a_stuck_model_never_holds_up_the_stream(live, capfd):
     model, released = core.load("conv-rml", "cpu"), threading.Event()
     block = amrclassify.classifier(model, 2e6, live=live)
-    embed, model.embed = model.embed, lambda bags: released.wait() and embed(bags)
+    embed, model.embed = model.embed, lambda *bags: released.wait() and embed(*bags)
     flowgraph, sink = gr.top_block(), blocks.vector_sink_c()
     head = blocks.head(gr.sizeof_gr_complex, 2_400_000)
     flowgraph.connect(blocks.vector_source_c(SAMPLES, True), head, blocks.throttle(8, 2e6), block, sink)
@@ -118,7 +118,7 @@ def test_behind_a_live_source_a_stuck_model_never_holds_up_the_stream(live, capf
 def test_behind_a_recording_a_slow_model_skips_nothing(most_items):
     model = core.load("conv-rml", "cpu")
     expected = run(amrclassify.classifier(model, 1e6, live=False))[1]
-    embed, model.embed = model.embed, lambda bags: time.sleep(0.02) or embed(bags)
+    embed, model.embed = model.embed, lambda *bags: time.sleep(0.02) or embed(*bags)
     block = amrclassify.classifier(model, 1e6)
     assert [tag.value for tag in run(block, most_items=most_items)[1]] == [tag.value for tag in expected]
     assert block.skipped_samples() == 0
@@ -149,7 +149,7 @@ def test_a_few_samples_pass_without_waiting_for_more(model):
 def test_a_model_that_raises_is_logged_once_and_the_stream_goes_on(capfd):
     model = core.load(device="cpu")
     block = amrclassify.classifier(model)
-    model.embed = lambda bags: 1 / 0
+    model.embed = lambda *bags: 1 / 0
     assert len(run(block)[0]) == LENGTH
     assert capfd.readouterr().out.count("ZeroDivisionError") == 1
 
