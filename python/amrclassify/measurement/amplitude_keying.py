@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from amrclassify.measurement.elements import SPANS, Elements, grid_of, usual_lengths
+from amrclassify.measurement.elements import SPANS, Elements, grid_of, unit_of_starts, usual_lengths
 from amrclassify.measurement.look import Look, Readings, quantiles, smoothed
 
 _FADING = 128  # samples, times the smoothing, over which the level while on is taken to be steady
@@ -11,6 +11,7 @@ _DEEPEST_FADE = 0.3  # of the usual amplitude
 _MOST_WIDTHS = 4
 _FEWEST_PULSES = 8  # for a rate without a grid
 _HIGHEST_DUTY = 0.55
+_LONGEST_SMOOTHED = 12  # over the bandwidth
 _SPREAD = 0.12
 
 
@@ -26,9 +27,12 @@ def measure_ook(look: Look) -> Readings:
             usual = [count for count in range(1, 7) if (counts == count).sum() >= max(0.04 * len(counts), 2)]
             widths = [float(pulses[counts == count].mean()) for count in usual[:_MOST_WIDTHS]]
             return {"symbol_rate": look.rate / grid.unit, "pulse_widths": _in_seconds(widths, look)}
-        if found := _widths(pulses, span):
+        # Noisy words, smoothed until their pulses merge, are as tidy as pulses, but far longer than their edges.
+        if (found := _widths(pulses, span)) and (span == 1 or found[0] * look.bandwidth < _LONGEST_SMOOTHED):
             shortest = _shortest(found[0], gaps)
             return {"symbol_rate": shortest and look.rate / shortest, "pulse_widths": _in_seconds(found, look)}
+        if unit := unit_of_starts(elements):
+            return {"symbol_rate": look.rate / unit}
     return {}
 
 
@@ -65,7 +69,8 @@ def _pulses(look: Look, span: int) -> Elements:
     top = smoothed(amplitude * is_top, reach) / np.maximum(smoothed(is_top, reach), 0.1 / reach)
     lowest = min(max(_DEEPEST_FADE * usual, 5 * look.noise**0.5, 3 * floor), usual)
     top = np.maximum(np.maximum(top, 0.65 * peak), lowest)
-    return Elements.of((amplitude - top / 2 - floor / 4) / top)
+    # Overshoot lifts that mean a little.
+    return Elements.of((amplitude - 0.485 * top - floor / 4) / top)
 
 
 def _widths(lengths: np.ndarray, span: int) -> list[float] | None:

@@ -32,9 +32,10 @@ def measure_fm(look: Look) -> Readings:
         return {}
     subtone = subtone_of(look.frequency[on] - look.frequency[on].mean(), look.rate) if look.has_hertz else None
     widest = (look.loud - look.noise) / (1.5 * _FM_THRESHOLD * look.noise_density + 1e-30)
-    width = min(_channel(look, _FM_CHANNEL), widest)
-    wide = look.wider(width) if width > 1.7 * look.bandwidth else None
-    return {"subtone": subtone, "deviation": _deviation(wide or look)}
+    channel = _channel(look, _FM_CHANNEL)
+    # In a band narrow enough for a weak signal to stay above the threshold, the peaks would be cut off.
+    wide = look.wider(min(channel, widest)) if widest > 0.6 * channel else None
+    return {"subtone": subtone, "deviation": wide and _deviation(wide)}
 
 
 def _deviation(look: Look) -> float | None:

@@ -23,8 +23,10 @@ def measure_chirp(look: Look) -> Readings:
 
 
 def _rate_at(look: Look, lag: int, allowed: tuple[float, float] = _BENDS) -> float | None:
-    turns = look.samples[lag:] * look.samples[:-lag].conj()
-    bends = smoothed(turns[lag:] * turns[:-lag].conj(), lag)[:: lag // 4 or 1]
+    turns = smoothed(look.samples[lag:] * look.samples[:-lag].conj(), lag // 2)
+    # More smoothing lifts a weak chirp out of the noise, but spreads each flyback.
+    span = lag if look.noise < 0.05 else 3 * lag
+    bends = smoothed(turns[lag:] * turns[:-lag].conj(), span)[:: lag // 4 or 1]
     strength = np.abs(bends)
     bends = cycles_of(bends[strength > 0.2 * np.square(strength).sum() / (strength.sum() + 1e-30)])
     if len(bends) < 12 or not allowed[0] < (usual := quantiles(np.abs(bends), 0.5)[0]) < allowed[1]:

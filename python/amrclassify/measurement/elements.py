@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from amrclassify.measurement.look import phasors
+
 SPANS = (1, 3, 9, 27)  # samples of smoothing. Slow keying needs more, to lift it out of the noise.
 
 _HYSTERESIS = 0.12  # of the distance between the levels
@@ -15,6 +17,8 @@ _WORST_BIAS = 0.35  # of a unit, by which a slicer or a transmitter lengthens on
 _TOLERANCE = 0.22  # of a unit
 _FITTING = 0.88  # of the elements
 _CLUSTER_GAP = 1.15
+_GROUP = 24  # pulses
+_IN_TIME = 0.42  # by chance, a group reaches 0.18 on average
 
 
 class Elements(NamedTuple):
@@ -91,6 +95,28 @@ def _rough_unit(lengths: np.ndarray, signs: np.ndarray) -> tuple[float, float]:
     best = (np.abs(gathered) + 0.3 * gathered.real).argmax()  # of two that fit, the one with less bias
     unit = float(short * _TRIED_UNITS[best, 0])
     return unit, unit * float(np.angle(gathered[best])) / (2 * np.pi)
+
+
+def unit_of_starts(elements: Elements) -> float | None:
+    """Where the lengths are too blurred for a grid, many pulses still show one by when they start.
+
+    They are taken a few at a time, since each burst has its own timing.
+    """
+    starts = elements.starts[elements.is_high][: 2 * _MOST]
+    if len(starts) < _MOST / 2:
+        return None
+    units = np.quantile(elements.lengths, 1 / 8) * np.geomspace(0.75, 1.6, 190)
+    groups = starts[: len(starts) // _GROUP * _GROUP].reshape(-1, _GROUP)
+
+    def in_time_with(units: np.ndarray) -> np.ndarray:
+        return np.abs(phasors(groups / units[:, None, None]).mean(2)).mean(1)
+
+    unit = float(units[(in_time := in_time_with(units)).argmax()])
+    if in_time_with(unit * np.array([2, 3])).max() > 0.8 * in_time.max():
+        return None
+    # Evenly spaced pulses keep the time of any fraction of their period.
+    is_varied = np.unique(np.rint(np.diff(starts) / unit), return_counts=True)[1].max() < 0.7 * len(starts)
+    return unit if is_varied and in_time.max() > max(_IN_TIME, 2.5 * np.median(in_time)) else None
 
 
 def usual_lengths(lengths: np.ndarray, spread: float) -> list[float] | None:

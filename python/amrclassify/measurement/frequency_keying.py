@@ -15,7 +15,7 @@ from amrclassify.measurement.tones import Tones, fit_tones
 _SPANS = (*SPANS, 81)  # samples to each side of a change of tone
 _FASTEST = 1.62  # times the bandwidth. The two rails of OQPSK together go faster.
 _FASTEST_OF_ALL = 2.6
-_WIDER = 5.5  # bandwidths
+_WIDER = 2.6  # bandwidths
 _FEWEST_SYMBOLS = 20
 _WORTH_TRYING = 9.0  # a line's clarity; the tones must then prove it
 _MOST_TRIES = 4  # of lines that are not clear
@@ -30,17 +30,25 @@ class _Keying(NamedTuple):
 
 def measure_fsk(look: Look) -> Readings:
     keying = _keying(look, _FASTEST)
-    # With an index far below 0.5, the symbols are faster than the conditioning filter is wide.
-    if not (keying and keying.tones) and has_constant_envelope(look) and (wide := look.wider(_WIDER * look.bandwidth)):
-        if (again := _keying(wide, _FASTEST_OF_ALL, _SPANS[:2])) and again.tones:
-            look, keying = wide, again
-    if not keying:
+    if not (keying and keying.tones) and (faster := _with_a_low_index(look)):
+        return faster
+    return _readings(keying, look) if keying else {}
+
+
+def _with_a_low_index(look: Look) -> Readings:
+    """Far below 0.5, the symbols are faster than the conditioning filter is wide."""
+    if not (has_constant_envelope(look) and (wide := look.wider(_WIDER * look.bandwidth))):
         return {}
+    keying = _keying(wide := wide.oversampled(), _FASTEST_OF_ALL, (1,))
+    return _readings(keying, wide) if keying and keying.tones else {}
+
+
+def _readings(keying: _Keying, look: Look) -> Readings:
     readings: Readings = {"symbol_rate": keying.rate * look.rate}
     if keying.tones:
         spacing, count, is_gaussian = keying.tones
-        readings |= {"tones": count, "gaussian": is_gaussian, "modulation_index": spacing / keying.rate}
-        readings["deviation"] = spacing * (count - 1) / 2 * look.rate if count else None
+        readings |= {"tones": count, "gaussian": is_gaussian, "modulation_index": spacing and spacing / keying.rate}
+        readings["deviation"] = spacing * (count - 1) / 2 * look.rate if count and spacing else None
     return readings
 
 

@@ -45,9 +45,14 @@ def rate_of_both_rails(look: Look) -> float | None:
     lines = lines_of(look.samples**2, -look.bandwidth * 1.2, look.bandwidth * 1.2, most=32)
     below = next((line for line in lines if line.frequency < -0.25 * look.bandwidth), None)
     above = next((line for line in lines if line.frequency > 0.25 * look.bandwidth), None)
-    if not (below and above) or min(below.strength, above.strength) < 0.4 * lines[0].strength:
+    if not (below and above):
         return None
-    apart = above.frequency - below.frequency
+    apart, weaker = above.frequency - below.frequency, min(below.strength, above.strength)
+    others = (
+        line for line in lines if min(abs(line.frequency - own.frequency) for own in (below, above)) > 0.03 * apart
+    )
+    if any(line.strength > 0.8 * weaker for line in others):
+        return None
     # FSK with a greater index leaves such lines too, but has a hump for each tone.
     has_one_hump = not look.is_tonal and look.share_within(apart / 4) > 0.25 and look.share_within(apart) > 0.85
     return apart if abs(above.frequency + below.frequency) < 0.1 * apart and has_one_hump else None

@@ -1,6 +1,6 @@
 """One stretch of a signal, as every estimator sees it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -45,6 +45,20 @@ class Look:
     def wider(self, width: float) -> "Look | None":
         """At the end of this stretch, without the conditioning filter: in a band of `width`, or up to a neighbour."""
         return self._of_baseband(self.segment.wider_baseband(width * self.rate / self.stream_rate))
+
+    def oversampled(self) -> "Look":
+        """At twice the rate."""
+        size = scipy.fft.next_fast_len(len(self.samples))
+        spectrum = scipy.fft.fft(self.samples, size, norm="forward")
+        padded = np.insert(spectrum, np.full(size, (size + 1) // 2), 0)
+        samples = scipy.fft.ifft(padded, norm="forward")[: 2 * len(self.samples)]
+        return replace(
+            self,
+            samples=samples,
+            rate=2 * self.rate,
+            bandwidth=self.bandwidth / 2,
+            noise_density=2 * self.noise_density,
+        )
 
     def _of_baseband(self, baseband: Baseband | None) -> "Look | None":
         if baseband is None:

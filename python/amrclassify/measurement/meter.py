@@ -16,7 +16,7 @@ from amrclassify.measurement.frequency_keying import measure_fsk, measure_stagge
 from amrclassify.measurement.linear import measure_linear
 from amrclassify.measurement.look import Look, Readings
 from amrclassify.measurement.ofdm import measure_ofdm
-from amrclassify.measurement.power import power_while_on
+from amrclassify.measurement.power import Power, power_while_on
 
 _VOTES = 8  # older ones are forgotten
 _RARELY = 16  # once a signal's first segments are done, one in this many is measured
@@ -83,8 +83,8 @@ class Meter:
         self._tallies: dict[Measurements, _Tally] = {}  # a label may change, and change back
         self._kind: Measurements = "none"
         self._lost: tuple[str, ...] = ()
-        self._power = 0.0
-        self._settled_power, self._settled_samples = 0.0, 0  # over the full segments
+        self._settled_power = Power()  # over the full segments
+        self._power = Power()  # with the latest, which the next may replace
 
     def add(self, segment: Segment, label: str, facts: LabelFacts) -> None:
         """`label` is the signal's likeliest so far, and `facts` says which measurements apply to it."""
@@ -92,18 +92,19 @@ class Meter:
         self._lost = _LOST_IN_AUDIO * segment.is_audio + _LOST_IN_A_DISCRIMINATOR * segment.is_demodulated
         if not (look := Look.at(segment, self._sample_rate)):
             return
-        power, samples = power_while_on(look, _PAUSES.get(kind, WINDOW))
-        power *= 2 if segment.is_audio else 1  # the other half is at negative frequencies
-        share = samples / (samples + min(self._settled_samples, _POWER_MEMORY))
-        self._power = self._settled_power + share * (power - self._settled_power)
+        mean, weight = power_while_on(look, _PAUSES.get(kind, WINDOW))
+        mean *= 2 if segment.is_audio else 1  # the other half is at negative frequencies
+        settled = self._settled_power
+        total = weight + min(settled.weight, _POWER_MEMORY)
+        self._power = Power(settled.mean + (mean - settled.mean) * weight / total, total)
         if segment.is_full:
-            self._settled_power, self._settled_samples = self._power, self._settled_samples + samples
+            self._settled_power = self._power
         if kind in _METHODS:
             self._tallies.setdefault(kind, _Tally(_METHODS[kind])).add(look, segment.is_full)
 
     def readings(self) -> dict[str, Any]:
         """The fields of a Result that are known, in its units."""
         readings = dict(self._tallies[self._kind].readings) if self._kind in self._tallies else {}
-        if self._power > 0:
-            readings["power_dbfs"] = 10 * math.log10(self._power)
+        if self._power.mean > 0:
+            readings["power_dbfs"] = 10 * math.log10(self._power.mean)
         return {name: value for name, value in readings.items() if name not in self._lost}

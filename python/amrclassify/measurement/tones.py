@@ -8,12 +8,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import map_coordinates
 
 from amrclassify.frontend.spectrogram import power_of
-from amrclassify.measurement.look import Look, quantiles, vertex
+from amrclassify.measurement.look import Look, phasors, quantiles, vertex
 
 _FEWEST_SYMBOLS = 20
 _MOST_SYMBOLS = 768
 _LONG_SYMBOL = 11  # samples, from which a symbol has a spectrum of its own
 _REACH = 2  # symbols to each side that a symbol's pulse may spread over
+_CLICKING = 0.28  # the noise's share of the power, above which a discriminator's clicks pull the tones together
+_PURE = 0.6  # of a symbol's power
 _WORST_ERROR = 0.17  # RMS, of the tones' spacing. Values that lie anywhere give 0.29.
 _SYMBOLS_PER_TONE = 4  # with fewer, an outer tone may not have been sent
 _LONGEST_PERIOD = 60  # symbols
@@ -24,7 +26,7 @@ _SWITCHED_SPREAD = 0.07
 
 
 class Tones(NamedTuple):
-    spacing: float  # cycles per sample
+    spacing: float | None  # cycles per sample
     count: int | None
     is_gaussian: bool | None
 
@@ -49,29 +51,33 @@ def fit_tones(look: Look, edges: np.ndarray) -> Tones | None:
     # Each frequency belongs half way between two samples, so the sum is the phase at the later one.
     times = np.stack([edges[kept], edges[kept + 1]]) - 0.5
     means = np.diff(map_coordinates(phase, times[None], mode="nearest"), axis=0)[0] / lengths[kept]
-    values = _strongest_tones(look.samples, middles[kept], length) if length >= _LONG_SYMBOL else means
-    if not (decided := _decided(values, length)):
+    values = _strongest_tones(look, middles[kept], length) if length >= _LONG_SYMBOL else means
+    if values is None or not (decided := _decided(values, length)):
         return None
     symbols = decided.symbols
-    changes = np.flatnonzero(np.diff(symbols))
-    if len(changes) < _FEWEST_SYMBOLS / 2 or (np.diff(changes) == 1).mean() < 0.2:
-        return None  # this clock is a harmonic of the true one
-    if _is_periodic(symbols):
-        return None  # the samples of a tone or a sweep lie on a few levels too
+    if _is_oversampled(kept[1:][np.diff(symbols) != 0]) or _is_periodic(symbols):
+        return None
     (pulse, spread), (doubt, spread_doubt) = _pulses(symbols, np.stack([values, means], 1))
     if not doubt < 0.03 * pulse.sum():
         return None
+    if length < _LONG_SYMBOL and look.noise > _CLICKING:
+        return Tones(None, _count(symbols), None)
     return Tones(float(pulse.sum()), _count(symbols), _is_gaussian(spread / pulse.sum(), spread_doubt / pulse.sum()))
 
 
-def _strongest_tones(samples: np.ndarray, middles: np.ndarray, length: float) -> np.ndarray:
-    """From the middle of each symbol. That needs less SNR than a discriminator, and no continuous phase."""
+def _strongest_tones(look: Look, middles: np.ndarray, length: float) -> np.ndarray | None:
+    """From the middle of each symbol. That needs less SNR than a discriminator, and no continuous phase.
+
+    None unless a symbol usually is one tone.
+    """
     count = round(0.8 * length)
-    firsts = np.clip(np.rint(middles - count / 2).astype(np.intp), 0, len(samples) - count)
+    firsts = np.clip(np.rint(middles - count / 2).astype(np.intp), 0, len(look.samples) - count)
     size = scipy.fft.next_fast_len(3 * count)
-    spectra = np.sqrt(power_of(scipy.fft.fft(sliding_window_view(samples, count)[firsts], size)))
+    spectra = power_of(scipy.fft.fft(sliding_window_view(look.samples, count)[firsts], size))
     rows, peaks = np.arange(len(firsts)), spectra.argmax(1)
-    bins = peaks + vertex(*(spectra[rows, (peaks + side) % size] for side in (-1, 0, 1)))
+    if quantiles(spectra[rows, peaks] / spectra.mean(1), 0.4)[0] < _PURE * count * (1 - look.noise):
+        return None
+    bins = peaks + vertex(*(np.sqrt(spectra[rows, (peaks + side) % size]) for side in (-1, 0, 1)))
     return (bins / size + 0.5) % 1 - 0.5
 
 
@@ -126,7 +132,17 @@ def _on_a_comb(values: np.ndarray, low: float, high: float) -> _Decisions | None
     return _Decisions(symbols - symbols.min(), float(error))
 
 
+def _is_oversampled(changes: np.ndarray) -> bool:
+    """Whether the clock is faster than the true one, given the numbers of the symbols at which the tone changes."""
+    if len(changes) < _FEWEST_SYMBOLS / 2:
+        return True
+    runs = np.diff(changes)
+    keeps_slower_time = np.abs(phasors(changes / np.array([[2], [3]])).mean(1)).max() > 0.6
+    return bool(keeps_slower_time or (runs == 1).mean() < 0.2 or np.minimum(runs, 12).mean() > 4)
+
+
 def _is_periodic(symbols: np.ndarray) -> bool:
+    """As the samples of a tone or a sweep are, which lie on a few levels too."""
     longest = min(_LONGEST_PERIOD, len(symbols) // 2)
     later = sliding_window_view(symbols[1:].astype(np.int8), len(symbols) - longest)
     return bool((later == symbols[:-longest].astype(np.int8)).mean(1).max() > 0.96)
