@@ -17,6 +17,8 @@ from gnuradio import analog, blocks, digital, dtv, fft, filter, gr
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "examples"))
 from transmitters import TRANSMITTERS, run_chain
 
+gr.logging().set_default_level(gr.log_levels.err)  # DVB-T's vectors draw a warning about their size
+
 VOICE_RATE = 48_000
 SUBTONES = (67.0, 71.9, 88.5, 100.0, 103.5, 123.0, 131.8, 151.4, 162.2, 179.9, 203.5, 250.3)
 WORDS = (  # noqa: SIM905
@@ -56,7 +58,7 @@ def _keyed(rng: np.random.Generator, tones: int, index: float, gaussian: bool, m
     """`modulator` takes the symbols, from 0, and the samples per symbol."""
     width = (tones - 1) * index + 0.6
     sps, rate = int(width * rng.uniform(5, 16)), _between(rng, 5e4, 4e6)
-    symbols = rng.integers(tones, size=8 * int(_between(rng, 25 + tones, 400)))
+    symbols = rng.integers(tones, size=8 * int(_between(rng, 25, min(400, 30_000 / sps + 25))))
     truth = {"symbol_rate": rate / sps, "tones": tones, "modulation_index": index, "gaussian": gaussian}
     truth["deviation"] = (tones - 1) * index / 2 * rate / sps
     samples = run_chain(modulator(symbols, sps), len(symbols) * sps)

@@ -25,6 +25,7 @@ from measured_signals import SOURCES, Sent
 
 TOLERANCE = 0.05
 POWER_TOLERANCE_DB = 1.0
+PEAKS = ("deviation", "modulation_depth")  # of analog signals, which depend on the message
 
 
 def received(sent: Sent, snr_db: float, rng: np.random.Generator) -> tuple[np.ndarray, float]:
@@ -96,7 +97,7 @@ def main() -> None:
             for name, true in sent.truth.items():
                 outcome = verdict(name, fields.get(name), true)
                 if true is not None or outcome != "right":  # rightly saying nothing earns nothing
-                    counts[f"{name} of FM" if (name, sent.label) == ("deviation", "FM") else name][outcome] += 1
+                    counts[f"{name} ({source})" if name in PEAKS and source[:2] in ("AM", "FM") else name][outcome] += 1
                 if arguments.verbose and outcome != "right":
                     print(f"{source} {trial} as {fields.get('label')}: {name} {true} was {fields.get(name)}")
     outcomes = ("right", "left out", "wrong")

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from amrclassify.measurement.elements import SPANS, Elements, grid_of, unit_of_starts, usual_lengths
+from amrclassify.measurement.elements import SPANS, Elements, Grid, grid_of, unit_of_starts, usual_lengths
 from amrclassify.measurement.look import Look, Readings, quantiles, smoothed
 
 _FADING = 128  # samples, times the smoothing, over which the level while on is taken to be steady
@@ -12,6 +12,7 @@ _MOST_WIDTHS = 4
 _FEWEST_PULSES = 8  # for a rate without a grid
 _HIGHEST_DUTY = 0.55
 _LONGEST_SMOOTHED = 12  # over the bandwidth
+_LEAST_OFF = 0.35  # of the time on. The dips of PSK's envelope take less.
 _SPREAD = 0.12
 
 
@@ -26,7 +27,9 @@ def measure_ook(look: Look) -> Readings:
             counts = grid.counts[elements.is_high]
             usual = [count for count in range(1, 7) if (counts == count).sum() >= max(0.04 * len(counts), 2)]
             widths = [float(pulses[counts == count].mean()) for count in usual[:_MOST_WIDTHS]]
-            return {"symbol_rate": look.rate / grid.unit, "pulse_widths": _in_seconds(widths, look)}
+            return {"symbol_rate": look.rate / _unit_of(grid), "pulse_widths": _in_seconds(widths, look)}
+        if gaps.sum() < _LEAST_OFF * pulses.sum():
+            continue
         # Noisy words, smoothed until their pulses merge, are as tidy as pulses, but far longer than their edges.
         if (found := _widths(pulses, span)) and (span == 1 or found[0] * look.bandwidth < _LONGEST_SMOOTHED):
             shortest = _shortest(found[0], gaps)
@@ -34,6 +37,16 @@ def measure_ook(look: Look) -> Readings:
         if unit := unit_of_starts(elements):
             return {"symbol_rate": look.rate / unit}
     return {}
+
+
+def _unit_of(grid: Grid) -> float:
+    """Widths in a ratio that is not whole may fit a grid roughly. The shortest elements themselves then count."""
+    _, lengths, is_high = grid.elements
+    singles = [lengths[level & (grid.counts == 1)] for level in (is_high, ~is_high)]
+    if min(map(len, singles)) < _FEWEST_PULSES / 2:
+        return grid.unit
+    shortest = float(singles[0].mean() + singles[1].mean()) / 2
+    return shortest if abs(shortest / grid.unit - 1) > 0.04 else grid.unit
 
 
 def _is_a_tone(pulses: np.ndarray, gaps: np.ndarray, span: int) -> bool:

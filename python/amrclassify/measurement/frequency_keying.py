@@ -9,7 +9,7 @@ from amrclassify.frontend.spectrogram import power_of
 from amrclassify.measurement.clock import CLEAR, Line, is_multiple, lines_of, refined_rate, symbol_edges
 from amrclassify.measurement.elements import SPANS, Elements, Grid, grid_of
 from amrclassify.measurement.linear import has_constant_envelope, rate_of_both_rails
-from amrclassify.measurement.look import Look, Readings, quantiles
+from amrclassify.measurement.look import Look, Readings, quantiles, smoothed
 from amrclassify.measurement.tones import Tones, fit_tones
 
 _SPANS = (*SPANS, 81)  # samples to each side of a change of tone
@@ -87,7 +87,7 @@ def _keying(look: Look, fastest: float, spans: tuple[int, ...] = _SPANS) -> _Key
         unproven += lines
     if (both := rate_of_both_rails(look)) and both > 0.8 * look.bandwidth:
         return _Keying(both) if both < fastest else None
-    return _unrivalled(look, sorted(unproven, key=lambda line: -line.strength))
+    return _unrivalled(look, unproven)
 
 
 def _by_elements(look: Look, frequency: np.ndarray, span: int) -> _Keying | None:
@@ -110,27 +110,30 @@ def _flat_tones(frequency: np.ndarray, grid: Grid) -> Tones | None:
     """The two levels of square keying, such as a preamble, that has too little data in it for a fit."""
     starts, lengths, is_high = grid.elements
     early, middle = (frequency[np.rint(starts + share * lengths).astype(np.intp)] for share in (0.2, 0.5))
-    rising, spacing = (float(np.median(each[is_high]) - np.median(each[~is_high])) for each in (early, middle))
-    is_level = np.abs(middle - np.where(is_high, spacing, 0) - np.median(middle[~is_high])).mean() < 0.1 * spacing
-    return Tones(spacing, 2, None) if is_level and rising > 0.85 * spacing else None
+    low, high = (float(np.median(middle[level])) for level in (~is_high, is_high))
+    stray = np.abs(np.stack([early, middle]) - np.where(is_high, high, low)).mean(1)
+    return Tones(high - low, 2, None) if stray.max() < 0.07 * (high - low) else None
 
 
 def _changes(look: Look, frequency: np.ndarray, span: int) -> tuple[np.ndarray, np.ndarray]:
     """Times, and the squared change of frequency across each, which peaks where one symbol gives way to the next."""
-    step = span // 3 or 1
+    step, middle = span // 3 or 1, span / 2
+    if span == 1:  # a discriminator's noise is strongest at its highest frequencies
+        weighted = look.turns.imag / (look.power + np.float32(0.5 * look.loud))  # which keeps clicks down
+        frequency, span, middle = smoothed(weighted, 2), 2, 0.5
     frequency, is_on, apart = frequency[::step], look.is_on[::step], span // step
     changes = np.square(frequency[apart:] - frequency[:-apart]) * (is_on := is_on[apart:] & is_on[:-apart])
     if is_on.any():
-        changes = np.minimum(changes, 2 * quantiles(changes[is_on], 0.9)[0])  # or clicks would drown it
-    return span / 2 + step * np.arange(len(changes)), changes
+        changes = np.minimum(changes, 4 * quantiles(changes[is_on], 0.9)[0])  # or clicks would drown it
+    return middle + step * np.arange(len(changes)), changes
 
 
 def _unrivalled(look: Look, lines: list[Line]) -> _Keying | None:
     """Without the tones' proof, a clock must be the one clear line, apart from its harmonics."""
-    if not lines or lines[0].clarity < 1.5 * CLEAR:
+    if not (lines := sorted((line for line in lines if line.clarity > CLEAR), key=lambda line: -line.strength)):
         return None
     rate = lines[0].frequency
-    rivals = [line for line in lines if line.clarity > CLEAR and line.strength > 0.4 * lines[0].strength]
+    rivals = [line for line in lines if line.strength > 0.4 * lines[0].strength]
     is_alone = all(is_multiple(line.frequency, rate) for line in rivals)
     return _Keying(rate) if is_alone and _carries_data(look, rate) else None
 

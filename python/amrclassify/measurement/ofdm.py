@@ -78,7 +78,7 @@ def _period(products: np.ndarray, lag: float) -> float:
     weights = np.square(np.sinc(orders * share)) * (orders * share < 1)
     lines = np.interp(orders * rates, np.arange(len(power)), power, right=0)
     floor = np.median(power[: int(4 * size / lag)]) / np.log(2)
-    return size / rates[(((lines - floor) * weights).sum(0) / np.sqrt(np.square(weights).sum(0))).argmax()]
+    return size / float(rates[(((lines - floor) * weights).sum(0) / np.sqrt(np.square(weights).sum(0))).argmax()])
 
 
 def _likeness(products: np.ndarray, powers: np.ndarray, period: float, prefix: float, independent: float) -> float:

@@ -55,7 +55,7 @@ def fit_tones(look: Look, edges: np.ndarray) -> Tones | None:
     if values is None or not (decided := _decided(values, length)):
         return None
     symbols = decided.symbols
-    if _is_oversampled(kept[1:][np.diff(symbols) != 0]) or _is_periodic(symbols):
+    if _is_oversampled(kept[1:][np.diff(symbols) != 0], symbols.max() == 1) or _is_periodic(symbols):
         return None
     (pulse, spread), (doubt, spread_doubt) = _pulses(symbols, np.stack([values, means], 1))
     if not doubt < 0.03 * pulse.sum():
@@ -132,12 +132,13 @@ def _on_a_comb(values: np.ndarray, low: float, high: float) -> _Decisions | None
     return _Decisions(symbols - symbols.min(), float(error))
 
 
-def _is_oversampled(changes: np.ndarray) -> bool:
+def _is_oversampled(changes: np.ndarray, is_binary: bool) -> bool:
     """Whether the clock is faster than the true one, given the numbers of the symbols at which the tone changes."""
     if len(changes) < _FEWEST_SYMBOLS / 2:
         return True
     runs = np.diff(changes)
-    keeps_slower_time = np.abs(phasors(changes / np.array([[2], [3]])).mean(1)).max() > 0.6
+    by_chance = max(0.6 if is_binary else 0.2, 2.5 / len(changes) ** 0.5)  # Manchester code reaches a third
+    keeps_slower_time = np.abs(phasors(changes / np.array([[2], [3]])).mean(1)).max() > by_chance
     return bool(keeps_slower_time or (runs == 1).mean() < 0.2 or np.minimum(runs, 12).mean() > 4)
 
 

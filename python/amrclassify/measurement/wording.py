@@ -22,7 +22,7 @@ def measurements_in_words(result: Result) -> dict[str, str]:
         "tones": result.tones and str(result.tones),
         "deviation": result.deviation and figure(result.deviation, "Hz"),
         "index": result.modulation_index and f"{result.modulation_index:.2f}",
-        "shaping": result.gaussian is not None and ("Gaussian" if result.gaussian else "none"),
+        "shaping": result.gaussian and "Gaussian",
         "depth": result.modulation_depth and f"{result.modulation_depth:.0%}",
         "carrier": result.suppressed_carrier and "suppressed",
         "sideband": result.sideband,
