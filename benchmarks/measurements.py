@@ -13,7 +13,7 @@ import numpy as np
 
 from amrclassify import classify, load
 from amrclassify.frontend.blocks import BlockCutter
-from amrclassify.frontend.detector_settings import Watch
+from amrclassify.frontend.detector_settings import DetectorSettings, Watch
 from amrclassify.frontend.settings import FrontEndSettings
 from amrclassify.frontend.stream import FrontEnd
 from amrclassify.frontend.time_scale import TimeScale
@@ -49,8 +49,9 @@ def read_as(label: str, samples: np.ndarray, rate: float) -> dict[str, Any]:
     scale = TimeScale.at(rate)
     cutter, front_end = BlockCutter(scale.step, scale.first_step), FrontEnd(FrontEndSettings(), scale)
     steps = [*cutter.push(samples.astype(np.complex64)), cutter.restart()]
+    watch = Watch(DetectorSettings(receiver="ssb"))
     for step in steps:
-        for segment in front_end.process(*step, step is steps[-1], Watch()).segments:
+        for segment in front_end.process(*step, step is steps[-1], watch, np.isrealobj(samples)).segments:
             meters[segment.track, segment.revision].add(segment, label, facts_of(label))
             energy[segment.track, segment.revision] += segment.energy
     return meters[max(energy, key=energy.__getitem__)].readings() if meters else {}
