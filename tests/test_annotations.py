@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import tarfile
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,7 @@ import soundfile
 
 from amrclassify import InputError, Result, open_recording
 from amrclassify.atomic import replacing
-from amrclassify.io.annotations import EXTENSION, annotate, annotation_of
+from amrclassify.io.annotations import EXTENSION, EXTENSION_FIELDS, annotate, annotation_of
 from amrclassify.io.metadata import Annotation
 from amrclassify.io.sidecar import annotate_recording
 from saved import auxi, chunk, kiwi_bytes, read, sdriq_bytes, wav_bytes, write_sigmf
@@ -213,3 +214,9 @@ def test_samples_that_sigmf_cannot_describe(tmp_path):
     soundfile.write(tmp_path / "a.wav", SAMPLES.real, 8000, "PCM_24")
     with pytest.raises(InputError, match="no datatype"):
         annotate_recording(open_recording(tmp_path / "a.wav"), [RESULT])
+
+
+def test_the_extensions_description_has_every_key():
+    text = (Path(__file__).parents[1] / "docs" / "amrclassify.sigmf-ext.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"^\| `(\w+)` \| (?:true|false)", text, re.MULTILINE)) == {*EXTENSION_FIELDS, "channel"}
+    assert json.dumps(EXTENSION) in text

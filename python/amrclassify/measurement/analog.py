@@ -120,7 +120,7 @@ def _peak(message: np.ndarray, noise_density: _Curve, response: _Curve) -> float
     if not len(peaks):
         return None
     # Of many equal peaks, the highest are those that noise has lifted: by about this much, on average.
-    highest = peaks[peaks >= peaks.max() - 2 * sigma]
+    highest = peaks[peaks >= peaks.max() - 1.5 * sigma]
     independent = len(highest) * min(is_message.sum() / len(peaks), 1)
-    peak = float(highest.mean() - 0.3 * sigma * np.log(max(independent, 1)))
+    peak = float(highest.mean() - 0.37 * sigma * np.log(max(independent, 1)))
     return peak if sigma < _NOISIEST_PEAK * peak else None
