@@ -118,7 +118,10 @@ def measured_band(samples: np.ndarray, noise_density: float, within: Edges, sett
 def _shallow_am_reach(samples: np.ndarray) -> float | None:
     """How far a carrier's sidebands reach, if they are AM's. They may be fainter than its own skirts."""
     steady = at_unit_power(samples[len(samples) // 8 : -(len(samples) // 8) - 1])
-    if len(steady) < 4 * WINDOW or (swings := carrier_swings(steady)).radial < _AM_SWING * swings.angular + _FAINTEST_AM:
+    if (
+        len(steady) < 4 * WINDOW
+        or (swings := carrier_swings(steady)).radial < _AM_SWING * swings.angular + _FAINTEST_AM
+    ):
         return None
     changes = np.diff(np.abs(steady))  # which fading hardly moves
     lines = power_of(scipy.fft.rfft(changes, scipy.fft.next_fast_len(len(changes), real=True)))

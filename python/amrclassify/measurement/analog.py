@@ -17,6 +17,8 @@ _SHORTEST = 256  # samples
 # Speech has little power above its first formant, so its sidebands reach far beyond the occupied band.
 _WIDTHS = 3.0
 _FM_CHANNEL, _AM_CHANNEL = 16e3, 9e3  # hertz
+_ENOUGH = 0.6  # of a channel
+_FM_MESSAGE = 0.3  # of the channel's width, at most
 _FM_THRESHOLD = 12.0  # the carrier over the noise; below it a discriminator clicks
 _DIP = 0.15  # of FM's usual power, where a fade or the end of a burst would pass for a peak
 _NOISIEST_PEAK = 0.05  # the message's noise, over its peak
@@ -31,10 +33,9 @@ def measure_fm(look: Look) -> Readings:
     if on.stop - on.start < _SHORTEST:
         return {}
     subtone = subtone_of(look.frequency[on] - look.frequency[on].mean(), look.rate) if look.has_hertz else None
+    # A wider band would put a weak signal below the discriminator's threshold.
     widest = (look.loud - look.noise) / (1.5 * _FM_THRESHOLD * look.noise_density + 1e-30)
-    channel = _channel(look, _FM_CHANNEL)
-    # In a band narrow enough for a weak signal to stay above the threshold, the peaks would be cut off.
-    wide = look.wider(min(channel, widest)) if widest > 0.6 * channel else None
+    wide = _whole_channel(look, _FM_CHANNEL, widest)
     return {"subtone": subtone, "deviation": wide and _deviation(wide)}
 
 
@@ -47,12 +48,15 @@ def _deviation(look: Look) -> float | None:
         return None
     # A discriminator's noise rises with the square of the frequency, and a difference of phases droops as a sinc.
     density = look.noise_density / (2 * carrier)
-    peak = _peak(look.frequency[on], lambda frequency: density * frequency**2, np.sinc)
+    peak = _peak(
+        look.frequency[on], lambda frequency: np.where(frequency < _FM_MESSAGE, density * frequency**2, np.inf), np.sinc
+    )
     return peak and peak * look.rate
 
 
 def measure_am(look: Look) -> Readings:
-    look = look.wider(_channel(look, _AM_CHANNEL)) or look
+    wide = _whole_channel(look, _AM_CHANNEL)
+    look = wide or look
     if len(look.samples) < 4 * _SHORTEST:
         return {}
     coherent = _without_carrier_phase(look.samples)
@@ -67,7 +71,7 @@ def measure_am(look: Look) -> Readings:
         minimum_filter1d(np.abs(level) > 0.7 * quantiles(np.abs(level), 0.9)[0], _SHORTEST, mode="constant")
     )
     depth = None
-    if on.stop - on.start >= _SHORTEST:
+    if wide and on.stop - on.start >= _SHORTEST:
         density = look.noise_density / (2 * level[on].mean() ** 2)
         depth = _peak(message[on] / level[on], lambda frequency: np.full_like(frequency, density), np.ones_like)
     return {"suppressed_carrier": False, "modulation_depth": depth if depth and depth < 1.5 else None}
@@ -96,8 +100,11 @@ def measure_ssb(look: Look) -> Readings:
     return {"sideband": "upper" if skew > 0 else "lower"} if abs(skew) > _SKEWED and high - low > 16 else {}
 
 
-def _channel(look: Look, hertz: float) -> float:
-    return max(_WIDTHS * look.bandwidth, hertz / look.rate if look.has_hertz else 0)
+def _whole_channel(look: Look, hertz: float, widest: float = np.inf) -> Look | None:
+    """None if a neighbour, or the limit `widest`, would cut off sidebands, which distorts the peaks."""
+    channel = max(_WIDTHS * look.bandwidth, hertz / look.rate if look.has_hertz else 0)
+    wide = look.wider(min(channel, widest)) if widest > _ENOUGH * channel else None
+    return wide if wide and wide.rate > _ENOUGH * channel * look.rate else None
 
 
 def _longest_run(mask: np.ndarray) -> slice:
