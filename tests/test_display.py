@@ -306,6 +306,22 @@ def test_fsk_shows_its_tones_and_ook_its_keying():
     assert 0.15 < np.mean(picture.y < 0.15) < 0.5
 
 
+def test_a_carrier_that_has_drifted_is_found():
+    signal = modulated(digital.constellation_qpsk().base(), 10)
+    drift = np.exp(2j * np.pi * np.cumsum(np.linspace(0.005, 0.0055, len(signal))))
+    picture = pictured(signal / signal.std() * drift + noise(len(signal)), "QPSK", 0, 1.07e5)
+    assert picture.caption == "Constellation" and error_vector(picture, [1, 1j, -1, -1j]) < 0.1
+
+
+def test_a_chirp_shows_a_few_sweeps_and_a_radar_a_few_pulses():
+    sweeps = np.tile(np.exp(2j * np.pi * np.cumsum(np.linspace(-0.05, 0.05, 20_000))), 10)
+    picture = pictured(sweeps + noise(len(sweeps)), "CHIRP", 0, 1e5, chirp_rate=5e6)
+    assert picture.x[-1] == pytest.approx(0.06, rel=0.01) and len(picture.x) <= 600
+    assert np.nanmedian(np.diff(picture.y) / np.diff(picture.x)) == pytest.approx(5e6, rel=0.05)
+    picture = pictured((np.arange(200_000) % 10_000 < 20) + noise(200_000), "PULSE", 0, 1e5, pulse_interval=0.01)
+    assert np.diff(picture.x[scipy.signal.find_peaks(picture.y, 0.5)[0]]) == pytest.approx(0.01, rel=0.02)
+
+
 def test_a_label_without_measurements_shows_its_spectrum():
     picture = pictured(tone(10**5, 0.103) + noise(10**5), "mine", 1e5, 2e4)
     assert (picture.kind, picture.x[picture.y.argmax()]) == ("spectrum", pytest.approx(3e3, abs=100))

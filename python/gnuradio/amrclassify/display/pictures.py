@@ -12,19 +12,23 @@ from amrclassify import Result
 from amrclassify.frontend.boxes import Box
 from amrclassify.frontend.channelizer import Channelizer
 from amrclassify.frontend.spectrogram import at_unit_power, even_fast_length, power_of
-from amrclassify.frontend.synchronisation import synchronise
+from amrclassify.frontend.synchronisation import Carrier, synchronise
 from amrclassify.labels import LABEL_TABLE, Measurements, facts_of
 from gnuradio.amrclassify.display.samples import Samples
 
 # Lengths are in reciprocal bandwidths, which are about symbols for PSK and QAM.
-_CUT = 2000
+_CUT = 2000, 30_000  # the usual length, and the most for a long trace
+_SHORT_LOOK = 400
 _TRACE = 120
-_TRACE_SYMBOLS = 40
+_TRACE_SYMBOLS, _TRACE_SWEEPS, _TRACE_PULSES = 40, 3, 4
+_TRACE_POINTS = 600
 _MOST_SAMPLES = 2**22  # of the stream, which bounds the work for a narrow signal in a wide band
 _FEWEST_SAMPLES = 64
 _FILTER = 1.4  # bandwidths
 _OVERSAMPLING = 4  # samples per reciprocal bandwidth
 _CHANNEL_BINS = 96
+_CLEAR_CARRIER = 20  # noise reaches about 10
+_NEAR = 0.025  # of the bandwidth; `synchronise` takes a carrier that is further off for one of its aliases
 _PHASE_JITTER = 0.015  # radians that following the carrier may add
 
 
@@ -42,18 +46,19 @@ class _Channel(NamedTuple):
     samples: np.ndarray  # centred and filtered, at unit power
     rate: float  # in the Result's units
     occupancy: float  # the share of the band that the signal fills
-    symbol_rate: float | None
+    result: Result
 
 
-def stretch_of(box: Box) -> int:
+def stretch_of(result: Result) -> int:
     """How many of the stream's samples a picture of this signal takes."""
-    return round(_CUT / max(box.width, _CUT / _MOST_SAMPLES))
+    seconds = np.clip(2 * _trace_seconds(result), *(length / _bandwidth(result) for length in _CUT))
+    return round(min(seconds * result.sample_rate, _MOST_SAMPLES))
 
 
 def picture_of(result: Result, box: Box, samples: Samples) -> Picture:
     """From the signal's latest samples."""
     end = min(box.end, samples.end)
-    start = max(box.start, samples.start, end - stretch_of(box))
+    start = max(box.start, samples.start, end - stretch_of(result))
     if end <= start:
         return Picture("none", "Its samples are not in memory")
     with np.errstate(all="ignore"):
@@ -61,6 +66,21 @@ def picture_of(result: Result, box: Box, samples: Samples) -> Picture:
         if channel is None:
             return Picture("none", "Too few samples for a picture")
         return _PICTURES.get(_measurements(result), _spectrum)(channel)
+
+
+def _bandwidth(result: Result) -> float:
+    return max(abs(result.bandwidth or 0), result.sample_rate / _MOST_SAMPLES)
+
+
+def _trace_seconds(result: Result) -> float:
+    """Long enough to show the signal's rhythm, and short enough to show its detail."""
+    if result.chirp_rate:
+        return _TRACE_SWEEPS * _bandwidth(result) / abs(result.chirp_rate)
+    if result.symbol_rate:
+        return _TRACE_SYMBOLS / abs(result.symbol_rate)
+    if result.pulse_interval:
+        return _TRACE_PULSES * abs(result.pulse_interval)
+    return (_CUT[0] if _measurements(result) == "chirp" else _TRACE) / _bandwidth(result)
 
 
 def _measurements(result: Result) -> Measurements:
@@ -87,16 +107,35 @@ def _channel(result: Result, box: Box, samples: Samples) -> _Channel | None:
     dense = at_unit_power(dense * _tone((cut.centre - box.centre) / rate, len(dense))).astype(np.complex64)
     if not np.isfinite(dense).all():
         return None
-    return _Channel(dense, rate * result.sample_rate, box.width / rate, result.symbol_rate)
+    return _Channel(dense, rate * result.sample_rate, box.width / rate, result)
 
 
 def _constellation(channel: _Channel) -> Picture:
-    recovered = synchronise(_longest_burst(channel), channel.occupancy)
-    if recovered is None:
+    """A drifting carrier has left the Result's frequency, and holds still for only a short while."""
+    whole, recovered = _longest_burst(channel), []
+    short = whole[-round(_SHORT_LOOK / channel.occupancy) :]
+    for samples, drift in ((whole, 0), (whole, _centroid(whole)), (short, _centroid(short))):
+        if found := synchronise(samples * _tone(-drift, len(samples)), channel.occupancy):
+            recovered.append(found)
+            if _clarity(*found) > 4 * _CLEAR_CARRIER and abs(_centroid(samples) - drift) < _NEAR * channel.occupancy:
+                break
+    if not recovered:
         return _envelope(channel)._replace(caption="Envelope: no symbols")
-    symbols, carrier = recovered
+    symbols, carrier = max(recovered, key=lambda each: _clarity(*each))
+    is_clear = _clarity(symbols, carrier) > _CLEAR_CARRIER
     symbols = (_phase_tracked(symbols, carrier.symmetry) if carrier else symbols)[4:-4]  # the filters ring at the ends
-    return Picture("constellation", "Constellation" + ("" if carrier else ": no carrier"), symbols.real, symbols.imag)
+    return Picture("constellation", "Constellation" + ("" if is_clear else ": no lock"), symbols.real, symbols.imag)
+
+
+def _centroid(samples: np.ndarray) -> float:
+    """Of the spectrum, in cycles per sample."""
+    return float(np.angle(np.vdot(samples[:-1], samples[1:]))) / (2 * np.pi)
+
+
+def _clarity(symbols: np.ndarray, carrier: Carrier | None) -> float:
+    """The power of the carrier's line, over what random phases would give."""
+    line = power_of(symbols) * np.exp(1j * carrier.symmetry * np.angle(symbols)) if carrier else None
+    return 0 if line is None else float(abs(line.sum()) ** 2 / power_of(line).sum())
 
 
 def _phase_tracked(symbols: np.ndarray, symmetry: int) -> np.ndarray:
@@ -128,18 +167,21 @@ def _staggered_constellation(channel: _Channel) -> Picture:
 
 
 def _frequency(channel: _Channel) -> Picture:
-    samples = _loudest_stretch(channel)
+    samples, symbol_rate = _loudest_stretch(channel), channel.result.symbol_rate
+    turns, step = samples[1:] * samples[:-1].conj(), 1 + len(samples) // _TRACE_POINTS
     # Where a symbol is long, averaging over a part of it takes out most of the noise.
-    span = max(round(channel.rate / channel.symbol_rate / 3), 1) if channel.symbol_rate else 1
-    turns = samples[1:] * samples[:-1].conj()
-    hertz = np.angle(uniform_filter1d(turns, min(span, len(turns)))) / (2 * np.pi) * channel.rate
-    hertz[power_of(samples[1:]) < 0.05 * power_of(samples).mean()] = np.nan  # in a gap it is the noise's
-    return Picture("frequency", "Frequency", np.arange(len(hertz)) / channel.rate, hertz)
+    span = int(np.clip(channel.rate / symbol_rate / 3 if symbol_rate else 1, step, len(turns)))
+    turns = uniform_filter1d(turns, span)[::step]
+    hertz = np.angle(turns) / (2 * np.pi) * channel.rate
+    hertz[np.abs(turns) < 0.05 * np.abs(turns).mean()] = np.nan  # in a gap it is the noise's
+    return Picture("frequency", "Frequency", np.arange(len(hertz)) * step / channel.rate, hertz)
 
 
 def _envelope(channel: _Channel) -> Picture:
-    envelope = np.abs(_loudest_stretch(channel))
-    return Picture("envelope", "Envelope", np.arange(len(envelope)) / channel.rate, envelope / envelope.max())
+    samples = _loudest_stretch(channel)
+    starts = np.arange(0, len(samples), 1 + len(samples) // _TRACE_POINTS)
+    envelope = np.maximum.reduceat(np.abs(samples), starts)
+    return Picture("envelope", "Envelope", starts / channel.rate, envelope / envelope.max())
 
 
 def _spectrum(channel: _Channel) -> Picture:
@@ -161,8 +203,7 @@ def _longest_burst(channel: _Channel) -> np.ndarray:
 
 
 def _loudest_stretch(channel: _Channel) -> np.ndarray:
-    length = _TRACE_SYMBOLS * channel.rate / channel.symbol_rate if channel.symbol_rate else _TRACE / channel.occupancy
-    length = min(max(round(length), _FEWEST_SAMPLES), len(channel.samples))
+    length = round(min(max(_trace_seconds(channel.result) * channel.rate, _FEWEST_SAMPLES), len(channel.samples)))
     energy = np.cumsum(np.append(0, power_of(channel.samples)))
     return channel.samples[(energy[length:] - energy[:-length]).argmax() :][:length]
 

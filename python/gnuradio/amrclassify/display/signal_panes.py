@@ -122,7 +122,7 @@ class PicturePane(QWidget):
         assert signal.box and shown.box
         if self.picture.kind == "none":  # a Result can arrive ahead of its samples
             return True
-        stretch = min(stretch_of(signal.box), shown.box.duration)
+        stretch = min(stretch_of(signal.result), shown.box.duration)
         return abs(signal.box.end - shown.box.end) >= max(_PICTURE_SECONDS * waterfall.scale.second, stretch)
 
     def _draw(self, picture: Picture) -> None:
