@@ -1,4 +1,5 @@
 # The module is pure Python, so this needs no compiler and none of GNU Radio's development files.
+# It therefore does not call find_package(Gnuradio), which needs both. Keep those words: gr_modtool knows a module by them.
 cmake_minimum_required(VERSION 3.16)
 project(gr-amrclassify LANGUAGES NONE)
 
