@@ -74,8 +74,11 @@ def test_a_papers_model_pools_the_whole_burst():
 
 def test_the_candidates_can_change(model):
     block = amrclassify.pdu_classifier(model)
-    block.set_labels(["FM"])
-    assert labelled(block, BURST)[0]["label"] == "unknown"
+    block.set_labels(iter(["FM"]))
+    for setter, bad in ((block.set_labels, "nonesuch"), (block.set_threshold, 2)):
+        with pytest.raises(core.InputError):
+            setter(bad)
+    assert [found["label"] for found in labelled(block, BURST, BURST)] == ["unknown"] * 2
 
 
 def test_a_backlog_passes_unclassified(model):

@@ -16,6 +16,7 @@ from amrclassify.pipeline import Pipeline, make_pipeline, report_on
 from amrclassify.pipeline.intake import UNKNOWN_RATE, checked_rate
 from amrclassify.pipeline.rehearsal import rehearse
 from amrclassify.pipeline.tuner import Tuner
+from amrclassify.pipeline.verdicts import Judge
 from amrclassify.result import NOISE, UNKNOWN
 from gnuradio import gr  # type: ignore[attr-defined]
 from gnuradio.amrclassify.announcer import RESULT_TAG
@@ -68,8 +69,8 @@ class pdu_classifier(gr.basic_block):
         if not backlog > 0:
             raise InputError(f"the backlog is {backlog}: give a positive number of samples")
         self._model, self._backlog = load(model, device), backlog
-        # It only holds the settings, from which each burst gets a pipeline of its own.
-        self._template = make_pipeline(self._model, pool=_WHOLE_BURST, labels=labels, threshold=threshold)
+        self.set_labels(labels)
+        self.set_threshold(threshold)
         self.set_sample_rate(sample_rate)
         rehearse(self._model)
         self._ids = count()
@@ -84,10 +85,13 @@ class pdu_classifier(gr.basic_block):
         self._sample_rate = checked_rate(sample_rate)
 
     def set_labels(self, labels: Iterable[str] | str | None) -> None:
-        self._template.set_labels(labels)
+        labels = labels if labels is None or isinstance(labels, str) else list(labels)
+        Judge(self._model.labels, 0).set_labels(labels)  # refuses them now, and not at the next burst
+        self._labels = labels
 
     def set_threshold(self, threshold: float | None) -> None:
-        self._template.set_threshold(threshold)
+        Judge(self._model.labels, 0).set_threshold(threshold)
+        self._threshold = threshold
 
     def skipped_pdus(self) -> int:
         """How many PDUs passed unclassified, because the model fell behind."""
@@ -136,7 +140,9 @@ class pdu_classifier(gr.basic_block):
             tuner.sample_rate,
             center_frequency=tuner.center_frequency,
             rx_time=None if tuner.sample_rate == UNKNOWN_RATE else _number(metadata, "rx_time"),
-            **self._template.settings,
+            pool=_WHOLE_BURST,
+            labels=self._labels,
+            threshold=self._threshold,
         )
 
     def _classify(self, samples: np.ndarray, pipeline: Pipeline) -> Result:
