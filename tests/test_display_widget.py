@@ -184,19 +184,23 @@ def test_gnu_radios_filter_and_our_blocks_take_the_frequencies(bench):
     rig = bench(THREE)
     offsets, tunings = rig.listen("freq"), rig.listen("tune")
     rig.click(rig.point(30e3, 1.25))
+    (offset,) = offsets()
     assert not tunings()
     rig.click(rig.point(30e3, 1.25), twice=True)
     (tuning,) = tunings()
     assert pmt.is_dict(tuning) and pmt.to_python(tuning) == {"freq": 145.03e6}
+    assert pmt.to_python(offsets()[-1]) == ("freq", 0)  # where the retune puts the signal
 
     flowgraph, tuner = gr.top_block(), filter.freq_xlating_fir_filter_ccf(1, [1], 0, RATE)
     flowgraph.connect(blocks.vector_source_c(AIR[:100]), tuner, blocks.null_sink(8))
-    tuner.to_basic_block()._post(pmt.intern("freq"), offsets()[0])
+    tuner.to_basic_block()._post(pmt.intern("freq"), offset)
     flowgraph.run()
     assert tuner.center_freq() == 30e3
 
+    rig.widget.tick()
     rig.block.handle_command(tuning)
-    rig.settle()
+    rig.widget.tick()
+    assert rig.table.rowCount() == 0
     assert np.mean(rig.band.view_box.viewRange()[0]) == 145.03e6 and rig.widget.selected is None
 
 

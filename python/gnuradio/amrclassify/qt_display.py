@@ -149,12 +149,15 @@ class qt_display(gr.sync_block):
 
     def publish_tuning(self, frequency: float) -> None:
         """Send a frequency of the axis to `tune`, as a dict, since Soapy's sources refuse a pair."""
-        if self._recording.scale.center_frequency:
-            self.message_port_pub(TUNE_PORT, pmt.to_pmt({"freq": float(frequency)}))
-        elif not pmt.is_null(self.message_subscribers(TUNE_PORT)):
+        if pmt.is_null(self.message_subscribers(TUNE_PORT)):
+            return
+        if not (tuned_to := self._recording.scale.center_frequency):
             self._log.warn(
                 "the radio is not retuned, as its frequency is not known: give the display's center_frequency"
             )
+            return
+        self.publish_offset(tuned_to)  # the signal will be in the middle of the band
+        self.message_port_pub(TUNE_PORT, pmt.to_pmt({"freq": float(frequency)}))
 
     def handle_result(self, message: "pmt.pmt_base") -> None:
         self._inbox.put(message)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from PyQt5.QtCore import QItemSelectionModel, QModelIndex, Qt, pyqtSignal
+from PyQt5.QtCore import QItemSelectionModel, QModelIndex, Qt, pyqtBoundSignal, pyqtSignal
 from PyQt5.QtGui import QResizeEvent
 from PyQt5.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
 
@@ -58,8 +58,9 @@ class TablePane(QTableWidget):
             header.resizeSection(column, metrics().horizontalAdvance(widest) + 10)
         header.sortIndicatorChanged.connect(lambda: self.show_signals(self._waterfall, self._selected))
         self.verticalScrollBar().valueChanged.connect(self._fill)
-        self.itemSelectionChanged.connect(self._choose)
-        self.doubleClicked.connect(lambda index: self.double_clicked.emit(self.rows[index.row()]))
+        self.itemSelectionChanged.connect(lambda: self._emit_selected(self.chosen))
+        # Not the row under the pointer, which may hold another signal by the second click.
+        self.doubleClicked.connect(lambda: self._emit_selected(self.double_clicked))
 
     def show_signals(self, waterfall: Waterfall, selected: Key | None) -> None:
         is_newly_selected, header = selected != self._selected, self.horizontalHeader()
@@ -83,9 +84,9 @@ class TablePane(QTableWidget):
         super().resizeEvent(event)
         self._fill()
 
-    def _choose(self) -> None:
+    def _emit_selected(self, event: pyqtBoundSignal) -> None:
         if not self._is_filling and (rows := self.selectionModel().selectedRows()):
-            self.chosen.emit(self.rows[rows[0].row()])
+            event.emit(self.rows[rows[0].row()])
 
     def _fill(self) -> None:
         first = self.verticalScrollBar().value()

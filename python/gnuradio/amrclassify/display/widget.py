@@ -79,13 +79,14 @@ class DisplayWidget(QWidget):
 
     def tick(self) -> None:
         """Take in what has arrived, and draw it. The widget's timer calls this."""
+        before = self._shown.identity
         try:
             self._live = self._source.refresh()
             self._follow()
             self._skips.append(self._source.skipped())
         except Exception as error:  # PyQt aborts the program if a slot raises
             self._log.error("the display could not be updated", error)
-        self._draw(all_panes=not self._ticks % _TICKS_PER_TABLE)
+        self._draw(all_panes=not self._ticks % _TICKS_PER_TABLE or self._shown.identity is not before)
         self._ticks += 1
 
     def _lay_out(self) -> None:
