@@ -51,7 +51,7 @@ class _Channel(NamedTuple):
 
 def stretch_of(result: Result) -> int:
     """How many of the stream's samples a picture of this signal takes."""
-    seconds = np.clip(2 * _trace_seconds(result), *(length / _bandwidth(result) for length in _CUT))
+    seconds = min(max(2 * _trace_seconds(result), _CUT[0] / _bandwidth(result)), _CUT[1] / _bandwidth(result))
     return round(min(seconds * result.sample_rate, _MOST_SAMPLES))
 
 

@@ -14,7 +14,6 @@ from gnuradio.amrclassify.display.waterfall import Waterfall
 from gnuradio.amrclassify.display.wording import figures_of
 
 _LEAST = -math.inf
-_ONLY_THIS_ROW = QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
 # Each column's heading, text as wide as it needs, and the value that it sorts by.
 _COLUMNS: list[tuple[str, str, Callable[[Signal, Waterfall], Any]]] = [
     ("Signal", "", lambda signal, _: signal.name.casefold()),
@@ -74,7 +73,7 @@ class TablePane(QTableWidget):
         self._is_filling = True
         self.setRowCount(len(self.rows))
         index = QModelIndex() if row is None else self.model().index(row, 0)
-        self.selectionModel().setCurrentIndex(index, _ONLY_THIS_ROW)
+        self.selectionModel().setCurrentIndex(index, QItemSelectionModel.ClearAndSelect | QItemSelectionModel.Rows)  # type: ignore[attr-defined]
         self._is_filling = False
         if is_newly_selected:
             self.scrollTo(index)
