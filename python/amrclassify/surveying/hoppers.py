@@ -5,7 +5,7 @@ they take turns so strictly that chance cannot explain it.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,11 +19,12 @@ from amrclassify.surveying.observations import Observations, Scale, members_of
 from amrclassify.surveying.rhythm import repeat_interval
 
 _FEWEST_CHANNELS, _FEWEST_HOPS = 3, 7
+_MANY_CHANNELS = 8
 _LONGEST_HOP = 2.0  # seconds
 _SAME_LENGTH = 1.35  # a ratio
 _FADING = 6.0  # dB between one hopper's channels
 _SLOTS = (1, 2, 3)  # from one hop to the next that is heard
-_PERIODS_TRIED = 4
+_PERIODS_TRIED = _ROUNDS_OF_STRAYS = 4
 _SAMPLED = 20_000  # bursts that are enough to find a period
 
 
@@ -48,8 +49,7 @@ class _Bursts:
         return len(self.index)
 
     def __getitem__(self, chosen: np.ndarray | slice) -> "_Bursts":
-        columns = self.index, self.start, self.end, self.frequency, self.channel, self.view
-        return _Bursts(*(column[chosen] for column in columns), self.width)  # type: ignore[call-arg, arg-type]
+        return replace(self, **{name: column[chosen] for name, column in vars(self).items() if name != "width"})
 
     @property
     def length(self) -> float:
@@ -85,12 +85,23 @@ def hoppers_among(heard: Observations, channel: np.ndarray) -> list[Hopper]:
     view = signals.run + 1j * np.round((signals.frequency - signals.relative_frequency) / rates * 20)
     is_free = np.ones(len(signals), bool)
 
+    def bursts_at(index: np.ndarray, width: float) -> _Bursts:
+        index = index[np.argsort(signals.start[index], kind="stable")]
+        return _Bursts(index, signals.start[index], signals.end[index], signals.frequency[index], channel[index], view[index], width)
+
     def bursts_on(channels: np.ndarray, width: float) -> _Bursts:
         index = np.concatenate([members[each] for each in np.flatnonzero(channels)])
-        index = index[is_free[index]]
-        index = index[np.argsort(signals.start[index], kind="stable")]
-        columns = signals.start, signals.end, signals.frequency, channel, view
-        return _Bursts(index, *(column[index] for column in columns), width)  # type: ignore[call-arg, arg-type]
+        return bursts_at(index[is_free[index]], width)
+
+    def with_strays(hops: _Bursts, period: float) -> np.ndarray:
+        """Each that is taken in may show the slot of another."""
+        is_kin = _is_kin(rows_of(table, np.bincount(hops.channel).argmax()), table)
+        for _ in range(_ROUNDS_OF_STRAYS):
+            if not len(strays := _strays(hops, bursts_on(is_kin, hops.width), period)):
+                break
+            is_free[strays] = False
+            hops = bursts_at(np.r_[hops.index, strays], hops.width)
+        return hops.index
 
     found = []
     is_untried = table["duration"] < _LONGEST_HOP * np.where(table["scale"] == Scale.PER_SAMPLE, ASSUMED_RATE, 1)
@@ -98,8 +109,7 @@ def hoppers_among(heard: Observations, channel: np.ndarray) -> list[Hopper]:
         if not is_untried[leader]:
             continue
         host = rows_of(table, leader)
-        is_kin = _is_kin(host, table)
-        is_alike = is_kin & (ratio(host["duration"], table["duration"]) < _SAME_LENGTH)
+        is_alike = _is_kin(host, table) & (ratio(host["duration"], table["duration"]) < _SAME_LENGTH)
         is_alike &= likeness.is_within_db(_FADING, host, table) & ~likeness.is_surely_other("family", host, table)
         is_untried &= ~is_alike
         if np.count_nonzero(is_alike) < _FEWEST_CHANNELS:
@@ -108,11 +118,7 @@ def hoppers_among(heard: Observations, channel: np.ndarray) -> list[Hopper]:
         while bursts.is_enough and (hops := _on_one_clock(bursts) or _taking_turns(bursts)):
             is_free[hops[0].index] = False
             for own in _apart(hops[0]):
-                index = own.index
-                if hops[1]:
-                    index = np.r_[index, _strays(own, bursts_on(is_kin, host["width"]), hops[1])]
-                    is_free[index] = False
-                found.append(Hopper(index, hops[1]))
+                found.append(Hopper(with_strays(own, hops[1]) if hops[1] else own.index, hops[1]))
             bursts = bursts[is_free[bursts.index]]
     return found
 
@@ -127,13 +133,11 @@ def _on_one_clock(bursts: _Bursts) -> tuple[_Bursts, float] | None:
     for period in _likely_periods(bursts[:_SAMPLED]):
         is_linked = _has_hop_at(bursts, [period], period) | _has_hop_at(bursts, [-period], period)
         hops = bursts[bursts.by_channel(is_linked) >= 0.5]
-        # A channel that repeats by itself is a hopper's only if the hops come round in that time.
-        rounds = _own_intervals(hops) / (period * max(len(np.unique(hops.channel)), 1))
-        hops = hops[
-            np.isnan(rounds)
-            | (np.abs(rounds - 1) < 0.1)
-            | ((rounds > 1) & (rounds < 2) & (len(np.unique(hops.channel)) > 7))
-        ]
+        # A channel that repeats by itself is a hopper's only if the hops come round in that time. Of many channels,
+        # some may lie outside the band.
+        channels = len(np.unique(hops.channel))
+        rounds = _own_intervals(hops) / (period * max(channels, 1))
+        hops = hops[~((rounds < 0.9) | (rounds > (2 if channels >= _MANY_CHANNELS else 1.1)))]
         if not hops.is_enough:
             continue
         # Halfway between the slots, only chance puts a hop.
@@ -220,18 +224,16 @@ def _strays(hops: _Bursts, others: _Bursts, period: float) -> np.ndarray:
     """The signals that fill the hopper's empty slots: hops that were joined, misjudged, or on another's channel."""
     tolerance, ends = hops.tolerance(period), np.sort(hops.end)
 
-    def has(times: np.ndarray, wanted: np.ndarray, slots: "np.ndarray | list[int]") -> np.ndarray:
+    def has(times: np.ndarray, wanted: np.ndarray, slots: list[int]) -> np.ndarray:
         return np.any([np.subtract(*_within(times, wanted + slot * period, tolerance)) < 0 for slot in slots], 0)
 
-    slots = [*_SLOTS, *(-slot for slot in _SLOTS)]
-    fits = has(hops.start, others.start, slots) & has(ends, others.end, slots) & ~has(hops.start, others.start, [0])
-    is_between = has(hops.start, others.start, [-1]) & has(ends, others.end, [1]) & np.isnan(_own_intervals(others))
-    is_cut_short = (others.start <= hops.start[0]) | (others.end >= ends[-1])
-    is_cut_short &= (has(ends, others.end, [1]) | has(hops.start, others.start, [-1])) & (
-        others.end - others.start < period
-    )
-    return (
-        others.index[(others.by_channel(fits | is_cut_short) > 0.5) | (fits & is_between)]
-        if len(others)
-        else others.index
-    )
+    slots, lengths = [*_SLOTS, *(-slot for slot in _SLOTS)], others.end - others.start
+    fits = has(hops.start, others.start, slots) & ~has(hops.start, others.start, [0])
+    fits &= has(ends, others.end, slots) & ~has(ends, others.end, [0])
+    follows, precedes = has(hops.start, others.start, [-1]), has(ends, others.end, [1])
+    # Before the first hop and after the last, every slot is empty, so little shows that a signal belongs there.
+    is_outside = (others.start < hops.start[0]) | (others.end > ends[-1])
+    fits &= ~is_outside | ((follows | precedes) & (lengths < 4 * period))
+    is_cut_short = is_outside & (follows | precedes) & (lengths < 0.9 * hops.length)
+    is_between = follows & precedes & (ratio(lengths, hops.length) < _SAME_LENGTH) & np.isnan(_own_intervals(others))
+    return others.index[(others.by_channel(fits | is_cut_short) > 0.5) | (fits & is_between)]
