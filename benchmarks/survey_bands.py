@@ -26,7 +26,9 @@ def received(rng: np.random.Generator, senders: list[Sender], sample_rate: float
         make, seed = TRANSMITTERS[sender.transmitter][1], sender.seed
         width = make(np.random.default_rng(seed), 2048, _SAMPLES_PER_SYMBOL)[1]
         length = scipy.fft.next_fast_len(round(seconds * sender.width / width))
-        signal = run_chain(make(np.random.default_rng(seed), length + 8192, _SAMPLES_PER_SYMBOL)[0], length + 512)[-length:]
+        signal = run_chain(make(np.random.default_rng(seed), length + 8192, _SAMPLES_PER_SYMBOL)[0], length + 512)[
+            -length:
+        ]
         signal *= (10 ** (sender.snr_db / 10) * sender.width / sample_rate / np.mean(np.abs(signal) ** 2)) ** 0.5
         times, bins = np.arange(length) * seconds / length, np.round(scipy.fft.fftfreq(length, 1 / length)).astype(int)
         for frequency in np.unique(sender.frequencies):
@@ -62,7 +64,9 @@ def main() -> None:
             bands = 2 * len(arguments.seeds)
             right, hoppers = f"{total['right']} of {total['sent']}", f"{total['hoppers']} of {bands}"
             changes = f"{total['changes']} of {2 * bands}"
-            rows.append([str(count), f"{rate / 1e6:g}", right, str(total["found"]), hoppers, changes, str(total["others"])])
+            rows.append(
+                [str(count), f"{rate / 1e6:g}", right, str(total["found"]), hoppers, changes, str(total["others"])]
+            )
     print_table(["emitters", "MS/s", "right", "reported", "hoppers right", "changes found", "other marks"], rows)
 
 

@@ -52,7 +52,9 @@ def planned(rng: np.random.Generator, count: int, sample_rate: float, seconds: f
     starts = np.arange(rng.uniform(0.05, 0.2), seconds - 0.2, period)
     lengths = np.full(len(starts), period * rng.uniform(0.4, 0.9))
     hops = slots[:channels][np.cumsum(rng.integers(1, channels, len(starts))) % channels]
-    senders = [Sender(str(rng.choice(["GFSK", "GMSK", "QPSK"])), widths[-1], rng.uniform(18, 30), starts, lengths, hops)]
+    senders = [
+        Sender(str(rng.choice(["GFSK", "GMSK", "QPSK"])), widths[-1], rng.uniform(18, 30), starts, lengths, hops)
+    ]
     for frequency in slots[channels:]:
         starts, lengths = _schedule(rng, seconds)
         transmitter, width, snr_db = str(rng.choice(list(LABELS))), float(rng.choice(widths)), rng.uniform(15, 32)
@@ -66,7 +68,9 @@ def _schedule(rng: np.random.Generator, seconds: float) -> tuple[np.ndarray, np.
         return np.zeros(1), np.full(1, seconds)
     most = int(seconds / _PAUSE)
     lengths = np.full(most, rng.uniform(0.04, 0.3)) * (1 if rng.random() < 0.7 else rng.uniform(0.7, 2, most))
-    pauses = _PAUSE + (rng.uniform(0, 1) + lengths.max() - lengths if style == "regular" else rng.exponential(0.6, most))
+    pauses = _PAUSE + (
+        rng.uniform(0, 1) + lengths.max() - lengths if style == "regular" else rng.exponential(0.6, most)
+    )
     starts = rng.uniform(0.05, 1) + np.r_[0, np.cumsum(lengths + pauses)[:-1]]
     return starts[starts + lengths < seconds], lengths[starts + lengths < seconds]
 

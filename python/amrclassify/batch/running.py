@@ -15,7 +15,7 @@ from amrclassify.batch.resume import FinishedFiles
 from amrclassify.batch.source import Source
 from amrclassify.batch.stitching import report_of, stitched
 from amrclassify.batch.stretches import classify_stretch, stretches_of
-from amrclassify.errors import InputError, naming
+from amrclassify.errors import AmrError, InputError, brief, naming
 from amrclassify.frontend.trace import DetectorTrace
 from amrclassify.io.recording import Recording
 from amrclassify.result import Report
@@ -156,6 +156,12 @@ def _work(
         return Outcome(source.name, recording, report, None, is_resumed)
     except (InputError, OSError, WorkerLostError) as error:
         return Outcome(source.name, recording, report, naming(Path(source.name), error))
+    except Exception as error:
+        # A fault of the installation, the model or the cluster would meet every file. A bug may meet only this one.
+        if finished is None or isinstance(error, AmrError | ImportError | RuntimeError):
+            raise
+        cause = f"{source.name} could not be classified ({brief(repr(error))}): give it alone, to see where that happens"
+        return Outcome(source.name, recording, report, cause)
 
 
 def _classify_whole(

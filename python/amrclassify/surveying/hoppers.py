@@ -25,6 +25,7 @@ _SAME_LENGTH = 1.35  # a ratio
 _FADING = 6.0  # dB between one hopper's channels
 _SLOTS = (1, 2, 3)  # from one hop to the next that is heard
 _PERIODS_TRIED = _ROUNDS_OF_STRAYS = 4
+_TWO_HOPPERS = 0.3  # of the bursts; if fewer collide, it is with strangers
 _SAMPLED = 20_000  # bursts that are enough to find a period
 
 
@@ -70,6 +71,11 @@ class _Bursts:
         apart = np.abs(self.frequency[here] - self.frequency[there])
         return (self.view[here] == self.view[there]) & (apart > likeness.NEAR * self.width)
 
+    def collide(self) -> np.ndarray:
+        """Whether each is on at once with the one before or after it, on another channel."""
+        with_next = (self.start[1:] < self.start[:-1] + 0.8 * self.length) & self.is_hop(np.s_[:-1], np.s_[1:])
+        return np.r_[with_next, False] | np.r_[False, with_next]
+
     def by_channel(self, flags: np.ndarray) -> np.ndarray:
         """For each burst, the share of its channel's that are flagged."""
         return (np.bincount(self.channel, flags) / np.bincount(self.channel).clip(1))[self.channel]
@@ -87,7 +93,15 @@ def hoppers_among(heard: Observations, channel: np.ndarray) -> list[Hopper]:
 
     def bursts_at(index: np.ndarray, width: float) -> _Bursts:
         index = index[np.argsort(signals.start[index], kind="stable")]
-        return _Bursts(index, signals.start[index], signals.end[index], signals.frequency[index], channel[index], view[index], width)
+        return _Bursts(
+            index,
+            signals.start[index],
+            signals.end[index],
+            signals.frequency[index],
+            channel[index],
+            view[index],
+            width,
+        )
 
     def bursts_on(channels: np.ndarray, width: float) -> _Bursts:
         index = np.concatenate([members[each] for each in np.flatnonzero(channels)])
@@ -138,6 +152,8 @@ def _on_one_clock(bursts: _Bursts) -> tuple[_Bursts, float] | None:
         channels = len(np.unique(hops.channel))
         rounds = _own_intervals(hops) / (period * max(channels, 1))
         hops = hops[~((rounds < 0.9) | (rounds > (2 if channels >= _MANY_CHANNELS else 1.1)))]
+        if hops.is_enough and (collides := hops.collide()).mean() < _TWO_HOPPERS:
+            hops = hops[hops.by_channel(collides) < 0.5]
         if not hops.is_enough:
             continue
         # Halfway between the slots, only chance puts a hop.
@@ -192,8 +208,7 @@ def _taking_turns(bursts: _Bursts) -> tuple[_Bursts, None] | None:
     for most in (0.5, 0.25):  # a stranger on one channel makes some of the hopper's bursts collide too
         if not bursts.is_enough:
             return None
-        collides = (bursts.start[1:] < bursts.start[:-1] + 0.8 * bursts.length) & bursts.is_hop(np.s_[:-1], np.s_[1:])
-        bursts = bursts[bursts.by_channel(np.r_[collides, False] | np.r_[False, collides]) < most]
+        bursts = bursts[bursts.by_channel(bursts.collide()) < most]
     if not bursts.is_enough:
         return None
     during = after = 0
@@ -207,7 +222,7 @@ def _taking_turns(bursts: _Bursts) -> tuple[_Bursts, None] | None:
 def _apart(hops: _Bursts) -> list[_Bursts]:
     """One hopper is on one channel at a time. So two that are alike are told apart, unless they share channels."""
     ends, groups = hops.start + 0.8 * hops.length, []
-    if np.mean(hops.start[1:] < ends[:-1]) < 0.1:
+    if hops.collide().mean() < _TWO_HOPPERS:
         return [hops]
     for own in sorted(members_of(hops.channel), key=lambda own: hops.frequency[own[0]]):
         for index, group in enumerate(groups):

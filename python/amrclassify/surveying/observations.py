@@ -127,8 +127,8 @@ class Collector:
         self._dwells.extend((start, end, run.number, self._views.setdefault(view, len(self._views))))
 
     def signals_since(self, count: int) -> np.ndarray:
-        """A copy of those after the first `count`, with their times still on their runs' clocks."""
-        return np.frombuffer(self._rows[count * _ROW.size :], [(name, "<" + code) for name, code in _COLUMNS.items()])
+        """Those after the first `count`, timed by their runs' clocks. While this view lives, none can be added."""
+        return np.frombuffer(self._rows, [(name, "<" + code) for name, code in _COLUMNS.items()])[count:]
 
     def __len__(self) -> int:
         return len(self._rows) // _ROW.size
