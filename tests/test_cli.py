@@ -1,3 +1,4 @@
+import csv
 import io
 import json
 import os
@@ -15,7 +16,7 @@ from amrclassify import classify, open_recording
 from amrclassify.cli import main, progress
 from amrclassify.models.catalogue import shipped_models
 from amrclassify.pipeline import Pipeline
-from scenes import fsk, noise, psk
+from scenes import fsk, noise, placed, psk
 
 SAMPLES = psk(40_000, frequency=0.25) + 0.5 * fsk(40_000, 30, frequency=-0.25) + noise(40_000)
 COMMAND = [sys.executable, "-m", "amrclassify", "classify"]
@@ -47,6 +48,27 @@ def test_a_narrow_terminal_gets_the_name_on_a_line_of_its_own(recording, capsys,
     header, name, first, *rest = capsys.readouterr().out.splitlines()
     assert name == recording and first.index("434.4") == header.index("frequency")
     assert max(map(len, [first, *rest])) <= 80 and "SNR" in rest[0] and "dBFS" in first
+
+
+def test_the_table_has_emitters_unless_all_signals_are_asked_for(tmp_path, capsys):
+    remote = sum(placed(fsk(8000, 30, frequency=-0.25, seed=n), 2000 + 30_000 * n, 300_000) for n in range(10))
+    (remote + placed(psk(9000), 50_000, 300_000) / 2 + noise(300_000)).tofile(path := tmp_path / "a.cf32")
+    assert main(["classify", str(path), "--rate", "100k"]) == 0
+    header, first, second = capsys.readouterr().out.splitlines()
+    assert first[header.index("count") :].startswith("10 ") and "QPSK" in second and "-6 dBFS" in second
+    assert float(first[header.index("duration") :].split(" ms")[0]) == pytest.approx(80, abs=4)
+    assert main(["classify", str(path), "--rate", "100k", "--all"]) == 0
+    assert len(capsys.readouterr().out.splitlines()) == 1 + 11
+
+
+def test_csv_and_the_filter(recording, capsys):
+    assert main(["classify", recording, "--csv", "--only", "fsk"]) == 0
+    (row,) = csv.DictReader(io.StringIO(capsys.readouterr().out))
+    assert (row["file"], row["label"], row["family"]) == (recording, "FSK2", "FSK")
+    for only, label, count in (("FSK2,POCSAG", "FSK2", 1), ("ofdm", "none", 0)):
+        assert main(["classify", recording, "--json", "--only", only]) == 0
+        report = json.loads(capsys.readouterr().out)
+        assert (report["label"], len(report["signals"])) == (label, count)
 
 
 def test_a_band_below_the_centre(recording, capsys):

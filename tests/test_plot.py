@@ -42,6 +42,20 @@ def test_a_run_of_pools_with_one_label_is_one_box(path, model):
     assert [box.get_width() for box in boxes] == pytest.approx([0.03, 0.02, 0.01])
 
 
+def test_the_legend_covers_no_signal_and_names_systems_and_families(path, model):
+    recording = open_recording(path)
+    report = classify(recording, model=model)
+    names = [{"label": "FSK4", "system": "DMR"}, {"label": "unknown", "family": "PSK"}]
+    names += [{"label": f"_label {index}"} for index in range(14)]
+    figure = plot.plot_report(
+        recording, replace(report, signals=[replace(report.signals[0], **each) for each in names]), ""
+    )
+    figure.draw_without_rendering()
+    legend, axes = figure.axes[0].get_legend(), figure.axes[0]
+    assert [text.get_text().strip() for text in legend.get_texts()][:3] == ["FSK4 (DMR)", "unknown (PSK)", "_label 0"]
+    assert 0 <= legend.get_window_extent().y0 < legend.get_window_extent().y1 < axes.xaxis.label.get_window_extent().y0
+
+
 def test_a_short_burst_shows_in_a_long_recording():
     samples = placed(tone(1500, -0.25), 1_500_000, 3_000_000)
     samples[7] = np.nan

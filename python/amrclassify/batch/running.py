@@ -160,7 +160,9 @@ def _work(
         # A fault of the installation, the model or the cluster would meet every file. A bug may meet only this one.
         if finished is None or isinstance(error, AmrError | ImportError | RuntimeError):
             raise
-        cause = f"{source.name} could not be classified ({brief(repr(error))}): give it alone, to see where that happens"
+        cause = (
+            f"{source.name} could not be classified ({brief(repr(error))}): give it alone, to see where that happens"
+        )
         return Outcome(source.name, recording, report, cause)
 
 

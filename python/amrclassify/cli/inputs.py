@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from amrclassify.batch.options import InputOptions
 from amrclassify.command import count, quantity
-from amrclassify.frontend.detector_settings import DetectorSettings
+from amrclassify.frontend.detector_settings import RECEIVERS, DetectorSettings
 from amrclassify.io.recording import FORMATS, format_name
 from amrclassify.pipeline import DEFAULT_POOL
 
@@ -19,6 +19,7 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
     add("--rate", type=quantity, metavar="R", help="samples per second, such as 2.4M or 2.4e6")
     add("--frequency", type=quantity, metavar="HZ", help="the radio's centre frequency, such as 433.92M")
     add("--channel", type=int, metavar="N", help="which of several channels, from 0")
+    add("--receiver", choices=RECEIVERS, default="auto", help="what real samples are: a receiver's audio, or iq")
     add = parser.add_argument_group("what to look for").add_argument
     add("--model", default="default", metavar="M", help="a name from `amrclassify models`, or a file")
     add("--device", default="auto", metavar="D", help="where the model runs: auto, cpu, cuda or cuda:N")
@@ -70,7 +71,12 @@ def input_options(arguments: argparse.Namespace) -> InputOptions:
         labels=arguments.labels,
         threshold=arguments.threshold,
         detector=DetectorSettings(
-            arguments.false_alarm_rate, arguments.min_snr, arguments.hang_time, arguments.min_duration, arguments.ignore
+            arguments.false_alarm_rate,
+            arguments.min_snr,
+            arguments.hang_time,
+            arguments.min_duration,
+            arguments.ignore,
+            arguments.receiver,
         ),
     )
     options.check()

@@ -108,4 +108,5 @@ def piped_chunks(stream: BufferedIOBase, encoding: Encoding) -> Iterator[np.ndar
     while arrived := stream.read1(_PIPE_BYTES):
         data = pending + arrived
         pending = data[len(data) - len(data) % encoding.sample_bytes :]
-        yield encoding.decode(np.frombuffer(data, np.uint8)).astype(np.complex64, copy=False)
+        chunk = encoding.decode(np.frombuffer(data, np.uint8))
+        yield chunk.astype(np.complex64 if np.iscomplexobj(chunk) else np.float32, copy=False)
