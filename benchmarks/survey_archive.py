@@ -109,7 +109,12 @@ def main() -> None:
             path, rate, "--jobs", 2, midway=(half, lambda run: end_busiest(run.children()))
         )
         with LocalCluster(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=50
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=50,
         ) as cluster:
             cluster_options = "--scheduler", cluster.scheduler_address
             runs["Dask"] = classified(path, rate, *cluster_options)

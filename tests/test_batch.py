@@ -105,8 +105,10 @@ def test_a_lost_process_costs_only_its_task(tmp_path, monkeypatch, time_limit):
 @pytest.fixture
 def cluster():
     distributed = pytest.importorskip("distributed")
-    local = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, processes=False, **local) as cluster:
+    local = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, processes=False, scheduler_kwargs={"dashboard": False}, **local
+    ) as cluster:
         yield cluster
 
 
@@ -160,7 +162,8 @@ def test_an_interrupted_run_repeats_only_what_is_unfinished_or_has_changed(files
     (psk(9500) + noise(9500)).tofile(files[1])
     resumed = run(options)
     assert [each.is_resumed for each in resumed] == [True, False, False] and resumed[0].report == first.report
-    assert [each.is_resumed for each in run(options)] == [False] * 3 and len(list(cache.rglob("*.json"))) == 1
+    assert [each.is_resumed for each in run(options)] == [False] * 3
+    assert len(list(cache.rglob("*.json"))) == 2  # of the other threshold, and of the file as it was
 
 
 def test_a_bug_that_one_file_meets_stops_no_other(files, monkeypatch):
