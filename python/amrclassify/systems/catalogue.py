@@ -18,6 +18,7 @@ from amrclassify.systems.patterns import Pattern, pattern_of
 OWN_FILE_VARIABLE = "AMRCLASSIFY_SYSTEMS"
 _SHIPPED = Path(__file__).with_name("entries")
 _LARGEST_FILE = 2**18  # bytes
+_MOST_WORDS = 1000
 _NAME = re.compile(r"[^\s,;]([^,;]{0,38}[^\s,;])?")  # lists of names are written with these separators
 
 
@@ -74,12 +75,15 @@ def _shipped() -> tuple[Entry, ...]:
 @lru_cache(maxsize=2)
 def _with_own(text: bytes) -> Catalogue:
     own: dict[str, Entry] = {}
+    words = 0
     for number, fields in enumerate(_parsed(text), 1):
         name = fields.get("name") if isinstance(fields, dict) else None
         try:
             entry = _entry(fields, is_own=True)
             if own.setdefault(entry.system.name.casefold(), entry) is not entry:
                 raise ValueError("`name` is used twice: give one entry several `modes`")
+            if (words := words + sum(len(pattern.words) for pattern in entry.patterns)) > _MOST_WORDS:
+                raise ValueError(f"`sync` brings the file to over {_MOST_WORDS} words")
         except ValueError as error:
             which = repr(name[:40]) if isinstance(name, str) else number
             raise ValueError(f"entry {which}: {str(error).replace('`$.', '`')[:300]}") from error

@@ -44,8 +44,9 @@ def surprise(decided: np.ndarray, first: int, offsets: np.ndarray, symbols: np.n
     for place in range(len(offsets)):
         index, symbol = first + offsets[place], symbols[place]
         if decided[index] != MISSING:
-            usual = (counts[states[index], symbol] + _PRIOR * shares[symbol]) / (counts[states[index]].sum() + _PRIOR)
-            is_right = decided[index] == symbol
+            seen, is_right = counts[states[index]], decided[index] == symbol
+            own = 1.0 if span > _SHORT_WORD else 0.0  # a symbol is no evidence of itself
+            usual = (seen[symbol] - own * is_right + _PRIOR * shares[symbol]) / (seen.sum() - own + _PRIOR)
             total -= math.log(usual if is_right else 1 - usual)
             known, errors = known + 1, errors + (not is_right)
     at_random = (known - errors) * math.log(levels) - errors * math.log(1 - 1 / levels)
@@ -53,39 +54,36 @@ def surprise(decided: np.ndarray, first: int, offsets: np.ndarray, symbols: np.n
 
 
 @njit(cache=True, nogil=True)
-def combined(places: np.ndarray, surprises: np.ndarray, contexts: np.ndarray, length: float, period: float) -> float:
-    """The evidence of all the matches of one word in `length` symbols, whose `places` rise.
+def combined(
+    places: np.ndarray, surprises: np.ndarray, contexts: np.ndarray, length: float, period: float, span: float
+) -> float:
+    """The evidence of all the matches in `length` symbols, whose `places` rise. Each is up to `span` long.
 
     A repeat at a multiple of `period` had few places to be in, and so counts for more. One amid the same symbols as an
     earlier match is the same accident again, and counts for nothing.
     """
-    best = 0.0
     tried = 2 * length  # at two timings in each symbol
-    counted = np.empty(_MOST_REPEATS, np.int64)
+    best, counted = 0.0, np.empty(_MOST_REPEATS, np.int64)
     for anchor in range(len(places)):
-        for is_periodic in (False, True):
-            if (is_periodic and not period) or (not is_periodic and anchor):
-                continue
+        best = max(best, surprises[anchor] - math.log(tried))
+        for frame in (period, 0.0):
             total, count, counted[0] = surprises[anchor], 1, anchor
-            best = max(best, total - math.log(tried))
             for later in range(anchor + 1, len(places)):
-                distance, cost = places[later] - places[counted[count - 1]], 0.0
-                if is_periodic:
-                    slip = _SLIP[0] + _SLIP[1] * distance
-                    if distance < period / 2 or abs(distance - round(distance / period) * period) > slip:
-                        continue
-                    cost = math.log(2 * slip)
-                is_new = surprises[later] > cost + (1.0 if is_periodic else math.log(tried))
+                distance = places[later] - places[counted[count - 1]]
+                slip = _SLIP[0] + _SLIP[1] * distance
+                if distance < span - 1 or (frame and abs(distance - max(round(distance / frame), 1) * frame) > slip):
+                    continue
+                gain = surprises[later] - (math.log(2 * slip) if frame else 0.0)
+                is_new = gain > (1.0 if frame else math.log(tried / (count + 1))) and count < _MOST_REPEATS
                 for earlier in counted[:count]:
                     is_new = is_new and (contexts[earlier] == contexts[later]).sum() < _SAME_CONTEXT * 2 * CONTEXT
-                if is_new and count < _MOST_REPEATS:
-                    total, counted[count], count = total + surprises[later] - cost, later, count + 1
-                    if is_periodic:  # which of the frames between them hold it
-                        frames = round((places[later] - places[anchor]) / period)
-                        choices = math.log(tried * frames * count) + log_choices(frames - 1.0, count - 2.0)
-                    else:
-                        choices = math.log(count) + log_choices(tried, float(count))
-                    best = max(best, total - choices)
-            if not is_periodic:
-                best = max(best, surprises.max() - math.log(tried))
+                if not is_new:
+                    continue
+                total, counted[count], count = total + gain, later, count + 1
+                if frame:  # where the first is, and which frames hold the others
+                    frames = max(round((places[later] - places[anchor]) / frame), count - 1)
+                    choices = math.log(tried * frames) + log_choices(frames - 1.0, count - 2.0)
+                else:
+                    choices = log_choices(tried, float(count))
+                best = max(best, total - choices - math.log(count))
     return best

@@ -19,14 +19,25 @@ _BLOCK = 1024  # places whose sums stay in the cache
 _BEST_PLACES = 4  # of a word in tones, which are judged exactly
 
 
-def search_symbols(soft: np.ndarray, word: Word, pattern: Pattern) -> float:
+def search_symbols(soft: np.ndarray, pattern: Pattern) -> float:
     """`soft` has `TIMINGS` values for each symbol. Their scale, offset and rotation are fitted at each place."""
-    places = len(soft) - TIMINGS * (word.span - 1)
-    if places < 1:
+    found = [_matches_of(soft, word, pattern) for word in pattern.words if len(soft) > TIMINGS * (word.span - 1)]
+    if not any(len(places) for places, _, _ in found):
         return 0.0
+    places, surprises, contexts = (np.concatenate(each) for each in zip(*found, strict=True))
+    # Each match was free to choose its word, a polarity or a rotation, and a threshold.
+    choices = 2 * len(found) * (len(pattern.words[0].levels) if pattern.domain == "phase steps" else 2)
+    order, length = places.argsort()[:_MOST_MATCHES], len(soft) / TIMINGS - pattern.span + 2
+    period, span = float(pattern.sync.period or 0), float(max(word.span for word in pattern.words))
+    return combined(
+        places[order] / TIMINGS, surprises[order] - math.log(choices), contexts[order], length, period, span
+    )
+
+
+def _matches_of(soft: np.ndarray, word: Word, pattern: Pattern) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     fixed, own = len(word.symbols), len(word.symbols) - word.preamble
     least, errors = (0.45, fixed // 3) if word.is_noise_like else (0.8 if fixed < 24 else 0.7, max(fixed // 6 - 1, 0))
-    found, surprises, contexts = matches(
+    return matches(
         soft,
         word.offsets,
         word.symbols,
@@ -39,13 +50,6 @@ def search_symbols(soft: np.ndarray, word: Word, pattern: Pattern) -> float:
         _OPEN_EYE if word.is_rhythm and pattern.domain == "frequency" else math.inf,
         bool(pattern.sync.compared_with),
         pattern.domain == "envelope",
-    )
-    if not len(found):
-        return 0.0
-    # The fit was free to choose a polarity or a rotation, and a threshold.
-    fitted = math.log(2 * (len(word.levels) if pattern.domain == "phase steps" else 2))
-    return combined(
-        found / TIMINGS, surprises - fitted, contexts, places / TIMINGS + 1, float(pattern.sync.period or 0)
     )
 
 
@@ -174,8 +178,12 @@ def search_tones(strongest: np.ndarray, word: Word) -> float:
         place, column = np.unravel_index(scores.argmax(), scores.shape)
         scores[place, column] = -np.inf
         there = decided[place : place + TIMINGS * word.span : TIMINGS, column].astype(np.int64)
-        # A place with fewer symbols could not have given as much.
-        tried = math.ceil((known >= known[place]).sum() * 2 / TIMINGS) * scores.shape[1]
+        # Half of the chance goes to the places nearest the middle of the signal, where a whole transmission has its
+        # word. The other half is spread over all that hold as many of its symbols.
+        nearer = (1 + abs(2 * place + 1 - places) / TIMINGS) * (1 + abs(2 * column + 1 - scores.shape[1]))
+        tried = min(
+            nearer * (1 + math.log(nearer)), math.ceil((known >= known[place]).sum() * 2 / TIMINGS) * scores.shape[1]
+        )
         best = max(best, surprise(there, 0, word.offsets, word.symbols, count) - math.log(2 * tried))
     return best
 

@@ -18,9 +18,11 @@ from amrclassify.systems.correlator import TIMINGS
 _FADE = 64  # samples over which a signal's level is taken to be steady
 _CLICK = 0.3  # of that level: the frequency of a weaker sample counts for less
 _CENTRING = 64  # symbols over which the middle of two tones is found
+_STEADY = 0.92
 _OPENING = 32  # symbols; a transmitter may send a bare carrier before its preamble
 _BINS_PER_SYMBOL_RATE = 2
 _SUBCARRIERS = 270  # around the centre, that are searched
+FRAME = 0.0205  # seconds, in which a base station sends its sync signal
 _PILOT_CYCLES = 200
 _PILOT_ERROR = 5e-4
 _CLEAR_PILOT = 40.0  # times the median power around it; noise passes that in one bin of a million million
@@ -124,13 +126,20 @@ class Demodulator:
 
     def subcarrier_steps(self, spacing: float) -> tuple[np.ndarray, int]:
         """For `search_subcarriers`: a row for each timing and each half of a spacing, and the rows' length."""
-        spectra = self._spectrogram(spacing)
+        ratio = min(_SUBCARRIERS * spacing / self.rate, 1.0)
+        samples = resampled(self.samples[-round(FRAME * self.rate) :], ratio)
+        spectra = Demodulator(Stretch(samples, ratio * self.rate, self.bandwidth))._spectrogram(spacing)
         middle, reach = spectra.shape[1] // 2, min(_SUBCARRIERS, spectra.shape[1] // 2)
         spectra = spectra[:, middle - reach : middle + reach]
         rows = np.concatenate([spectra[:, half::_BINS_PER_SYMBOL_RATE] for half in range(_BINS_PER_SYMBOL_RATE)])
         steps = rows[:, 1:] * rows[:, :-1].conj()
         steps /= np.abs(steps) + np.float32(1e-30)
         return scipy.fft.fft(steps, scipy.fft.next_fast_len(reach)), reach - 1
+
+    def is_steady(self) -> bool:
+        """Whether its envelope varies less than that of noise, whose mean is 0.886 of its RMS."""
+        envelope = np.abs(self.samples)
+        return bool(envelope.mean() ** 2 > _STEADY**2 * np.square(envelope).mean())
 
     def alternations(self, rate: float) -> int:
         """The most symbols in a row that alternate in frequency, among its first."""

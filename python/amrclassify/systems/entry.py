@@ -1,6 +1,7 @@
 """What the catalogue says of one system. docs/systems.md explains each field."""
 
 import math
+import re
 from typing import Annotated, Literal
 
 import msgspec
@@ -56,6 +57,8 @@ def _range(text: str) -> tuple[float, float]:
         low, high = (parse_quantity(each) for each in (text.split("..", 1) * 2)[:2])
     except ValueError:
         low = high = math.nan
+    if re.search(r"m($|\.\.)", text):
+        raise ValueError(f"{text[:40]!r} could mean milli or mega: write 5e-3 or 5M")
     if not 1e-12 < low <= high < 1e15:
         raise ValueError(f"{text[:40]!r} is no positive number or rising range: write 4800, 4.8k or 136M..174M")
     return low, high
@@ -99,7 +102,7 @@ class Mode(_Fields, frozen=True, kw_only=True):
     frequencies: Values | None = None
     subcarrier: Values | None = None  # the rest then describes what is on this audio tone
     carried_by: Literal["FM", "AM"] = "FM"
-    sync: tuple[Sync, ...] = ()
+    sync: Annotated[tuple[Sync, ...], Meta(max_length=4)] = ()
     unique: tuple[Measurement, ...] = ()  # together, these could fit little else
 
 
@@ -111,4 +114,4 @@ class System(Mode, frozen=True, kw_only=True):
     decoder: str = ""
     source: str = ""
     tried: Literal["recording", "transmitter"] | None = None
-    modes: tuple[Mode, ...] = ()
+    modes: Annotated[tuple[Mode, ...], Meta(max_length=16)] = ()

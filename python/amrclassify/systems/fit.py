@@ -23,8 +23,9 @@ _TOLERANCES = {
     "bandwidth": 0.35,
     "burst": 0.2,
 }
-WIDEST_CARRIER = 60e3  # hertz, of FM or AM that may have a modem on a subcarrier
-_CHANNEL = 2e-5  # of an RF frequency: a radio's error
+MODEM = "modem"  # among the measurements, if FM or AM carries steady tones and not speech
+_WIDEST_PART = 10  # times the sample rate: a wider system cannot be what a discriminator heard
+_MISTUNING = 2e-5, 3e3  # a share of the RF frequency, and the hertz of an SSB receiver's audio
 
 
 class Fit(NamedTuple):
@@ -45,7 +46,7 @@ def measurements_of(result: Result, is_demodulated: bool) -> dict[str, float]:
         "chirp_rate": result.chirp_rate and abs(result.chirp_rate),
         "burst": (result.end_offset - result.start_offset) / result.sample_rate if result.final else None,
         "pulse_width": widths[0] if widths else None,
-        "pulse_ratio": widths[-1] / widths[0] if len(widths) > 1 else None,
+        "pulse_ratio": widths[1] / widths[0] if len(widths) > 1 else None,
     }
     return {name: value for name, value in known.items() if value}
 
@@ -54,10 +55,11 @@ def fits(modes: tuple[tuple[str, Mode], ...], label: str, measured: dict[str, fl
     """Those modes of the label's family with which no measurement disagrees, best first."""
     family, found = facts_of(label).family, []
     for system, mode in modes:
-        is_carried = bool(mode.subcarrier) and family == mode.carried_by
+        if mode.bandwidth and mode.bandwidth.lowest > _WIDEST_PART * result.sample_rate:
+            continue
         if family in families_of(mode) and (error := _error(mode, measured)) is not None:
             is_unique = bool(mode.unique) and all(name in measured for name in mode.unique)
-        elif is_carried and measured.get("bandwidth", 0) < WIDEST_CARRIER:
+        elif mode.subcarrier and family == mode.carried_by and MODEM in measured:
             error, is_unique = 0.0, False
         else:
             continue
@@ -74,14 +76,14 @@ def families_of(mode: Mode) -> frozenset[str]:
 def is_elsewhere(mode: Mode, result: Result) -> bool:
     if not (frequency := result.center_frequency):
         return False
-    slack = math.log1p(_CHANNEL + (result.bandwidth or 0) / abs(frequency))
+    slack = math.log1p(_MISTUNING[0] + (_MISTUNING[1] + (result.bandwidth or 0)) / abs(frequency))
     return mode.frequencies is None or mode.frequencies.distance(frequency) > slack
 
 
 def _error(mode: Mode, measured: dict[str, float]) -> float | None:
     error = 0.0
     for name, value in measured.items():
-        usual: Values | None = getattr(mode, name)
+        usual: Values | None = getattr(mode, name, None)
         if usual is not None:
             tolerance = _TOLERANCES[name]
             if name == "subcarrier_spacing":  # it comes from a lag, which is known to a fraction of one over the width

@@ -7,7 +7,7 @@ import numpy as np
 from amrclassify.measurement.look import Look
 from amrclassify.systems.demodulation import Stretch, resampled
 
-_WIDEST = 3500.0  # hertz
+_WIDEST = 7000.0  # hertz
 _LONGEST = 130.0  # seconds
 _MOST_SAMPLES = 2**16
 

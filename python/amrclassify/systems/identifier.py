@@ -82,7 +82,7 @@ class Identifier:
 
     def _named(self, result: Result) -> tuple[str | None, list[Fit]]:
         measured = measurements_of(result, self._is_demodulated) | self._measured
-        allowed = fits(self._catalogue.modes, self._label, measured, result)
+        allowed = fits(self._catalogue.modes, self._label, measured, result) if result.family else []
         if self._proofs:
             return self._proven(result), allowed
         unique = {fit.system for fit in allowed if fit.is_unique}

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from amrclassify.labels import facts_of
 from amrclassify.measurement.look import Look
 from amrclassify.result import Result
 from amrclassify.systems.correlator import TIMINGS, search_subcarriers, search_symbols, search_tones
-from amrclassify.systems.demodulation import Demodulator, Stretch
+from amrclassify.systems.demodulation import FRAME, Demodulator, Stretch
 from amrclassify.systems.entry import Mode, Values
-from amrclassify.systems.fit import WIDEST_CARRIER, families_of
+from amrclassify.systems.fit import MODEM, families_of
 from amrclassify.systems.history import History
 from amrclassify.systems.patterns import Pattern
 
@@ -19,8 +21,9 @@ _WIDTHS = 0.5, 2.2  # times the catalogue's bandwidth, since noise, a neighbour 
 _WIDTHS_PER_RATE = 0.3, 30.0  # where that is all there is to go by
 _WIDEST_CROWD = 16
 _CLOCK_ERRORS = 0.002, 0.02  # between these, a measured rate is tried as well as the catalogue's
-_MOST_CELLS = 2e7  # times and frequencies and symbols, in one search of tones
-_FRAME = 0.0205  # seconds, in which a base station sends its sync signal
+_MOST_CELLS = 5e7  # times and frequencies and symbols, in one search of tones
+_WIDEST_CARRIER = 60e3  # hertz, of FM or AM that may have a modem on a subcarrier
+_VOICE_BAND = 1800.0, 2800.0  # its centre and width
 
 
 class Trial(NamedTuple):
@@ -36,6 +39,7 @@ class Search:
         self._look: Look | None = look
         self._own, self._history = Demodulator(Stretch.of(look)), history
         self._is_demodulated, self._so_far = look.segment.is_demodulated, so_far
+        self._subcarrier_steps: dict[float, tuple[np.ndarray, int]] = {}
         self._bandwidth = self._own.bandwidth
         self._family = facts_of(so_far.label).family
 
@@ -70,7 +74,7 @@ class Search:
             return []
         if self._is_demodulated:
             return [(Trial(pattern, rate, "FM"), 0) for rate in pattern.rates.exact]
-        if not mode.subcarrier.lowest < self._bandwidth < WIDEST_CARRIER:
+        if not mode.subcarrier.lowest < self._bandwidth < _WIDEST_CARRIER:
             return []
         # A steady tone at a high deviation looks like FSK, and a deep one in AM like OOK.
         is_keyed = self._family == ("FSK" if mode.carried_by == "FM" else "ASK")
@@ -88,14 +92,14 @@ class Search:
         is_stranger = self._family not in families_of(mode) and not (self._is_demodulated and self._family == "FM")
         if not measured and pattern.is_rhythm and pattern.domain == "frequency" and not pattern.sync.preamble:
             return []  # a faster signal's frames can have the same rhythm
+        if not measured and is_ofdm:
+            return []  # it costs too much to try on a guess
         found = []
         for rate in _rates(pattern.rates, measured):
             widths = self._bandwidth / rate
             if widths > _WIDTHS_PER_RATE[0] and (mode.bandwidth or widths < _WIDTHS_PER_RATE[1]):
-                # Manchester code, offset QPSK and half bits have two elements to the symbol.
-                elements = (1, 2) if pattern.sync.rate else (1,)
-                is_off_rate = measured and usual and not _is_near(rate, [measured * each for each in elements])
-                found.append((Trial(pattern, rate, None), is_stranger + bool(is_off_rate)))
+                is_off_rate = bool(measured and usual and not _agrees(measured, usual, rate, pattern))
+                found.append((Trial(pattern, rate, None), is_stranger + is_off_rate))
         return found
 
     def _fits_width(self, pattern: Pattern) -> bool:
@@ -118,25 +122,27 @@ class Search:
         if carried_by and pattern.mode.subcarrier:
             # Carson's rule, less what the sidebands of keying can do without.
             width = rate + 2 * (pattern.mode.deviation.highest if pattern.mode.deviation else 0.1 * rate)
-            source = source.subcarrier(carried_by, pattern.mode.subcarrier.lowest, width)
+            source = source.subcarrier(carried_by, pattern.mode.subcarrier.lowest, min(width, source.rate))
         if pattern.domain == "tones":
             found = list(_in_tones(source, pattern, rate))
-        else:
-            soft = source.soft_symbols(pattern.domain, rate, pattern.sync.compared_with)
-            found = [search_symbols(soft, word, pattern) for word in pattern.words]
-        return max(found) - math.log(len(found)) if found else 0.0
+            return max(found) - math.log(len(found)) if found else 0.0
+        return search_symbols(source.soft_symbols(pattern.domain, rate, pattern.sync.compared_with), pattern)
 
     def _in_subcarriers(self, pattern: Pattern, spacing: float) -> float:
-        source = self._own if self._own.seconds > _FRAME else self._longer
-        frame = Demodulator(Stretch(source.samples[-round(_FRAME * source.rate) :], source.rate, source.bandwidth))
-        if frame.seconds * spacing < 2:
+        source = self._own if self._own.seconds > FRAME else self._longer
+        if min(source.seconds, FRAME) * spacing < 2:
             return 0.0
-        steps = frame.subcarrier_steps(spacing)
-        return max(search_subcarriers(*steps, word) for word in pattern.words) - math.log(len(pattern.words))
+        if spacing not in self._subcarrier_steps:
+            self._subcarrier_steps[spacing] = source.subcarrier_steps(spacing)
+        found = (search_subcarriers(*self._subcarrier_steps[spacing], word) for word in pattern.words)
+        return max(found) - math.log(len(pattern.words))
 
     def measurements(self, modes: tuple[tuple[str, Mode], ...], is_first: bool) -> dict[str, float]:
         """Those that no Result has, and that only a system of its kind and width makes worth taking."""
         found, rate = {}, self._so_far.symbol_rate
+        is_carrier = self._family in ("FM", "AM") and _VOICE_BAND[0] < self._bandwidth < _WIDEST_CARRIER
+        if is_carrier and self._own.subcarrier(self._family, *_VOICE_BAND).is_steady():
+            found[MODEM] = 1.0
         for _, mode in modes:
             if not (mode.pilot or mode.alternations) or self._family not in families_of(mode):
                 continue
@@ -158,8 +164,11 @@ def _rates(rates: Values, measured: float | None) -> tuple[float, ...]:
     return rates.exact if is_listed else (*rates.exact, measured)
 
 
-def _is_near(rate: float, rates: list[float]) -> bool:
-    return any(abs(other / rate - 1) < _CLOCK_ERRORS[1] for other in rates)
+def _agrees(measured: float, usual: Values, rate: float, pattern: Pattern) -> bool:
+    """A word's own rate is that of chips or half bits, which go with a symbol rate of their own."""
+    if pattern.sync.rate and len(pattern.rates.exact) == 1 and usual.distance(measured) < _CLOCK_ERRORS[1]:
+        return True
+    return any(abs(measured * each / rate - 1) < _CLOCK_ERRORS[1] for each in ((1, 2) if pattern.sync.rate else (1,)))
 
 
 def _in_tones(source: Demodulator, pattern: Pattern, rate: float) -> Iterator[float]:

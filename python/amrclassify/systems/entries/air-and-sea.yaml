@@ -2,6 +2,7 @@
   description: Aircraft's position reports at 1090 MHz, and the other Mode S replies that share their form.
   decoder: dump1090
   source: dump1090, demod_2400.c
+  tried: recording
   frequencies: 1090M
   label: [OOK, PULSE]
   symbol_rate: 2M
@@ -33,6 +34,7 @@
   description: Airlines' text messages, as 1200 and 2400 Hz tones on an AM carrier.
   decoder: acarsdec
   source: public implementations of ARINC 618 that follow acarsdec's msk.c
+  tried: recording
   frequencies: 129M..137M
   label: FSK2
   symbol_rate: 2400
@@ -45,6 +47,7 @@
   description: VHF Data Link Mode 2, the faster successor of ACARS.
   decoder: dumpvdl2
   source: dumpvdl2, demod.c
+  tried: recording
   frequencies: 136M..137M
   label: 8PSK
   symbol_rate: 10.5k
@@ -67,6 +70,7 @@
   description: Airliners' messages and calls through geostationary satellites.
   decoder: JAERO
   source: JAERO, aerol.cpp
+  tried: recording
   frequencies: [1545M..1555M, 1646M..1657M, 3600M..3690M]
   modes:
     - label: [FSK2, BPSK, OQPSK]
@@ -128,6 +132,7 @@
   description: Ships' reports of their identity and position (ITU-R M.1371).
   decoder: AIS-catcher
   source: gnuais, protodec.c; direwolf
+  tried: recording
   frequencies: [161.975M, 162.025M]
   label: FSK2
   symbol_rate: 9600
@@ -139,6 +144,7 @@
   description: Warnings and weather for ships. Other broadcasts in SITOR-B look the same.
   decoder: fldigi
   source: fldigi, navtex.cxx
+  tried: recording
   frequencies: [424k, 490k, 518k, 4209.5k]
   label: FSK2
   symbol_rate: 100

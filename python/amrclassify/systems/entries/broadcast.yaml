@@ -23,6 +23,7 @@
   description: Digital radio multiplexes, DAB+ included (ETSI EN 300 401).
   decoder: welle.io
   source: welle.io, dab-constants.cpp
+  tried: recording
   frequencies: [174M..240M, 1452M..1492M]
   label: OFDM
   bandwidth: 1.25M..1.54M
@@ -37,6 +38,7 @@
   description: Digital Radio Mondiale, mostly on medium and short wave (ETSI ES 201 980).
   decoder: Dream
   source: QSSTV, the Dream and DRM tables
+  tried: recording
   frequencies: 150k..30M
   label: OFDM
   bandwidth: 4k..20k
@@ -52,6 +54,7 @@
   description: Digital television in its 2k and 8k modes. The rare DVB-T2 station that uses those looks the same.
   decoder: GNU Radio's gr-dtv
   source: GNU Radio, gr-dtv
+  tried: transmitter
   frequencies: [174M..230M, 470M..790M]
   label: OFDM
   unique: [subcarrier_spacing, cyclic_prefix]

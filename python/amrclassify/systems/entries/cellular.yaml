@@ -2,6 +2,7 @@
   description: Second-generation mobile phones, and the railways' GSM-R.
   decoder: gr-gsm
   source: gr-gsm, gsm_constants.h
+  tried: recording
   frequencies: [824M..960M, 1710M..1990M]
   label: FSK2
   symbol_rate: 270.833k
@@ -31,9 +32,10 @@
   bandwidth: 3.7M..4.5M
 
 - name: LTE
-  description: Fourth-generation mobile phones. 5G NR can share its spacing, so a wide carrier needs the sync signal.
+  description: Fourth-generation mobile phones. 5G NR can share its spacing, so the proof is its sync signal.
   decoder: srsRAN 4G
   source: public implementations of 3GPP TS 36.211
+  tried: recording
   frequencies: [450M..960M, 1427M..2690M, 3.4G..3.8G]
   label: OFDM
   subcarrier_spacing: 15k

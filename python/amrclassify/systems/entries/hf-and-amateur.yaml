@@ -2,10 +2,11 @@
   description: A keyed carrier, whose dashes are three dots long.
   decoder: fldigi
   source: fldigi, cw.cxx
+  tried: recording
   frequencies: [130k..30M, 50M..50.1M, 144M..144.15M]
   label: OOK
   bandwidth: 3..300
-  pulse_width: 0.022..0.25
+  pulse_width: 0.022..0.16
   pulse_ratio: 2.5..4
   unique: [pulse_width, pulse_ratio, bandwidth]
 
@@ -13,6 +14,7 @@
   description: Radioteletype, with a start bit and a stop bit around each five-bit character.
   decoder: minimodem
   source: fldigi, rtty.cxx; minimodem
+  tried: transmitter
   frequencies: 100k..30M
   label: FSK2
   symbol_rate: [45.45, 50, 75, 100]
@@ -46,6 +48,7 @@
   description: Amateur weak-signal contacts in turns of 15 seconds.
   decoder: WSJT-X
   source: WSJT-X, genft8.f90
+  tried: recording
   frequencies: [1.8M..54M, 144.174M]
   label: MFSK
   symbol_rate: 6.25
@@ -57,6 +60,7 @@
   description: FT8's faster relative, in turns of 7.5 seconds.
   decoder: WSJT-X
   source: WSJT-X, genft4.f90
+  tried: transmitter
   frequencies: [3.5M..54M, 144.17M]
   label: FSK4
   symbol_rate: 20.8333
@@ -79,6 +83,7 @@
   description: Two-minute amateur beacons that map propagation.
   decoder: WSJT-X
   source: WSJT-X, wsprd.c
+  tried: transmitter
   frequencies: [136k..54M, 144.489M]
   label: FSK4
   symbol_rate: 1.46484
@@ -95,6 +100,7 @@
   description: Amateur weak-signal contacts in turns of a minute, 16 Hz wide.
   decoder: WSJT-X
   source: WSJT-X, jt9sync.f90
+  tried: recording
   frequencies: 136k..30M
   label: MFSK
   symbol_rate: 1.73611
@@ -109,6 +115,7 @@
   description: Amateur weak-signal contacts by short wave or off the Moon, in turns of a minute.
   decoder: WSJT-X
   source: WSJT-X, gen65.f90 and wsjt_modes.txt
+  tried: transmitter
   frequencies: [1.8M..54M, 144M..144.2M, 432M..432.1M, 1296M..1296.1M]
   label: MFSK
   symbol_rate: 2.69165
@@ -126,6 +133,7 @@
   description: Amateur moonbounce and beacons on the microwave bands.
   decoder: WSJT-X
   source: WSJT-X, jt4.f90 and wsjt_modes.txt
+  tried: transmitter
   frequencies: 2.3G..24.1G
   label: FSK4
   symbol_rate: 4.375
@@ -143,6 +151,7 @@
   description: Amateur contacts by scatter and off the Moon, in turns of 15 seconds to 5 minutes.
   decoder: WSJT-X
   source: WSJT-X, genq65.f90 and q65sim.f90
+  tried: transmitter
   frequencies: 50M..24.1G
   label: MFSK
   symbol_rate: [6.66667, 3.33333, 1.66667, 0.75]
@@ -158,6 +167,7 @@
   description: Amateur weak-signal contacts and FST4W beacons on long and medium wave.
   decoder: WSJT-X
   source: WSJT-X, genfst4.f90 and fst4sim.f90
+  tried: transmitter
   frequencies: [135.7k..137.8k, 472k..479k, 1.8M..2M]
   label: FSK4
   symbol_rate: [16.6667, 7.14286, 3.08642, 1.46341]
@@ -169,12 +179,20 @@
   description: Amateur contacts off meteor trails, with a message every 72 ms.
   decoder: WSJT-X
   source: WSJT-X, genmsk_128_90.f90
+  tried: transmitter
   frequencies: [50M..54M, 70M..70.5M, 144M..144.4M]
   label: [FSK2, OQPSK]
   symbol_rate: [2000, 1000]
   deviation: 500
   bandwidth: 1.4k..2.5k
-  sync: [{rate: 2000, words: 01110010 .*48 01110010 .*80 01110010 .*48 01110010 .*80 01110010, code: staggered}]
+  sync:
+    - rate: 2000
+      code: staggered
+      words:  # two frames and a little, and twice that
+        - 01110010 .*48 01110010 .*80 01110010 .*48 01110010 .*80 01110010
+        - >-
+          01110010 .*48 01110010 .*80 01110010 .*48 01110010 .*80 01110010 .*48 01110010 .*80
+          01110010 .*48 01110010 .*80 01110010 .*48 01110010
 
 - name: FSK441
   description: The older amateur mode for meteor trails.
@@ -191,6 +209,7 @@
   description: Open amateur digital voice, and the data modes of its modem.
   decoder: codec2
   source: codec2, ofdm_mode.c, freedv_vhf_framing.c and README_freedv.md
+  tried: recording
   frequencies: 1.8M..30M
   label: OFDM
   bandwidth: 450..2.2k
@@ -217,6 +236,7 @@
   description: Second-generation automatic link establishment on short wave (MIL-STD-188-141).
   decoder: KiwiSDR's ALE extension
   source: scancat.com and i56578-swl.blogspot.com, on MIL-STD-188-141
+  tried: recording
   frequencies: 2M..30M
   label: MFSK
   symbol_rate: 125
@@ -256,6 +276,7 @@
   description: Amateur packet radio, which carries APRS and many small satellites' telemetry.
   decoder: direwolf
   source: direwolf, audio.h; gr-satellites
+  tried: recording
   frequencies: [144M..148M, 430M..440M]
   label: FSK2
   modes:

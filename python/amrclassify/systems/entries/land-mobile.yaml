@@ -3,6 +3,7 @@
   description: Two-slot digital voice and data for business and amateur radios (ETSI TS 102 361).
   decoder: dsd-neo
   source: dsd-neo, sync_patterns.h; DSDcc, dsd_sync.cpp
+  tried: recording
   frequencies: [66M..88M, 136M..174M, 350M..527M, 806M..941M]
   label: FSK4
   symbol_rate: 4800
@@ -16,6 +17,7 @@
   description: North America's public-safety digital radio, in Phase 1 and the two-slot Phase 2 (TIA-102).
   decoder: OP25
   source: dsd-neo, sync_patterns.h; OP25, the Phase 2 framer
+  tried: recording
   frequencies: [136M..174M, 380M..520M, 764M..870M]
   modes:
     - label: FSK4
@@ -38,6 +40,7 @@
   description: Narrow digital voice from Kenwood and Icom, in 6.25 and 12.5 kHz channels.
   decoder: dsd-neo
   source: dsd-neo, sync_patterns.h; MMDVMHost, NXDNDefines.h
+  tried: recording
   frequencies: [136M..174M, 380M..520M, 806M..941M]
   label: FSK4
   sync: [{words: 0xCDF59, levels: [1, 3, -1, -3], period: 192}]
@@ -49,6 +52,7 @@
   description: Europe's 6.25 kHz digital voice, licence-free at 446 MHz (ETSI TS 102 490).
   decoder: DSDcc
   source: DSDcc, dsd_sync.cpp
+  tried: recording
   frequencies: [149M..174M, 400M..470M]
   label: FSK4
   symbol_rate: 2400
@@ -62,6 +66,7 @@
   description: Amateur digital voice in GMSK, from Japan's amateur league.
   decoder: DSDcc
   source: DSDcc, dsd_sync.cpp
+  tried: recording
   frequencies: [144M..148M, 420M..450M, 1240M..1300M]
   label: FSK2
   symbol_rate: 4800
@@ -124,6 +129,7 @@
   description: The control channel of analog trunked radio, as 1200 and 1800 Hz tones.
   decoder: SDRTrunk
   source: SDRTrunk, SyncPattern.java
+  tried: recording
   frequencies: [136M..225M, 400M..470M]
   label: FSK2
   symbol_rate: 1200
@@ -191,7 +197,7 @@
   symbol_rate: 1200
   deviation: 300
   subcarrier: 1500
-  sync: [{preamble: 10*10, words: [0x23EB, 0x7650]}]
+  sync: [{preamble: 10*10, words: 0x23EB}]  # FleetSync II; the first version's word is nearly MPT1327's
 
 - name: FMS
   description: Status messages on German emergency services' FM channels.
@@ -202,12 +208,12 @@
   symbol_rate: 1200
   deviation: 300
   subcarrier: 1500
-  sync: [{preamble: 1*11, words: 0x1A}]
 
 - name: POCSAG
   description: The most widespread pager code.
   decoder: multimon-ng
   source: multimon-ng, pocsag.c
+  tried: recording
   frequencies: [138M..174M, 420M..470M, 929M..932M]
   label: FSK2
   symbol_rate: [512, 1200, 2400]
@@ -234,6 +240,7 @@
   description: The header of North American weather and emergency alerts.
   decoder: multimon-ng
   source: multimon-ng, demod_eas.c
+  tried: transmitter
   frequencies: 162.4M..162.55M
   label: FSK2
   symbol_rate: 520.83

@@ -2,6 +2,7 @@
   description: Vaisala's radiosonde, the most common on weather balloons.
   decoder: rs1729/RS
   source: rs1729/RS, dft_detect.c
+  tried: recording
   frequencies: 400M..406M
   label: FSK2
   symbol_rate: 4800
@@ -23,6 +24,7 @@
   description: Graw's DFM-06, DFM-09 and DFM-17 radiosondes.
   decoder: rs1729/RS
   source: rs1729/RS, dft_detect.c
+  tried: recording
   frequencies: 400M..406M
   label: FSK2
   symbol_rate: [2500, 1250]
@@ -114,6 +116,7 @@
   description: Project Horus's binary telemetry from amateur balloons.
   decoder: horusdemodlib
   source: horusdemodlib, horus_api.c
+  tried: recording
   frequencies: 432M..435M
   label: FSK4
   symbol_rate: 100

@@ -25,6 +25,7 @@
   description: Weather pictures from Russia's Meteor-M satellites.
   decoder: SatDump
   source: SatDump, the LRPT decoder
+  tried: recording
   frequencies: 137M..138M
   symbol_rate: [72k, 80k]
   bandwidth: 70k..120k

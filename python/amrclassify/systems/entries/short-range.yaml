@@ -2,6 +2,7 @@
   description: Wireless networks (IEEE 802.11), in OFDM or in the Barker code of 802.11b.
   decoder: gr-ieee802-11
   source: ns-3 and other public implementations of IEEE 802.11
+  tried: recording
   frequencies: [2.4G..2.495G, 5.15G..7.125G]
   label: OFDM
   bandwidth: 8M..160M
@@ -11,15 +12,16 @@
     - {subcarrier_spacing: 78.125k, cyclic_prefix: [0.8e-6, 1.6e-6, 3.2e-6]}
     - {subcarrier_spacing: 156.25k, cyclic_prefix: 1.6e-6, bandwidth: 5M..9M, frequencies: 5.85G..5.925G}
     - label: [BPSK, QPSK]
-      symbol_rate: 11M
+      symbol_rate: [1M, 11M]
       bandwidth: 8M..20M
       unique: []
-      sync: [{in: phase, words: 10110111000, levels: [0, 180], period: 11}]
+      sync: [{in: phase steps, rate: 11M, words: 1101100100.*10, levels: [0, 180]}]
 
 - name: BLE
   description: Bluetooth Low Energy. Only advertisements have a fixed address, so the rest are told by measurement.
   decoder: BTLE
   source: BTLE, btle_rx.c
+  tried: recording
   frequencies: 2.402G..2.48G
   label: FSK2
   burst: 44e-6..2.2e-3
@@ -32,6 +34,7 @@
   description: IEEE 802.15.4 at 2.4 GHz, which Thread and WirelessHART use too.
   decoder: gr-ieee802-15-4
   source: public implementations of IEEE 802.15.4
+  tried: recording
   frequencies: 2.405G..2.48G
   label: [OQPSK, FSK2]
   symbol_rate: [1M, 2M]
@@ -44,6 +47,7 @@
   description: Chirps for long-range sensors, LoRaWAN and Meshtastic. The rate is the width squared, over 2 to the SF.
   decoder: gr-lora_sdr
   source: public implementations of its modulation
+  tried: recording
   frequencies: [433M..435M, 863M..870M, 902M..928M]
   label: CHIRP
   unique: [chirp_rate, bandwidth]
@@ -80,6 +84,7 @@
   description: North American electricity, gas and water meters.
   decoder: rtlamr
   source: rtl_433, ert_scm.c, ert_idm.c and scmplus.c
+  tried: recording
   frequencies: 902M..928M
   label: OOK
   symbol_rate: [32.768k, 16.384k]

@@ -2,8 +2,9 @@
   description: Germany's time signal. Its carrier dips each second, and its phase carries a code between the dips.
   decoder: KiwiSDR's timecode extension
   source: radiomuseum.org and the time-nuts list, which compare the long-wave time signals
+  tried: recording
   frequencies: 77.5k
-  label: [OOK, AM-DSB, carrier, BPSK]
+  label: [OOK, AM-DSB, BPSK]
   bandwidth: 1..1.3k
   sync:
     - {in: envelope, rate: 10, words: 0.11111111*12}
@@ -18,7 +19,7 @@
   decoder: KiwiSDR's timecode extension
   source: c-max-time.com, on MSF
   frequencies: 60k
-  label: [OOK, AM-DSB, carrier, BPSK]
+  label: [OOK, AM-DSB, BPSK]
   bandwidth: 1..300
   sync:
     - {in: envelope, rate: 10, words: 0.11111111*12}
@@ -29,7 +30,7 @@
   decoder: KiwiSDR's timecode extension
   source: KiwiSDR, wwvb.js; the time-nuts list
   frequencies: 60k
-  label: [OOK, AM-DSB, carrier, BPSK]
+  label: [OOK, AM-DSB, BPSK]
   bandwidth: 1..300
   sync: [{in: envelope, rate: 10, preamble: 0000000011 00...11111*9, words: 0000000011 00}]
 
@@ -38,7 +39,7 @@
   decoder: KiwiSDR's timecode extension
   source: the time-nuts list
   frequencies: [40k, 60k]
-  label: [OOK, AM-DSB, carrier, BPSK]
+  label: [OOK, AM-DSB, BPSK]
   bandwidth: 1..300
   sync: [{in: envelope, rate: 10, preamble: 1100000000 11111...00*9, words: 1100000000 11}]
 
