@@ -98,7 +98,7 @@ def test_the_configuration_folder_is_the_default_and_an_entry_replaces_its_names
         (GATE + "  sync: [{words: 01*9999}]", r"'Gate'.*`words` is over"),
         (GATE + "  sync: [{words: 0xFF}]", r"'Gate'.*not all alike"),
         (GATE + "  sync: [{words: 0x2D, in: colour}]", r"'Gate'.*`sync\[0\].in`"),
-        (GATE + "  sync: [{words: 0x2D, in: tones}]", r"'Gate'.*`tones`"),
+        (GATE.replace("FSK2", "MFSK") + "  sync: [{words: 0x2D, in: tones}]", r"'Gate'.*`tones`"),
         (GATE + "  modes: [{tones: [[2]]}]", r"'Gate'.*`modes\[0\].tones`"),
         (GATE + "  unique: [deviation]", r"'Gate'.*`unique`.*`deviation`"),
         (GATE.replace("FSK2", "FSK3"), r"'Gate'.*`label` 'FSK3'"),

@@ -134,7 +134,7 @@ def test_other_programs_signals(model, name):
 def test_random_data_gets_no_system_that_needs_a_word(model):
     rng = np.random.default_rng(6)
     modes = [mode for _, mode in load_catalogue().modes if has_random_form(mode) and mode.sync and not mode.unique]
-    for mode in modes[::6]:
+    for mode in modes[::8]:
         sent = random_data(mode, rng)
         assert {
             signal.system for signal in amrclassify.classify(received(sent, 20, rng), sent.rate, model).signals

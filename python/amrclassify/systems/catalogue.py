@@ -12,7 +12,7 @@ import yaml
 
 from amrclassify.errors import InputError, brief, printable
 from amrclassify.labels import LABEL_TABLE
-from amrclassify.systems.entry import Mode, System
+from amrclassify.systems.entry import Mode, System, Values
 from amrclassify.systems.patterns import Pattern, pattern_of
 
 OWN_FILE_VARIABLE = "AMRCLASSIFY_SYSTEMS"
@@ -128,6 +128,12 @@ def _converted(fields: object, kind: type) -> Any:
         raise ValueError(str(error)) from error
 
 
+def _with_tones(mode: Mode) -> Mode:
+    """FSK2 and FSK4 say how many they have."""
+    counts = [label[-1] for label in (mode.label.each if mode.label else ()) if label in ("FSK2", "FSK4")]
+    return msgspec.structs.replace(mode, tones=Values(counts)) if counts and not mode.tones else mode
+
+
 def _entry(fields: Any, is_own: bool) -> Entry:
     system = _converted(fields, System)
     if not (_NAME.fullmatch(system.name) and system.name.isprintable()):
@@ -137,6 +143,7 @@ def _entry(fields: Any, is_own: bool) -> Entry:
         Mode(**inherited | {key: getattr(mode, key) for key in given})
         for mode, given in zip(system.modes, fields.get("modes", ()), strict=True)
     ) or (Mode(**inherited),)
+    modes = tuple(map(_with_tones, modes))
     for mode in modes:
         if mode.label is None:
             raise ValueError("`label` is missing: give one such as FSK2")

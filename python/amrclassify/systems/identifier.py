@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from amrclassify.frontend.findings import Segment
 from amrclassify.measurement.look import Look
 from amrclassify.result import UNKNOWN, Result
-from amrclassify.systems.catalogue import Catalogue, load_catalogue
+from amrclassify.systems.catalogue import Catalogue
 from amrclassify.systems.fit import Fit, fits, is_elsewhere, measurements_of
 from amrclassify.systems.history import History
 from amrclassify.systems.patterns import Pattern
@@ -24,8 +24,8 @@ _THOROUGH_SEGMENTS = 1, 3, 12, 48  # doubtful ones are sought in these, and then
 class Identifier:
     """Give it each segment of one signal, and ask for its system at any time."""
 
-    def __init__(self, catalogue: Catalogue | None = None) -> None:
-        self._catalogue = catalogue or load_catalogue()
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
         self._history = History()
         self._segments = 0  # full ones
         self._searches: Counter[Pattern] = Counter()

@@ -131,7 +131,7 @@
 - name: AIS
   description: Ships' reports of their identity and position (ITU-R M.1371).
   decoder: AIS-catcher
-  source: gnuais, protodec.c; direwolf
+  source: gnuais, protodec.c
   tried: recording
   frequencies: [161.975M, 162.025M]
   label: FSK2

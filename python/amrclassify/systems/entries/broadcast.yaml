@@ -11,7 +11,7 @@
 - name: HD Radio
   description: Digital sidebands beside North American FM stations (NRSC-5).
   decoder: nrsc5
-  source: nrsc5, nrsc5.h
+  source: public programs that feed nrsc5
   frequencies: 87.5M..108M
   label: OFDM
   subcarrier_spacing: 363.373

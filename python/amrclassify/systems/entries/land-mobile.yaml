@@ -39,7 +39,7 @@
 - name: NXDN
   description: Narrow digital voice from Kenwood and Icom, in 6.25 and 12.5 kHz channels.
   decoder: dsd-neo
-  source: dsd-neo, sync_patterns.h; MMDVMHost, NXDNDefines.h
+  source: dsd-neo, sync_patterns.h; public implementations of its frame
   tried: recording
   frequencies: [136M..174M, 380M..520M, 806M..941M]
   label: FSK4
@@ -83,7 +83,7 @@
   frequencies: [144M..148M, 420M..450M]
   label: FSK4
   symbol_rate: 4800
-  deviation: [1350, 2700]
+  deviation: 1350..2700
   bandwidth: 4k..10k
   sync: [{words: 0xD471C9634D, levels: [1, 3, -1, -3], period: 480}]
 

@@ -14,7 +14,7 @@
 - name: NOAA HRPT
   description: Full-resolution pictures from NOAA's polar satellites.
   decoder: SatDump
-  source: GNU Radio's former gr-noaa; SatDump, noaa_deframer.cpp
+  source: GNU Radio's former gr-noaa
   frequencies: 1698M..1707M
   label: BPSK
   symbol_rate: [665.4k, 1.3308M]

@@ -1,7 +1,7 @@
 - name: Wi-Fi
   description: Wireless networks (IEEE 802.11), in OFDM or in the Barker code of 802.11b.
   decoder: gr-ieee802-11
-  source: ns-3 and other public implementations of IEEE 802.11
+  source: public implementations of IEEE 802.11
   tried: recording
   frequencies: [2.4G..2.495G, 5.15G..7.125G]
   label: OFDM
@@ -20,7 +20,7 @@
 - name: BLE
   description: Bluetooth Low Energy. Only advertisements have a fixed address, so the rest are told by measurement.
   decoder: BTLE
-  source: BTLE, btle_rx.c
+  source: public implementations of its link layer
   tried: recording
   frequencies: 2.402G..2.48G
   label: FSK2
@@ -76,9 +76,9 @@
   frequencies: [868.4M, 869.85M, 908.4M, 916M]
   label: FSK2
   modes:
-    - {symbol_rate: 40k, deviation: 20k, bandwidth: 40k..90k, sync: [{preamble: 0x55*8, words: 0xF0}]}
-    - {symbol_rate: 100k, deviation: 29k, bandwidth: 70k..140k, sync: [{preamble: 0x55*8, words: 0xF0}]}
-    - {symbol_rate: 19.2k, deviation: 20k, bandwidth: 40k..80k, sync: [{preamble: 0x55*4, words: 0xF0, code: manchester}]}
+    - {symbol_rate: 40k, deviation: 20k, bandwidth: 40k..90k, sync: [{preamble: 0x55*6, words: 0xF0}]}
+    - {symbol_rate: 100k, deviation: 29k, bandwidth: 70k..140k, sync: [{preamble: 0x55*6, words: 0xF0}]}
+    - {symbol_rate: 19.2k, deviation: 20k, bandwidth: 40k..80k, sync: [{preamble: 0x55*3, words: 0xF0, code: manchester}]}
 
 - name: Itron ERT
   description: North American electricity, gas and water meters.
