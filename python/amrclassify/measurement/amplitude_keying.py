@@ -4,9 +4,9 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from amrclassify.measurement.elements import SPANS, Elements, Grid, grid_of, unit_of_starts, usual_lengths
-from amrclassify.measurement.look import Look, Readings, quantiles, smoothed
+from amrclassify.measurement.look import Look, Readings, quantiles, smoothed, usual_power
 
-_FADING = 128  # samples, times the smoothing, over which the level while on is taken to be steady
+_FADING = 128  # samples, times the root of the smoothing, over which the level while on is taken to be steady
 _DEEPEST_FADE = 0.3  # of the usual amplitude
 _MOST_WIDTHS = 4
 _FEWEST_PULSES = 8  # for a rate without a grid
@@ -56,6 +56,7 @@ def _is_a_tone(pulses: np.ndarray, gaps: np.ndarray, span: int) -> bool:
 
 
 def measure_pulses(look: Look) -> Readings:
+    """The widths of a train's pulses, and their interval if it is steady."""
     for span in SPANS:
         starts, lengths, is_high = _pulses(look, span)
         if lengths[is_high].sum() < _HIGHEST_DUTY * lengths.sum() and (widths := _widths(lengths[is_high], span)):
@@ -73,16 +74,15 @@ def _pulses(look: Look, span: int) -> Elements:
     """Sliced at half the amplitude of the pulses nearby."""
     amplitude = smoothed(np.abs(look.samples), span)
     coarse = amplitude[:: span // 3 or 1]
-    floor, usual = quantiles(coarse, 0.1)[0], np.sort(coarse)
-    usual = usual[np.searchsorted(energy := np.square(usual).cumsum(), energy[-1] / 2)]
-    floor = min(floor, 0.4 * usual)
+    usual = usual_power(np.square(coarse)) ** 0.5
+    floor = min(quantiles(coarse, 0.1)[0], 0.4 * usual)
     peak = maximum_filter1d(amplitude, reach := int(_FADING * span**0.5))
     # A peak holds overshoot and noise, so the level is the mean of what comes near it.
     is_top = (amplitude > 0.65 * peak).astype(np.float32)
     top = smoothed(amplitude * is_top, reach) / np.maximum(smoothed(is_top, reach), 0.1 / reach)
     lowest = min(max(_DEEPEST_FADE * usual, 5 * look.noise**0.5, 3 * floor), usual)
     top = np.maximum(np.maximum(top, 0.65 * peak), lowest)
-    # Overshoot lifts that mean a little.
+    # Just under half, since overshoot lifts that mean a little.
     return Elements.of((amplitude - 0.485 * top - floor / 4) / top)
 
 

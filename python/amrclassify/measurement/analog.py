@@ -7,6 +7,7 @@ import scipy.fft
 from scipy.ndimage import minimum_filter1d
 
 from amrclassify.frontend.spectrogram import power_of
+from amrclassify.frontend.spectrum import runs
 from amrclassify.frontend.stft import short_time_density
 from amrclassify.measurement.ctcss import subtone_of
 from amrclassify.measurement.look import Look, Readings, cycles_of, phasors, quantiles, smoothed
@@ -29,6 +30,7 @@ _SKEWED = 0.12
 
 
 def measure_fm(look: Look) -> Readings:
+    """The peak deviation, and any CTCSS tone."""
     on = _longest_run(look.is_on)
     if on.stop - on.start < _SHORTEST:
         return {}
@@ -108,8 +110,7 @@ def _whole_channel(look: Look, hertz: float, widest: float = np.inf) -> Look | N
 
 
 def _longest_run(mask: np.ndarray) -> slice:
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
-    return slice(*edges[np.diff(edges).argmax()].tolist()) if len(edges) else slice(0, 0)
+    return slice(*max(runs(mask), key=lambda run: run[1] - run[0], default=(0, 0)))
 
 
 def _peak(message: np.ndarray, noise_density: _Curve, response: _Curve) -> float | None:

@@ -29,6 +29,7 @@ class _Keying(NamedTuple):
 
 
 def measure_fsk(look: Look) -> Readings:
+    """The symbol rate, and what can be told of the tones. The label's number of tones plays no part."""
     keying = _keying(look, _FASTEST)
     if not (keying and keying.tones) and (faster := _with_a_low_index(look)):
         return faster

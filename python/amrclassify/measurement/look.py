@@ -97,9 +97,8 @@ class Look:
 
     @cached_property
     def loud(self) -> float:
-        """The envelope's usual level while the signal is on, however seldom that is: the median by energy."""
-        levels = np.sort(self.envelope[:: _ENVELOPE // 3])
-        return float(levels[np.searchsorted(energy := levels.cumsum(), energy[-1] / 2)])
+        """The envelope's usual level while the signal is on."""
+        return usual_power(self.envelope[:: _ENVELOPE // 3])
 
     @cached_property
     def is_on(self) -> np.ndarray:
@@ -153,6 +152,12 @@ def phasors(cycles: np.ndarray) -> np.ndarray:
 def smoothed(values: np.ndarray, span: int) -> np.ndarray:
     """A moving average, of real or complex values."""
     return uniform_filter1d(values, span) if span > 1 else values
+
+
+def usual_power(powers: np.ndarray) -> float:
+    """The median by energy, which is that of a signal while it is on, however seldom that is."""
+    ordered = np.sort(powers)
+    return float(ordered[np.searchsorted(energy := ordered.cumsum(), energy[-1] / 2)])
 
 
 def quantiles(values: np.ndarray, *shares: float) -> list[float]:

@@ -75,7 +75,11 @@ class _Tally:
 
 
 class Meter:
-    """Measures one signal. Give it each segment, and ask for its readings at any time."""
+    """Measures one signal. Give it each segment, and ask for its readings at any time.
+
+    Example:
+        `meter = Meter(2.4e6)`, then `meter.add(segment, "FSK2", facts_of("FSK2"))` and `meter.readings()["deviation"]`
+    """
 
     def __init__(self, sample_rate: float) -> None:
         """`sample_rate` is the stream's, or 1 if that is not known."""

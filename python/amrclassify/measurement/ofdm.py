@@ -24,6 +24,7 @@ _FOLDED = 150  # independent samples of prefix in which that is measured
 
 
 def measure_ofdm(look: Look) -> Readings:
+    """Long symbols need the longer look."""
     power = look.power[look.envelope > 0.3 * look.loud]
     if power.var() < _PEAKY * power.mean() ** 2:
         return {}
