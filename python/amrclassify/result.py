@@ -8,24 +8,12 @@ CARRIER = "carrier"
 UNKNOWN = "unknown"  # a verdict, and no label of any model
 
 # Each field's unit, as a power of the sample rate's: 1 is hertz, and -1 is seconds.
-RATE_POWERS = {
+_RATE_POWERS = {
     **dict.fromkeys(("relative_frequency", "bandwidth", "frequency_offset", "symbol_rate"), 1),
     **dict.fromkeys(("deviation", "subcarrier_spacing", "subtone"), 1),
     **dict.fromkeys(("cyclic_prefix", "pulse_widths", "pulse_interval"), -1),
     "chirp_rate": 2,
 }
-
-
-def rescaled(fields: dict[str, Any], scale: float) -> dict[str, Any]:
-    """A Result's `fields` as they are at `scale` times the sample rate that they were measured at."""
-
-    def scaled(value: Any, factor: float) -> Any:
-        return tuple(each * factor for each in value) if isinstance(value, tuple) else value * factor
-
-    return {
-        name: scaled(value, scale ** RATE_POWERS[name]) if name in RATE_POWERS and value is not None else value
-        for name, value in fields.items()
-    }
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +73,13 @@ class Result:
 
     def at_rate(self, sample_rate: float) -> "Result":
         """The same samples' Result if they were taken at another rate. Its `center_frequency` stays."""
-        return replace(self, **rescaled(vars(self), sample_rate / self.sample_rate) | {"sample_rate": sample_rate})
+        changes: dict[str, Any] = {"sample_rate": sample_rate}
+        for name, power in _RATE_POWERS.items():
+            value, factor = getattr(self, name), (sample_rate / self.sample_rate) ** power
+            changes[name] = (
+                tuple(each * factor for each in value) if isinstance(value, tuple) else value and value * factor
+            )
+        return replace(self, **changes)
 
 
 @dataclass(frozen=True)

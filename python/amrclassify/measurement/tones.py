@@ -27,7 +27,7 @@ _SWITCHED_SPREAD = 0.07
 
 class Tones(NamedTuple):
     spacing: float | None  # cycles per sample
-    count: int | None
+    number: int | None
     is_gaussian: bool | None
 
 
