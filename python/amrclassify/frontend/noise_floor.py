@@ -116,7 +116,7 @@ class NoiseFloor:
             top, below = opened[peak], floor[peak]
             if is_widest or top > _STOPBAND * below:
                 first, end = next(run for run in runs(opened > top / 3) if run[0] <= peak < run[1])
-                edges = frequencies[first] - 0.5 / CELLS, frequencies[end - 1] + 0.5 / CELLS
+                edges = _edges_of(frequencies[first:end])
                 is_quiet = np.median(mean[first:end] / opened[first:end]) < 2.5
                 # A strong signal's skirts look like noise too, so a passband must first be seen nearly empty.
                 is_known = known is not None and agreement(known.edges, edges) > 0.6
@@ -145,7 +145,7 @@ class NoiseFloor:
             closer = np.maximum(closer, grey_opening(background, width | 1, mode="reflect"))
         for first, end in runs(closer > 1.1 * opened):
             height, top = closer[first:end].max() / opened[first:end].max(), closer[first:end].max()
-            edges, key = (frequencies[first], frequencies[end - 1]), -1 - (first + end) // 32
+            edges, key = _edges_of(frequencies[first:end]), -1 - (first + end) // 32
             is_at_an_edge = not self._is_audio and (first == 0 or end == CELLS) and top <= closer[[0, -1]].max()
             if height < _RIPPLE or (
                 (height < _HUMP or is_at_an_edge) and self._is_noise(key, edges, top, True, True, stream)
@@ -171,6 +171,10 @@ class NoiseFloor:
         return verdict
 
 
+def _edges_of(cells: np.ndarray) -> Edges:
+    return cells[0] - 0.5 / CELLS, cells[-1] + 0.5 / CELLS
+
+
 def _opened(background: np.ndarray, width: int) -> np.ndarray:
     return grey_opening(np.pad(background, width), width | 1)[width:-width]
 
@@ -185,21 +189,19 @@ def _quietest_moment(density: np.ndarray) -> np.ndarray:
     frames = max(len(density) // 32, min(len(density), 8))
     cells = int(np.clip(200 // frames, 1, 13)) | 1
     groups = density[len(density) % frames :].reshape(-1, frames, CELLS).mean(1).astype(np.float64)
-    typical = np.median(groups, 1)
-    groups = groups[typical >= 1e-6 * typical.max()]
     least_of_noise = noise_quantile(float(frames), float(cells), float(ndtri(0.625 / (len(groups) + 0.25))))
     # A mean would spread each strong signal, and a passband's edge, over the cells beside it.
     smoothed = np.minimum(uniform_filter1d(groups, cells), 2 * median_filter(groups, (1, cells)))
     quietest = smoothed.min(0) / least_of_noise
-    in_gaps, around = uniform_filter1d(np.stack([_in_gaps(density, 1e-6 * typical.max()), quietest]), 25)
+    in_gaps, around = uniform_filter1d(np.stack([_in_gaps(density), quietest]), 25)
     return quietest * np.minimum(2.5 * np.abs(in_gaps) / (np.abs(around) + 1e-60), 1)
 
 
-def _in_gaps(density: np.ndarray, silence: float) -> np.ndarray:
+def _in_gaps(density: np.ndarray) -> np.ndarray:
     """The spectrum of the quietest frames, which passes under packets that follow each other closely."""
     frames = density[:: len(density) // 512 + 1]
     levels = np.sort(frames[:, ::4])[:, CELLS // 8]
-    quietest = np.argsort(np.where(levels > silence, levels, np.inf), kind="stable")[: max(len(frames) // 40, 4)]
+    quietest = np.argsort(levels, kind="stable")[: max(len(frames) // 40, 4)]
     return frames[quietest].mean(0, np.float64)
 
 

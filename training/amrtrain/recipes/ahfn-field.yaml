@@ -6,7 +6,7 @@ inputs: field
 head: open-set
 corpus: field
 data_file: runs/field.npz
-validation_per_key: 100
+validation_per_key: 50
 calibrate: true
 augment: true
 teacher: conv-field
@@ -15,7 +15,7 @@ bag_windows: 32
 encoded_windows: 2
 batch_windows: 128
 seed: 1
-steps: 16000
+steps: 12000
 optimiser: muon
 learning_rate: 0.004
 bfloat16: true

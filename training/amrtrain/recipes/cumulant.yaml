@@ -9,6 +9,6 @@ bag_windows: 32
 encoded_windows: 32
 batch_windows: 2048
 seed: 1
-steps: 5000
+steps: 8000
 learning_rate: 0.003
 weight_decay: 0.1
