@@ -17,6 +17,7 @@ from amrclassify.frontend.trace import DetectorTrace
 from amrclassify.pipeline.base import Pipeline
 from amrclassify.pipeline.evidence import Evidence, Pool
 from amrclassify.pipeline.intake import UNKNOWN_RATE, Step, Tuning
+from amrclassify.pipeline.reporting import is_reported
 from amrclassify.pipeline.verdicts import DEFAULT_THRESHOLD, Verdict
 from amrclassify.result import CARRIER, NOISE, UNKNOWN, Result
 from amrclassify.systems.catalogue import load_catalogue
@@ -26,20 +27,10 @@ if TYPE_CHECKING:
     from amrclassify.models.model import Model
 
 _STEPS_PER_RESULT = 2
-_CERTAIN_SNR_DB = 9.0  # 10 dB, less the error of measuring it: in I/Q this is a signal, whatever the model says
-_MOST_OF_THE_BAND = 0.5
-_STEADY = 0.02  # seconds
-# What is weak, like no label, or flat like an empty passband, must be all but surely not noise.
-_DOUBTFUL_SNR_DB = 6.0
-_DOUBTFUL_CONFIDENCE = 0.6
-_DOUBTFUL_NOISE = 0.03
-_DC_HERTZ = 3.0
-_LINE = 100  # time-bandwidth product
 # A segment of this many windows, which all but rules out a confident label, is a new signal on the same frequency.
 _CONTRADICTING_WINDOWS = 32
 _CONFIDENT = 0.9
 _RULED_OUT = 1e-3
-_OFDM = "OFDM"
 _NO_FEATURES = np.full(EXPERT_FEATURES, np.nan, np.float32)
 _OF_ANY_SIGNAL = ("power_dbfs",)
 _NO_CONSTELLATION = ("GMSK", "FSK2")
@@ -170,65 +161,33 @@ class SignalPipeline(Pipeline):
             rows.update((index, own.mean(0)) for index, own in zip(indices, embedded, strict=True))
         return np.stack([rows[index] for index in range(len(segments))])
 
-    def _within_limits(self, signal: Evidence) -> np.ndarray:
-        """Its outputs, in which a fine-tuned label that was taught other widths or rates gives way to its parent."""
-        spec, rate = self.model.spec, signal.tuning.sample_rate
-        if rate == UNKNOWN_RATE or not self._limited:
-            return signal.outputs
-        outputs, symbol_rate = signal.outputs.copy(), signal.meter.readings().get("symbol_rate")
-        for index, facts in self._limited.items():
-            if not facts.allows(signal.pool.measures[1] * rate, symbol_rate):
-                share, outputs[index] = outputs[index], 0
-                outputs[
-                    next(spec.outputs.index(each) for each in (facts.parent, UNKNOWN, NOISE) if each in spec.outputs)
-                ] += share
-        return outputs
+    def _verdict(self, signal: Evidence, held: str | None) -> Verdict:
+        """A fine-tuned label that was taught other widths or symbol rates gives way to its parent."""
+        names, outputs, rate = self.model.spec.outputs, signal.outputs.copy(), signal.tuning.sample_rate
+        for index, facts in self._limited.items() if rate != UNKNOWN_RATE else ():
+            if not facts.allows(signal.pool.measures[1] * rate, signal.meter.readings().get("symbol_rate")):
+                instead = next(name for name in (facts.parent, UNKNOWN, NOISE) if name in names)
+                outputs[names.index(instead)] += outputs[index]
+                outputs[index] = 0
+        return self._judge.verdict_on_a_signal(outputs, held)
 
     def _follow(self, signal: Evidence, progress: Progress, watch: Watch, is_audio: bool) -> list[Result]:
         """The signal's Result, if one is due."""
         signal.start, signal.end = max(progress.start, signal.took_over_at), progress.end
         signal.energy = max(progress.energy - signal.earlier_energy, 0)
         if signal.number is None:
-            if not self._is_signal(signal, watch, is_audio, progress.has_ended):
+            if not is_reported(signal, self.model.spec.outputs, watch, is_audio, progress.has_ended):
                 if progress.has_ended and self._label(signal.outputs) == NOISE:
                     self._noise_total += float(signal.outputs.max())
                     self._noise_tracks += 1
                 return []
             signal.number = next(self._ids)
         is_due = progress.has_ended or not self._steps % _STEPS_PER_RESULT
-        if (
-            not is_due
-            and signal.label == self._judge.verdict_on_a_signal(self._within_limits(signal), signal.label).label
-        ):
+        if not is_due and signal.label == self._verdict(signal, signal.label).label:
             return []
         result = self._describe(signal, progress.has_ended)
         signal.label = result.label
         return [result]
-
-    def _is_signal(self, signal: Evidence, watch: Watch, is_audio: bool, has_ended: bool) -> bool:
-        (frequency, bandwidth, snr_db), probabilities = signal.pool.measures, signal.outputs
-        label, confidence, duration = self._label(probabilities), probabilities.max(), signal.end - signal.start
-        second = TimeScale.at(signal.tuning.sample_rate).second
-        if snr_db < self._detector.min_snr_db or duration < self._detector.min_duration * second:
-            return False
-        if not watch.allows(frequency):  # the measured centre may differ from the detector's
-            return False
-        # A DC offset that wanders leaves a narrow line, which cannot be subtracted.
-        is_line = bandwidth * min(duration, second) < _LINE and (label == NOISE or confidence < _CONFIDENT)
-        doubt = bandwidth / (2 if snr_db < _CERTAIN_SNR_DB else 4)
-        if abs(frequency) < max(doubt, _DC_HERTZ / second) and (label == CARRIER or is_line):
-            return False
-        is_burst = has_ended and duration <= _STEADY * second and not signal.is_passband
-        may_be_the_receiver = is_audio or (bandwidth > _MOST_OF_THE_BAND and not is_burst)
-        if snr_db >= _CERTAIN_SNR_DB and not may_be_the_receiver:
-            return True
-        if signal.is_passband and label == _OFDM:  # the floor's own test would have found its prefix
-            return False
-        noise = probabilities[self.model.labels.index(NOISE)] if NOISE in self.model.labels else 0.0
-        is_doubtful = signal.is_passband or snr_db < _DOUBTFUL_SNR_DB or confidence < _DOUBTFUL_CONFIDENCE
-        return bool(
-            signal.pool.windows and label not in (NOISE, UNKNOWN) and (noise < _DOUBTFUL_NOISE or not is_doubtful)
-        )
 
     def _contradicts(self, probabilities: np.ndarray, segment: Segment, signal: Evidence) -> bool:
         return bool(
@@ -244,8 +203,7 @@ class SignalPipeline(Pipeline):
         return self.model.spec.outputs[probabilities.argmax()]
 
     def _describe(self, signal: Evidence, final: bool) -> Result:
-        verdict = self._judge.verdict_on_a_signal(self._within_limits(signal), None if final else signal.label)
-        result = self._measured(signal, verdict, final)
+        result = self._measured(signal, self._verdict(signal, None if final else signal.label), final)
         system, candidates = signal.identifier.identify(result)
         return replace(result, system=system, candidates=candidates)
 

@@ -69,6 +69,8 @@ class Judge:
         if is_noise := not self._is_signal[known.argmax()]:
             known, novelty = known * self._is_signal, novelty + float(known.max())
         verdict = self.verdict(among_labels(np.append(known, novelty), self._labels), held)
+        if novelty > known.max() and self._threshold:
+            verdict = verdict._replace(label=UNKNOWN, family=None)
         has_score = is_noise or len(outputs) > len(known)
         return verdict._replace(novelty=min(novelty, 1.0) if has_score else None)
 

@@ -1,0 +1,46 @@
+"""Whether a track is a signal to report, or the receiver's own noise."""
+
+from collections.abc import Sequence
+
+from amrclassify.frontend.detector_settings import Watch
+from amrclassify.frontend.time_scale import TimeScale
+from amrclassify.pipeline.evidence import Evidence
+from amrclassify.result import CARRIER, NOISE, UNKNOWN
+
+_CERTAIN_SNR_DB = 9.0  # 10 dB, less the error of measuring it: in I/Q this is a signal, whatever the model says
+_MOST_OF_THE_BAND = 0.5
+_STEADY = 0.02  # seconds
+# What is weak, like no label, or flat like an empty passband, must be all but surely not noise.
+_DOUBTFUL_SNR_DB = 6.0
+_DOUBTFUL_CONFIDENCE = 0.6
+_DOUBTFUL_NOISE = 0.03
+_DC_HERTZ = 3.0
+_LINE = 100  # time-bandwidth product
+_SURE = 0.9
+
+
+def is_reported(signal: Evidence, names: Sequence[str], watch: Watch, is_audio: bool, has_ended: bool) -> bool:
+    """`names` are those of the model's outputs."""
+    (frequency, bandwidth, snr_db), outputs = signal.pool.measures, signal.outputs
+    label, confidence, duration = names[outputs.argmax()], outputs.max(), signal.end - signal.start
+    second = TimeScale.at(signal.tuning.sample_rate).second
+    if snr_db < watch.settings.min_snr_db or duration < watch.settings.min_duration * second:
+        return False
+    if not watch.allows(frequency):  # the measured centre may differ from the detector's
+        return False
+    # A DC offset that wanders leaves a narrow line, which cannot be subtracted.
+    is_line = bandwidth * min(duration, second) < _LINE and (label in (NOISE, UNKNOWN) or confidence < _SURE)
+    doubt = bandwidth / (2 if snr_db < _CERTAIN_SNR_DB else 4)
+    if abs(frequency) < max(doubt, _DC_HERTZ / second) and (label == CARRIER or is_line):
+        return False
+    is_burst = has_ended and duration <= _STEADY * second and not signal.is_passband
+    may_be_the_receiver = is_audio or (bandwidth > _MOST_OF_THE_BAND and not is_burst)
+    if snr_db >= _CERTAIN_SNR_DB and not may_be_the_receiver:
+        return True
+    if signal.is_passband and label == "OFDM":  # the floor's own test would have found its prefix
+        return False
+    noise = outputs[names.index(NOISE)] if NOISE in names else 0.0
+    is_doubtful = (
+        signal.is_passband or snr_db < _DOUBTFUL_SNR_DB or confidence < _DOUBTFUL_CONFIDENCE or label == UNKNOWN
+    )
+    return bool(signal.pool.windows and label != NOISE and (noise < _DOUBTFUL_NOISE or not is_doubtful))
