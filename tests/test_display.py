@@ -211,6 +211,15 @@ def test_a_retune_clears_the_picture():
     assert not display.refresh().signals and not display.refresh().levels().any()
 
 
+def test_what_the_classifier_found_before_it_heard_of_a_retune_is_not_shown():
+    display = shown(center_frequency=100e6)
+    display.handle_command(pmt.to_pmt({"freq": 200e6}))
+    for number, tuned_to in enumerate((100e6, 200e6)):
+        late = result("FM", SPAN + 10, SPAN + 5000, number, center_frequency=tuned_to - 1e5)
+        display.handle_result(pmt.to_pmt(late.to_dict()))
+    assert [signal.result.center_frequency for signal in display.refresh().boxes()] == [199.9e6]
+
+
 def test_the_axes_follow_the_radio_and_show_nothing_of_the_old_band():
     tags = [tag(0, "rx_rate", 1e5), tag(0, "rx_freq", 100e6), tag(SPAN * 7 // 8, "rx_freq", 200e6)]
     flowgraph, display = gr.top_block(), amrclassify.qt_display(seconds=SPAN / 1e5)

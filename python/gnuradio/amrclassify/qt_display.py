@@ -122,7 +122,8 @@ class qt_display(gr.sync_block):
     def refresh(self) -> Waterfall:
         """Take in what has arrived. The widget calls this before it draws."""
         if (recording := self._recording) is not self._recording_shown:
-            self.waterfall, self._recording_shown = Waterfall(recording.scale, recording.since), recording
+            tuned_from = self.waterfall.scale.center_frequency if recording.since else 0
+            self.waterfall, self._recording_shown = Waterfall(recording.scale, recording.since, tuned_from), recording
         self.waterfall.advance(recording.recorder.snapshot())
         messages, waiting = self._inbox.take(self.waterfall.signals.keys() - {self.waterfall.watched})
         self.waterfall.keep_on(waiting)

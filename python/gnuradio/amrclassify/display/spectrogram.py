@@ -1,6 +1,7 @@
 """The power spectral density of one view of the stream, at the resolution that suits that view."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -74,14 +75,14 @@ class Spectrogram:
             self._decibels[run % len(self._held)] = self._computed(samples, int(run[0]), len(run))
             self._held[run % len(self._held)] = run
 
-    def image(self, view: Box, now: int, backdrop: Image | None = None) -> Image:
-        """Rows that have not been computed are taken from `backdrop`."""
+    def image(self, view: Box, now: int, backdrop: Callable[[], Image] | None = None) -> Image:
+        """Rows that have not been computed are taken from the image that `backdrop` gives."""
         rows, (size, _, _, bins), row = self._rows(view, now), self.resolution, self.resolution.row
         low, high = ((edge - 0.5) / size - 0.5 for edge in (bins.start, bins.stop))
         box = Box(int(rows[-1]) * row, int(rows[0] + 1) * row, low, high)
         image = Image(self._decibels[rows % len(self._held)], box)
         if len(missing := np.flatnonzero(self._held[rows % len(self._held)] != rows)):
-            image.decibels[missing] = backdrop.under(image, missing) if backdrop else np.nan
+            image.decibels[missing] = backdrop().under(image, missing) if backdrop else np.nan
         return image
 
     def _rows(self, view: Box, now: int) -> np.ndarray:

@@ -1,6 +1,8 @@
 """What the display shows, apart from how Qt draws it."""
 
 import copy
+import math
+from functools import partial
 
 import numpy as np
 
@@ -14,14 +16,16 @@ from gnuradio.amrclassify.display.spectrogram import Image, Resolution, Spectrog
 
 _RANGE_DB = 35, 70  # the least and the most that the colours span
 _HEADROOM_DB = 5  # keeps the signals darker than their boxes
+_LONGEST_QUEUE = 3  # seconds of samples that a classifier may hold
 _TAKES_OVER = 1.6  # 2 dB, so that two signals of nearly equal power do not take turns as the strongest
 
 
 class Waterfall:
-    """One tuning of one stream. It shows nothing from before the offset `since`, where the radio was retuned."""
+    """One tuning of one stream. It shows nothing from before the offset `since`, where the radio was retuned
+    from the frequency `tuned_from`."""
 
-    def __init__(self, scale: Scale, since: int = 0) -> None:
-        self.scale, self._since = scale, since
+    def __init__(self, scale: Scale, since: int = 0, tuned_from: float = 0) -> None:
+        self.scale, self._since, self._tuned_from = scale, since, tuned_from
         self.identity = object()  # which a frozen copy shares
         self.samples = Samples({}, since, since)
         self.signals: dict[Key, Signal] = {}  # those that have a box
@@ -48,7 +52,7 @@ class Waterfall:
     def add(self, signal: Signal) -> None:
         if signal.box is None:
             self._unplaced = signal
-        elif signal.box.start + signal.box.end >= 2 * self._since:
+        elif not self._is_from_the_old_band(signal.result):
             self.signals.pop(signal.key, None)
             self.signals[signal.key] = signal
             if signal.result.final:
@@ -98,10 +102,10 @@ class Waterfall:
     def image(self, view: Box | None = None) -> Image:
         """A view is computed anew from the samples. Until it is, and where they are gone, the overview stands in."""
         whole = self.scale.whole(self.now)
-        overview, view = self._overview.image(whole, self.now), view or whole
+        overview, view = partial(self._overview.image, whole, self.now), view or whole
         if (resolution := Resolution.for_view(view, self.scale.second)) == self._overview.resolution:
             self._close_up = self._overview
-            return overview
+            return overview()
         if resolution != self._close_up.resolution:
             self._close_up = Spectrogram(resolution)
         self._close_up.update(self.samples, view)
@@ -111,6 +115,16 @@ class Waterfall:
         """The whole waterfall, as `as_levels` gives it."""
         decibels = self.image().decibels
         return as_levels(decibels, *colour_range(decibels))
+
+    def _is_from_the_old_band(self, result: Result) -> bool:
+        """A command reaches the classifier at a later offset than the display, by the samples that lie between them."""
+        if result.start_offset + result.end_offset < 2 * self._since:
+            return True
+        if result.center_frequency is None or self._tuned_from in (0, self.scale.center_frequency):
+            return False
+        tuned_to = result.center_frequency - (result.relative_frequency or 0)
+        is_recent = result.end_offset < self._since + _LONGEST_QUEUE * self.scale.second
+        return is_recent and math.isclose(tuned_to, self._tuned_from, rel_tol=1e-12)
 
 
 def colour_range(decibels: np.ndarray) -> tuple[float, float]:

@@ -98,9 +98,10 @@ class DisplayWidget(QWidget):
         bar = QHBoxLayout()
         bar.setContentsMargins(6, 4, 8, 0)
         bar.setSpacing(8)
-        for widget in (self.pause_button, self.zoom_out_button, self.warning):
+        for widget in (self.pause_button, self.zoom_out_button):
             bar.addWidget(widget)
         bar.addWidget(plain_label(self._source.title, is_elastic=True), 1)
+        bar.addWidget(self.warning)
         bar.addWidget(self.status)
         panel = _splitter(Qt.Orientation.Horizontal, {self.table: 47, self.details: 32, self.picture: 21})
         self._splitter = _splitter(Qt.Orientation.Vertical, {self.band: 70, panel: 30})
