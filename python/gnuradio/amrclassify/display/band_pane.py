@@ -37,7 +37,6 @@ class BandPane(pg.GraphicsLayoutWidget):
 
         self._spectrum = bare_plot(_ViewBox(enableMenu=False), left=UnitAxis("left", "dB", 18))
         self._spectrum.setMouseEnabled(y=False)
-        self._spectrum.getAxis("left").setStyle(hideOverlappingLabels=True)
         self.peaks, self.trace = pg.PlotCurveItem(pen="#566078"), pg.PlotCurveItem(pen="#dfe6f5")
         self._band = pg.LinearRegionItem(movable=False, brush=(255, 255, 255, 40), pen=pg.mkPen(None))
         for item in (self._band, self.peaks, self.trace):

@@ -95,7 +95,8 @@ class UnitAxis(pg.AxisItem):
 
     def __init__(self, orientation: str, unit: str = "", spacing: float = 110) -> None:
         super().__init__(orientation, pen="#4a5268", textPen=FAINT, maxTickLength=4)
-        self.setStyle(tickFont=display_font(), hideOverlappingLabels=orientation == "bottom")
+        self.setStyle(tickFont=display_font())
+        self.style["hideOverlappingLabels"] = unit != "s"  # `setStyle` refuses this before pyqtgraph 0.13
         self._unit, self._spacing = unit, spacing
 
     def set_unit(self, unit: str) -> None:
