@@ -33,6 +33,7 @@ RATE = 48e3
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(folder := tmp_path / ".cache"))
     monkeypatch.setattr(stretches, "_FEWEST_SAMPLES", 1)
+    monkeypatch.setattr(stretches, "_CHEAP_SAMPLES", 1)  # which leaves the short overlap of a wide band
     return folder
 
 

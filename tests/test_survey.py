@@ -147,7 +147,8 @@ def test_a_scanners_visits_to_a_channel_are_one_emitter(tmp_path, is_stated):
     figures = [(each.frequency, each.transmissions, each.watched, each.duty) for each in found.emitters]
     expected = [(433.1e6, 12, 6, 1), (433.4e6, 24, 12, 0.1), (433.9e6, 12, 6, 1), (436.1e6, 12, 6, 1)]
     np.testing.assert_allclose(figures, expected, rtol=1e-6)
-    assert found.emitters[0].repeat_interval is None and bool(found.notes) != is_stated
+    assert [each.repeat_interval for each in found.emitters] == [None, pytest.approx(0.5), None, None]
+    assert bool(found.notes) != is_stated
 
 
 def test_what_was_not_watched_or_not_long_enough_is_not_gone(tmp_path):
@@ -185,7 +186,7 @@ def test_what_counts_as_changed(tmp_path, other, reason):
 
 @pytest.fixture
 def log(tmp_path):
-    signals = [burst(index, system="AIS", family="FSK") for index in range(3)]
+    signals = [burst(index, system="AIS", family="FSK") for index in (0.5, 1.5, 2.5)]
     signals += [burst(0, 4, 2e5, "unknown", family="PSK"), burst(1, 1, 3e5, "=1+1\x1b", deviation=2400.0)]
     return str(logged(tmp_path / "a.jsonl", signals, [dwell(0, 4)]))
 

@@ -122,6 +122,22 @@ def test_runs_that_were_appended_to_an_old_log_are_counted_apart(tmp_path):
     assert emitter.last_time - emitter.first_time == pytest.approx(7219.1)
 
 
+def test_two_stations_that_log_at_once_keep_their_own_streams(tmp_path):
+    first = open_log(tmp_path / "a.jsonl")
+    first.write_dwell(DWELLS[0])
+    second = open_log(tmp_path / "b.jsonl")
+    second.write_dwell(replace(dwell(0, 3, 868e6), rx_time=1.7e9))
+    second.write(burst(1, 0.3, label="FM", tuned=868e6, rx_time=1.7e9 + 1))
+    first.write(BURSTS[0])
+    assert figures(tmp_path) == [("FSK2", 1, 0.1, 0.1), ("FM", 1, 0.3, 0.1)] and not survey(tmp_path).notes
+
+
+def test_a_log_with_semicolons_is_refused_as_a_log(tmp_path):
+    (path := tmp_path / "a.csv").write_text((STORED / "a.csv").read_text().replace(",", ";"))
+    with pytest.raises(InputError, match="as it was written"):
+        survey(path)
+
+
 def test_a_signal_from_before_a_retune_has_no_place(tmp_path):
     stale = replace(burst(1, 0.05, 3e5), center_frequency=None)
     assert figures(logged(tmp_path / "a.jsonl", [stale, BURSTS[1]], [dwell(1.1, 2.1)])) == [("FSK2", 1, 0.1, 0.1)]

@@ -13,6 +13,8 @@ from amrclassify.pipeline import make_pipeline
 from amrclassify.result import Result
 
 _SETTLING_STEPS = 4  # in which the detector learns the noise floor, the gain and the DC offset
+# Morse and speech take longer to show what they are, which costs little at the low rates that they are recorded at.
+_SLOW_SETTLING, _CHEAP_SAMPLES = 8.0, 2**20  # seconds, and samples
 _FEWEST_SAMPLES = 2**23  # in a stretch: less work than this does not repay starting a process
 _FEWEST_OVERLAPS = 2
 # A stretch is cut again once it has both, which keeps the work that is done twice under 3%.
@@ -42,7 +44,8 @@ class Heard:
 def stretches_of(source: Source, at_least: int) -> list[Stretch]:
     """A multiple of `at_least`, if the recording is long enough; one if it cannot be shared out."""
     recording, scale = source.recording, TimeScale.at(source.recording.sample_rate)
-    length, settling = recording.length, _SETTLING_STEPS * scale.step
+    length = recording.length
+    settling = max(_SETTLING_STEPS * scale.step, round(min(_SLOW_SETTLING * scale.second, _CHEAP_SAMPLES)))
     overlap = settling + scale.longest_delay + (source.options.detector.hang_time or 0) * scale.second
     most = int(length / max(_FEWEST_SAMPLES, _FEWEST_OVERLAPS * overlap))
     count = min(math.ceil(length / max(_MANY_SAMPLES, _MANY_OVERLAPS * overlap) / at_least) * at_least, most)

@@ -6,6 +6,7 @@ import dataclasses
 import gzip
 import io
 import json
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -24,11 +25,15 @@ from amrclassify.result import Result
 
 _COMPRESSED = ".gz"  # as logrotate leaves them
 _SUFFIXES = (".jsonl", ".csv")
+_ROTATED = re.compile(r"\.\d{8}T\d{6}Z(_\d+)?(?=(\.[^.]*)?$)")
 _Offset = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
-_CHECKED = {
-    "sample_rate": Annotated[float, msgspec.Meta(gt=0, le=1e15)],
-    "start_offset": _Offset,
-    "end_offset": _Offset,
+_Size, _Figure = (Annotated[float, msgspec.Meta(ge=least, le=1e15)] for least in (0, -1e15))
+_CHECKED: dict[str, Any] = {
+    "sample_rate": Annotated[float, msgspec.Meta(ge=1e-3, le=1e15)],
+    "confidence": _Size,
+    **dict.fromkeys(("start_offset", "end_offset"), _Offset),
+    **dict.fromkeys(("bandwidth", "symbol_rate"), _Size | None),
+    **dict.fromkeys(("relative_frequency", "center_frequency", "rx_time", "power_dbfs", "snr_db"), _Figure | None),
 }
 _FIELDS = [field for field in dataclasses.fields(Result) if field.name != "probabilities"]
 _LISTS = {field.name for field in _FIELDS if "tuple" in str(field.type)}
@@ -54,6 +59,15 @@ class DwellLine(msgspec.Struct):
     dwell: Dwell
     still_on: list[Line] = []
 
+    def __post_init__(self) -> None:
+        if not (self.dwell.sample_rate > 0 and self.dwell.start_offset < self.dwell.end_offset):
+            raise ValueError("the dwell is empty")
+
+
+def unrotated(part: Path) -> Path:
+    """The log that this is, or is a part of."""
+    return part.resolve().with_name(_ROTATED.sub("", part.name.removesuffix(_COMPRESSED)))
+
 
 def is_log(path: Path) -> bool:
     """By its first line. The log of a silent band has none, and is known by its name."""
@@ -67,7 +81,7 @@ def is_log(path: Path) -> bool:
     if not first:
         return not path.stat().st_size and (path.suffix.lower() in _SUFFIXES or watched_path(path).exists())
     is_result = first.startswith("{") and '"signal_id"' in first and '"signals"' not in first and '"dwell"' not in first
-    return is_result or bool(csv_columns(first))
+    return is_result or first.lstrip('"').startswith("logged_at")
 
 
 class LogReader:

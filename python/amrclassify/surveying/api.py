@@ -26,6 +26,7 @@ from amrclassify.surveying.observations import Collector, Observations
 from amrclassify.surveying.occupancy import occupancy_of
 from amrclassify.surveying.recordings import collect_recording
 from amrclassify.surveying.summary import Survey, WatchedBand, read_survey
+from amrclassify.tables import from_name_line
 
 if TYPE_CHECKING:
     from amrclassify.models.model import Model
@@ -111,7 +112,7 @@ def survey_files(
         raise InputError("there is nothing to survey: give recordings, logs or folders")
     earlier = None if baseline is None else read_survey(baseline)
     selection = Selection(only, options.model_labels())
-    collector, resumed = Collector(), 0
+    collector, resumed, from_names = Collector(), 0, []
     found, errors = files_among(names, with_logs=True)
     is_a_log = {name: is_log(Path(name)) for name in each_once(found)}
     recordings = [name for name in is_a_log if not is_a_log[name]]
@@ -124,9 +125,13 @@ def survey_files(
             resumed += outcome.is_resumed
             if outcome.recording and outcome.report:
                 collect_recording(collector, outcome.recording, outcome.report.signals, options)
+                from_names += [(outcome.name, outcome.recording.from_name)] * bool(outcome.recording.from_name)
     logs = LogCollector(collector)
     logs.collect([Path(name) for name in is_a_log if is_a_log[name]])
     notes = [resumed_line(resumed)] * bool(resumed)
+    if from_names:
+        others = f", and likewise for {len(from_names) - 1:,} more" * (len(from_names) > 1)
+        notes.append(from_name_line(*from_names[0]) + others)
     return _summary(collector.finish(), selection, earlier, errors + logs.errors, notes + logs.notes)
 
 

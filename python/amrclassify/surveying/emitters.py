@@ -173,12 +173,11 @@ def _channel_count(frequencies: np.ndarray, bandwidth: float) -> int:
 
 
 def _repeat_interval(starts: np.ndarray, watched: Intervals) -> float | None:
-    """A transmission that was on when a dwell began tells of the scanner's rhythm, and not of its own."""
+    """Starts that a dwell has cut, and gaps in which the radio was elsewhere, tell only of a scanner's rhythm."""
     dwell = watched.index_of(starts + 1e-6).clip(0)
-    is_own = starts - watched.starts[dwell] > np.minimum(0.01, 0.02 * (watched.ends - watched.starts)[dwell])
-    is_own |= dwell == 0
-    gaps, is_unbroken = np.diff(starts[is_own]), np.diff(dwell[is_own]) == 0
-    return repeat_interval(gaps[is_unbroken] if is_unbroken.sum() >= 2 else gaps)
+    starts = starts[starts - watched.starts[dwell] > np.minimum(0.01, 0.02 * (watched.ends - watched.starts)[dwell])]
+    gaps = np.diff(starts)
+    return repeat_interval(gaps[watched.covered_within(starts[:-1], starts[1:]) > 0.8 * gaps])
 
 
 def _median(values: np.ndarray) -> float | None:

@@ -4,7 +4,6 @@ Bursts of one width, length and level on three channels or more are one transmit
 they take turns so strictly that chance cannot explain it.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -59,9 +58,8 @@ class _Bursts:
 
     @property
     def is_enough(self) -> bool:
-        return len(self) >= _FEWEST_HOPS and len(
-            np.unique(np.round(self.frequency / self.width))
-        ) >= _FEWEST_CHANNELS <= len(np.unique(self.channel))
+        channels = min(len(np.unique(self.channel)), len(np.unique(np.round(self.frequency / self.width))))
+        return len(self) >= _FEWEST_HOPS and channels >= _FEWEST_CHANNELS
 
     def tolerance(self, period: float) -> float:
         """A narrow burst's edges are less sharp."""
@@ -93,15 +91,8 @@ def hoppers_among(heard: Observations, channel: np.ndarray) -> list[Hopper]:
 
     def bursts_at(index: np.ndarray, width: float) -> _Bursts:
         index = index[np.argsort(signals.start[index], kind="stable")]
-        return _Bursts(
-            index,
-            signals.start[index],
-            signals.end[index],
-            signals.frequency[index],
-            channel[index],
-            view[index],
-            width,
-        )
+        start, end, frequency = signals.start[index], signals.end[index], signals.frequency[index]
+        return _Bursts(index, start, end, frequency, channel[index], view[index], width)
 
     def bursts_on(channels: np.ndarray, width: float) -> _Bursts:
         index = np.concatenate([members[each] for each in np.flatnonzero(channels)])
@@ -144,6 +135,7 @@ def _is_kin(host: Traits, table: Traits) -> np.ndarray:
 
 
 def _on_one_clock(bursts: _Bursts) -> tuple[_Bursts, float] | None:
+    """The bursts of those channels that keep to a common period, and that period."""
     for period in _likely_periods(bursts[:_SAMPLED]):
         is_linked = _has_hop_at(bursts, [period], period) | _has_hop_at(bursts, [-period], period)
         hops = bursts[bursts.by_channel(is_linked) >= 0.5]
@@ -166,7 +158,7 @@ def _on_one_clock(bursts: _Bursts) -> tuple[_Bursts, float] | None:
     return None
 
 
-def _likely_periods(bursts: _Bursts) -> Iterator[float]:
+def _likely_periods(bursts: _Bursts) -> list[float]:
     """The commonest times from a burst to one of the next few on another channel, shortest first."""
     lags = np.concatenate(
         [(bursts.start[step:] - bursts.start[:-step])[bursts.is_hop(np.s_[:-step], np.s_[step:])] for step in _SLOTS]
@@ -177,7 +169,7 @@ def _likely_periods(bursts: _Bursts) -> Iterator[float]:
         best = np.argmax(lasts - firsts)
         periods.append(float(np.median(lags[firsts[best] : lasts[best]])))
         lags = lags[ratio(lags, periods[-1]) > 1.15]
-    return iter(sorted(periods))
+    return sorted(periods)
 
 
 def _has_hop_at(bursts: _Bursts, lags: "np.ndarray | list[float]", period: float) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -14,7 +15,7 @@ import numpy as np
 from amrclassify.dwells import Dwell
 from amrclassify.errors import InputError, naming
 from amrclassify.frontend.time_scale import TimeScale
-from amrclassify.io.log_reading import Line, LogReader
+from amrclassify.io.log_reading import Line, LogReader, unrotated
 from amrclassify.surveying.dwell_estimates import estimated_dwells
 from amrclassify.surveying.observations import Collector, Run, is_calendar, members_of
 
@@ -37,11 +38,10 @@ class _Clock:
 class _Stream:
     """Within it, offsets and signal ids run on."""
 
-    is_stated: bool  # by a file of dwells
     logged_until: float = -math.inf
     clocks: dict[tuple[float, bool], _Clock] = field(default_factory=dict)
     unfinished: dict[int, tuple[Line, _Clock]] = field(default_factory=dict)
-    furthest: Line | None = None  # the first or last Result of a signal that has the latest end
+    furthest: Line | None = None  # the Result with the latest end
 
 
 class LogCollector:
@@ -51,7 +51,8 @@ class LogCollector:
         self.errors: list[str] = []
         self.notes: list[str] = []
         self._collector = collector
-        self._stated: dict[float, _Stream] = {}  # by when each began
+        # By the log, whose rotated parts share its streams, and by when each began.
+        self._stated: dict[Path, dict[float, _Stream]] = defaultdict(dict)
         self._streams: list[_Stream] = []
 
     def collect(self, paths: Sequence[Path]) -> None:
@@ -80,9 +81,10 @@ class LogCollector:
         self._estimate_dwells(self._collector.signals_since(first_signal))
 
     def _read_dwells(self, reader: LogReader) -> None:
+        stated = self._stated[unrotated(reader.path)]
         for line in reader.dwells():
             began, logged_at, dwell = _seconds(line.stream), _seconds(line.logged_at), line.dwell
-            stream = self._stated.get(began) or self._stated.setdefault(began, self._new_stream(is_stated=True))
+            stream = stated.get(began) or stated.setdefault(began, self._new_stream())
             stream.logged_until = max(stream.logged_until, logged_at)
             clock = self._clock(stream, dwell, logged_at)
             self._collector.add_dwell(clock.run, dwell, _start(dwell))
@@ -94,35 +96,33 @@ class LogCollector:
                     stream.unfinished[signal.signal_id] = signal, self._clock(stream, signal, logged_at)
 
     def _read_results(self, reader: LogReader) -> None:
-        for line, stream, logged_at in self._in_streams(reader.results()):
+        for line, stream, logged_at in self._in_streams(reader):
             clock = self._clock(stream, line, logged_at)
             if line.final:
                 stream.unfinished.pop(line.signal_id, None)
-                try:
-                    self._collector.add_signal(clock.run, line, _start(line))
-                except OverflowError:
-                    reader.damaged += 1
+                self._collector.add_signal(clock.run, line, _start(line))
             else:
                 stream.unfinished[line.signal_id] = line, clock
 
-    def _in_streams(self, lines: Iterator[Line]) -> Iterator[tuple[Line, _Stream, float]]:
+    def _in_streams(self, reader: LogReader) -> Iterator[tuple[Line, _Stream, float]]:
         """Without a file of dwells, a new stream shows only by its offsets, which begin again."""
-        beginnings, unstated = sorted(self._stated), None
-        stated = [self._stated[began] for began in beginnings]
-        for line in lines:
+        streams, unstated = self._stated[unrotated(reader.path)], None
+        beginnings = sorted(streams)
+        stated = [streams[began] for began in beginnings]
+        for line in reader.results():
             logged_at = _seconds(line.logged_at)
             index = bisect_right(beginnings, logged_at) - 1
             if index >= 0 and logged_at < stated[index].logged_until + _LATEST_RESULT:
                 yield line, stated[index], logged_at
                 continue
             if unstated is None or _has_restarted(line, unstated):
-                unstated = self._new_stream(is_stated=False)
+                unstated = self._new_stream()
             if unstated.furthest is None or line.end_offset >= unstated.furthest.end_offset:
                 unstated.furthest = line
             yield line, unstated, logged_at
 
-    def _new_stream(self, is_stated: bool) -> _Stream:
-        self._streams.append(_Stream(is_stated))
+    def _new_stream(self) -> _Stream:
+        self._streams.append(_Stream())
         return self._streams[-1]
 
     def _clock(self, stream: _Stream, entry: Any, logged_at: float) -> _Clock:
@@ -147,7 +147,8 @@ class LogCollector:
             last, rate = clock.last_dwell, clock.run.sample_rate
             own = own[signals["end"][own] > clock.stated_until + 1 / rate]
             is_estimated |= last is None
-            for start, dwell in estimated_dwells(signals[own], rate, clock.stated_until if last else clock.start):
+            since = clock.stated_until if last else signals["end"][own].min(initial=clock.start)
+            for start, dwell in estimated_dwells(signals[own], rate, since):
                 if last and abs((dwell.center_frequency or 0) - (last.center_frequency or 0)) < rate / 100:
                     dwell = replace(dwell, center_frequency=last.center_frequency, bands=last.bands)
                 self._collector.add_dwell(clock.run, dwell, start)
