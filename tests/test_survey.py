@@ -68,6 +68,10 @@ def test_a_made_band_and_its_changes(tmp_path, seed, count):
     assert change_errors(everyone, found.emitters) == (0, [])
 
 
+def test_a_measurement_may_be_a_numpy_number():
+    assert emitters_among([burst(0, deviation=np.float64(2400))])[0].measurements == {"deviation": 2400}
+
+
 def test_an_emitters_figures(tmp_path):
     bursts = [burst(1 + 2 * index, 0.25, power_dbfs=-30.0 - index, tones=2) for index in (0, 1, 2, 4, 5)]
     dated = [replace(each, rx_time=1.7e9 + each.start_offset / RATE) for each in bursts]

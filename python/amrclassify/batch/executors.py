@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from amrclassify.errors import AmrError, InputError, brief
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
 _ATTEMPTS = 3
-_CONNECTING = 5  # seconds
+_CONNECTING = 4  # seconds
 
 _log = logging.getLogger("amrclassify")
 
@@ -132,12 +133,18 @@ class Cluster(Workers):
         if not address.strip():  # Dask would start a cluster of its own
             raise InputError("the scheduler's address is empty: give one such as tcp://127.0.0.1:8786")
         self._address, self._killed = address, distributed.KilledWorker
+        # In two steps, because a client that failed to connect must be closed too, or it holds up the exit.
+        self._client = distributed.Client.__new__(distributed.Client)
         try:
-            self._client = distributed.Client(address, timeout=_CONNECTING, set_as_default=False)
+            self._client.__init__(address, timeout=_CONNECTING, set_as_default=False)  # type: ignore[misc]
         except (OSError, ValueError, TypeError, RuntimeError) as error:
+            with suppress(AttributeError):  # if it failed before it began
+                self._client.close()
+            cause: BaseException = error
+            while cause.__cause__:
+                cause = cause.__cause__
             raise InputError(
-                f"cannot reach a Dask scheduler at {address} ({brief(error.__cause__ or error)}): start one, or check "
-                "the address"
+                f"cannot reach a Dask scheduler at {address} ({brief(cause)}): start one, or check the address"
             ) from error
         self._executor = self._client.get_executor(pure=False)
         if not self._client.nthreads():
@@ -160,7 +167,12 @@ class Cluster(Workers):
             raise self._lost() from None
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        self._client.close()
+        noisy = logging.getLogger("distributed.client")  # it logs a traceback if it was still trying to reconnect
+        was_disabled, noisy.disabled = noisy.disabled, True
+        try:
+            self._client.close()
+        finally:
+            noisy.disabled = was_disabled
 
     def _check_connection(self) -> None:
         if self._client.status != "running":

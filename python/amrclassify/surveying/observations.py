@@ -86,7 +86,7 @@ class Collector:
         self._views: dict[View, int] = {}
         self._rows, self._measured = bytearray(), bytearray()
         self._dwells = array("d")
-        self._encode = msgspec.msgpack.Encoder().encode_into
+        self._encode = msgspec.msgpack.Encoder(enc_hook=lambda number: number.item()).encode_into
 
     def new_run(self, sample_rate: float) -> Run:
         self.runs.append(Run(len(self.runs), sample_rate))
