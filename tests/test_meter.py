@@ -11,16 +11,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from amrclassify import Result
+from amrclassify.frontend.blocks import BlockCutter
 from amrclassify.frontend.channelizer import Baseband
+from amrclassify.frontend.detector_settings import DetectorSettings, Watch
 from amrclassify.frontend.findings import Segment
 from amrclassify.frontend.settings import FrontEndSettings
-from amrclassify.frontend.stream import segments_of
+from amrclassify.frontend.stream import FrontEnd, segments_of
+from amrclassify.frontend.time_scale import TimeScale
 from amrclassify.labels import LABEL_TABLE, LabelFacts, facts_of
 from amrclassify.measurement import meter
 from amrclassify.measurement.consensus import Vote, consensus
 from amrclassify.measurement.meter import Meter
 from amrclassify.measurement.wording import measurements_in_words
 from amrclassify.quantities import prefixed
+from amrtrain.corpora.field_scene import TRANSMITTERS, noise_scene, signal_scene
 from made_up import result
 from scenes import fsk, noise
 
@@ -52,8 +56,14 @@ def segment() -> Segment:
     return keyed()
 
 
-def read(segments, facts=LABEL_TABLE["FSK2"]):
-    gauge = Meter(1e6)
+def is_plain(readings):
+    """As JSON and PMTs need them."""
+    values = [each for value in readings.values() for each in (value if isinstance(value, tuple) else [value])]
+    return all(type(value) in (str, bool, int) or (type(value) is float and math.isfinite(value)) for value in values)
+
+
+def read(segments, facts=LABEL_TABLE["FSK2"], rate=1e6):
+    gauge = Meter(rate)
     for each in segments:
         gauge.add(each, "any name", facts)
     return gauge.readings()
@@ -99,23 +109,41 @@ def test_readings_that_disagree_give_none():
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("kind", KINDS)
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(
     shape=st.sampled_from(list(ODD_SHAPES)),
     length=st.sampled_from([128, 129, 300, 1100, 3000]),
     scale=st.sampled_from([1e-15, 1.0, 1e15]),
     noise_share=st.sampled_from([0, 1e-9, 0.05, 3]),
+    width=st.sampled_from([0.002, 1 / 3, 0.9, 3]),  # of their band
     seed=st.integers(0, 1000),
 )
-def test_any_samples_give_plain_finite_figures(kind, shape, length, scale, noise_share, seed):
+def test_any_samples_give_plain_finite_figures(kind, shape, length, scale, noise_share, width, seed):
     segment = keyed()
     samples = (scale * ODD_SHAPES[shape](length, np.random.default_rng(seed))).astype(np.complex64)
     seen = replace(segment.conditioned, samples=samples, noise=noise_share * scale**2)
+    seen = replace(seen, bandwidth=width * seen.samples_rate)
     baseband = Baseband(samples[: 1 + seed * length // 500], 0, seen.samples_rate, 0)
     odd = replace(segment, conditioned=seen, noise_density=seen.noise / seen.samples_rate)
     found = read([replace(odd, recent_baseband=lambda: baseband, wider_baseband=lambda width: baseband)], KINDS[kind])
-    values = [each for value in found.values() for each in (value if isinstance(value, tuple) else [value])]
-    assert all(type(value) in (str, bool, int) or (type(value) is float and math.isfinite(value)) for value in values)
+    assert is_plain(found)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("label", ["noise", *TRANSMITTERS])
+def test_any_scene_may_be_taken_for_any_label(label, seed):
+    rng = np.random.default_rng([seed, *label.encode()])
+    samples = noise_scene(rng)[0] if label == "noise" else signal_scene(rng, label).samples
+    samples = samples[: rng.choice([600, 5000, 40_000])]
+    is_audio, rate = rng.random() < 0.3, rng.choice([1, 8e3, 48e3, 2e6])
+    samples = (samples.real if is_audio else samples).astype(np.complex64)
+    watch, scale = Watch(DetectorSettings(receiver=rng.choice(["auto", "fm"]))), TimeScale.at(rate)
+    cutter, front_end = BlockCutter(scale.step, scale.first_step), FrontEnd(FrontEndSettings(), scale)
+    steps = [*cutter.push(samples), cutter.restart()]
+    for step in steps:
+        for segment in front_end.process(*step, step is steps[-1], watch, is_audio).segments[:2]:
+            assert all(is_plain(read([segment], facts, float(rate))) for facts in KINDS.values())
 
 
 def test_a_result_survives_json():

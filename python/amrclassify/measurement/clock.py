@@ -25,7 +25,7 @@ def lines_of(feature: np.ndarray, low: float, high: float, clarity: float = CLEA
     """The lines between two frequencies, strongest first. The frequencies may be negative if `feature` is complex."""
     size = scipy.fft.next_fast_len(2 * len(feature), real=True)
     is_complex = np.iscomplexobj(feature)
-    wanted = np.arange(round(low * size), min(round(high * size), size // 2))
+    wanted = np.arange(max(round(low * size), 1 - size // 2), min(round(high * size), size // 2))
     if len(wanted) < 3:
         return []
     spectrum = power_of((scipy.fft.fft if is_complex else scipy.fft.rfft)(feature - feature.mean(), size))

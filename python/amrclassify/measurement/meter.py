@@ -5,6 +5,8 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from amrclassify.frontend.findings import Segment
 from amrclassify.frontend.settings import WINDOW
 from amrclassify.labels import LabelFacts, Measurements
@@ -69,7 +71,8 @@ class _Tally:
         found = {name: value for name, value in measure(look).items() if value is not None}
         self._successes += is_full and all(name in found for name in wanted)
         for name, value in found.items():
-            self._votes[name].append(Vote(value, len(look.samples) / look.rate))
+            plain = value.item() if isinstance(value, np.generic) else value  # as JSON and PMTs need it
+            self._votes[name].append(Vote(plain, len(look.samples) / look.rate))
         agreed = ((name, highest(cast) if name == peak else consensus(cast)) for name, cast in self._votes.items())
         self.readings = {name: value for name, value in agreed if value is not None}
 
