@@ -72,18 +72,22 @@ def scene(rng: np.random.Generator) -> dict[str, Transmission]:
     }
 
 
+def on_its_frequency(sent: Transmission, sample_rate: int) -> np.ndarray:
+    """At its SNR over noise of unit power. The sample rate has to be a multiple of the channel rate."""
+    ramp = np.minimum(np.arange(len(sent.hertz)), np.arange(len(sent.hertz))[::-1]).clip(max=48) / 48
+    channel = (ramp * np.exp(2j * np.pi * np.cumsum(sent.hertz) / CHANNEL_RATE)).astype(np.complex64)
+    signal = scipy.signal.resample_poly(channel, sample_rate // CHANNEL_RATE, 1, window=("kaiser", 10))
+    signal *= np.exp(2j * np.pi * sent.frequency / sample_rate * np.arange(len(signal)))
+    return (signal * (10 ** (sent.snr_db / 10) * 12.5e3 / sample_rate) ** 0.5).astype(np.complex64)
+
+
 def received(rng: np.random.Generator, sent: list[Transmission], sample_rate: int, seconds: float) -> np.ndarray:
-    """The transmissions in noise. The sample rate has to be a multiple of the channel rate."""
-    factor = sample_rate // CHANNEL_RATE
+    """The transmissions in noise of unit power."""
     band = rng.standard_normal(2 * int(seconds * sample_rate), np.float32).view(np.complex64) / 2**0.5
-    for hertz, start, frequency, snr_db in sent:
-        ramp = np.minimum(np.arange(len(hertz)), np.arange(len(hertz))[::-1]).clip(max=48) / 48
-        channel = (ramp * np.exp(2j * np.pi * np.cumsum(hertz) / CHANNEL_RATE)).astype(np.complex64)
-        place = band[int(start * sample_rate) :][: len(channel) * factor]
-        signal = scipy.signal.resample_poly(channel, factor, 1, window=("kaiser", 10))[: len(place)]
-        signal *= np.exp(2j * np.pi * frequency / sample_rate * np.arange(len(place)))
-        place += signal * (10 ** (snr_db / 10) * 12.5e3 / sample_rate) ** 0.5
-    return band / np.abs(band).max()
+    for each in sent:
+        signal, rest = on_its_frequency(each, sample_rate), band[int(each.start * sample_rate) :]
+        rest[: len(signal)] += signal[: len(rest)]
+    return band
 
 
 def _codeword(data: int) -> int:
@@ -102,4 +106,5 @@ def _keyed(levels: np.ndarray, baud: int) -> np.ndarray:
 
 if __name__ == "__main__":
     generator = np.random.default_rng(0)
-    received(generator, list(scene(generator).values()), 480_000, 8).tofile((sys.argv[1:] or ["land_mobile.cf32"])[0])
+    air = received(generator, list(scene(generator).values()), 480_000, 8)
+    (air / np.abs(air).max()).tofile(sys.argv[1] if len(sys.argv) > 1 else "land_mobile.cf32")

@@ -1,5 +1,7 @@
 """Cutting a signal out, against sums of tones, whose values are known at any time."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -87,8 +89,11 @@ def test_a_signal_that_is_wider_than_the_output_is_trimmed_and_not_folded():
 
 def test_the_filter_takes_in_wherever_a_signal_has_drifted():
     signal = signal_at(20e3, 2e3, end=10**6, final=False)
-    signal.update(result("QPSK", 0, 2 * 10**6, sample_rate=RATE, relative_frequency=30e3, bandwidth=2e3))
+    for frequency in np.arange(21e3, 31e3, 1e3):
+        signal.update(replace(signal.result, relative_frequency=frequency))
     assert min(gain_db(frequency, signal) for frequency in (19e3, 31e3)) > -0.5
+    signal.update(replace(signal.result, relative_frequency=-50e3))  # which is no drift
+    assert signal.centre == -50e3 / RATE and gain_db(-40e3, signal) < -60
 
 
 def test_a_signal_that_has_drifted_out_of_the_output_gives_nothing_wrong():

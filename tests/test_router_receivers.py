@@ -141,6 +141,15 @@ def test_a_system_that_is_confirmed_after_two_seconds_is_still_served_from_its_s
     assert np.flatnonzero(sink.data())[0] == 50_000
 
 
+def test_a_signal_that_proves_to_be_one_of_several_is_centred_afresh():
+    call = on_air(30e3, 10_000, 180_000)
+    merged = replace(call, end_offset=20_000, relative_frequency=0.0, bandwidth=70e3, final=False)
+    reports = {14_000: merged, 100_000: replace(call, end_offset=99_000, final=False)}
+    bank = Bank(["FM"], [call], [tag(at, "modulation_signal", each.to_dict()) for at, each in reports.items()])
+    assert bank.served() == [[0, 30e3]] and is_pure(bank.outputs[0][15_000:44_900])
+    assert bank.router.missed_signals() == 0
+
+
 def test_without_an_output_rate_every_signal_is_served_at_the_inputs_rate():
     outputs = Bank(["FM", "FM"], [CALLS[0], on_air(-25e3, 80_000, 150_000), CALLS[2]], output_rate=0).outputs
     assert is_pure(outputs[0][10_100:79_900], rate=RATE) and is_pure(outputs[0][120_000:149_900], rate=RATE)

@@ -118,7 +118,10 @@ class _Extractor:
         self._has_warned = False
 
     def note(self, result: Result) -> None:
-        if signal := self._unfinished.pop(result.signal_id, None):
+        signal = self._unfinished.pop(result.signal_id, None)
+        if signal and signal in self._writing and signal.has_jumped(result):  # it goes on in another file
+            signal.end, signal = self.position, None
+        if signal:
             signal.update(result)
         else:
             self._new.append(signal := Signal(result, least_margin=self._folder.format.least_margin))

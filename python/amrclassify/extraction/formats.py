@@ -22,10 +22,12 @@ from amrclassify.io.annotations import EXTENSION, GENERATOR, annotation_of
 from amrclassify.io.metadata import Capture
 from amrclassify.io.sigmf_files import DATA, META
 from amrclassify.io.sigmf_upgrade import SIGMF_VERSION
+from amrclassify.labels import facts_of
 from amrclassify.result import Result
 
 _HEADROOM = 0.9  # of full scale, at the peak
 _RTL_433_RATE = 250e3
+_OVERSAMPLING = 4  # for programs that time pulses by counting samples
 _AUDIO_RATE = 48e3
 _LARGEST_WAV = 2**32 - 2**10  # bytes
 
@@ -83,7 +85,11 @@ class Rtl433(Format):
     least_margin = 0.01  # it measures the noise before it looks for pulses
 
     def rate_for(self, signal: Signal) -> float:
-        return self.output_rate or doubled_to(needed_rate(signal), _RTL_433_RATE)
+        # It drops a pulse of under ten samples, but also a shift of frequency that is small beside the rate.
+        oversampling = 1 if facts_of(signal.result.label).measurements == "frequency-keying" else _OVERSAMPLING
+        return self.output_rate or doubled_to(
+            min(oversampling * needed_rate(signal), signal.result.sample_rate), _RTL_433_RATE
+        )
 
     def names(self, stem: str, excerpt: Excerpt) -> list[str]:
         # It takes a word such as OOK or FM anywhere in the path for the file's content, and the last such word wins.
@@ -100,7 +106,7 @@ class Urh(Format):
 
     def rate_for(self, signal: Signal) -> float:
         # Its demodulators do not interpolate, so they want many samples in a symbol.
-        return self.output_rate or min(4 * round_rate(signal), signal.result.sample_rate)
+        return self.output_rate or min(_OVERSAMPLING * round_rate(signal), signal.result.sample_rate)
 
     def names(self, stem: str, excerpt: Excerpt) -> list[str]:
         hertz, rate = max(excerpt.center_frequency or 0, 0), excerpt.sample_rate
@@ -175,7 +181,7 @@ def plain(text: str) -> str:
 def _with_frequency(stem: str, excerpt: Excerpt) -> str:
     if excerpt.center_frequency is not None:
         return f"{stem}_{excerpt.center_frequency / 1e6:.4f}MHz"
-    return f"{stem}_{excerpt.relative_frequency / 1e3:+.1f}kHz" if excerpt.has_rate else stem
+    return f"{stem}_{round(excerpt.relative_frequency / 1e3, 1) + 0:+.1f}kHz" if excerpt.has_rate else stem
 
 
 def _figure(value: float) -> str:

@@ -11,8 +11,9 @@ from amrclassify.frontend.time_scale import TimeScale
 from amrclassify.labels import Measurements, facts_of
 from amrclassify.result import Result
 
-LONGEST_MARGIN = 0.03  # seconds before and after a signal
+_LONGEST_MARGIN = 0.03  # seconds before and after a signal
 _MARGIN = 128  # reciprocal bandwidths
+_NOWHERE: Edges = (math.inf, -math.inf)
 _FAINT_NEIGHBOUR = 1e-3  # of a signal's power: so little does no harm, and may be its own splatter
 
 
@@ -40,6 +41,21 @@ _SKIRTS: dict[Measurements, _Skirts] = {
 }
 
 
+class _Place(NamedTuple):
+    centre: float
+    width: float  # occupied
+    reach: float  # of the filter, on each side
+
+    @classmethod
+    def of(cls, result: Result) -> "_Place":
+        centre = (result.relative_frequency or 0) / result.sample_rate
+        width = min((result.bandwidth or 0) / result.sample_rate, 1) or 1
+        if is_demodulated(result):  # the sound is kept as it is, with both halves of its spectrum
+            centre, width = 0.0, 2 * width
+        skirts, second = _SKIRTS[facts_of(result.label).measurements], TimeScale.at(result.sample_rate).second
+        return cls(centre, width, max(skirts.factor * width, skirts.least / second) / 2)
+
+
 class Signal:
     """One signal, as its Results so far describe it.
 
@@ -50,26 +66,28 @@ class Signal:
     def __init__(self, result: Result, shift: int = 0, least_margin: float = 0.0) -> None:
         self.shift = shift
         self.end = math.inf
-        self.stream_end = math.inf  # which cuts its margin short
+        self.stream_end = math.inf  # where its margin is cut short
         self._scale = TimeScale.at(result.sample_rate)
         self._least_margin = least_margin
-        self._visited: Edges = (math.inf, -math.inf)
-        self._passed: Edges = (math.inf, -math.inf)
+        self._place = _Place.of(result)
+        self._visited = self._passed = _NOWHERE
         self.update(result)
 
+    def has_jumped(self, result: Result) -> bool:
+        """Whether a new Result puts it elsewhere, as when it has proved to be one of several signals."""
+        old, new = self._place, _Place.of(result)
+        return abs(new.centre - old.centre) > min(new.reach, old.reach)
+
     def update(self, result: Result) -> None:
+        if self.has_jumped(result):
+            self._visited = self._passed = _NOWHERE
         self.result, self.start = result, result.start_offset + self.shift
         if result.final:
             self.end = min(self.end, result.end_offset + self.shift)
+        centre, width, reach = self._place = _Place.of(result)
         second = self._scale.second
-        centre = (result.relative_frequency or 0) / result.sample_rate
-        width = min((result.bandwidth or 0) / result.sample_rate, 1) or 1
-        if is_demodulated(result):  # the sound is kept as it is, with both halves of its spectrum
-            centre, width = 0.0, 2 * width
-        skirts = _SKIRTS[facts_of(result.label).measurements]
-        reach = max(skirts.factor * width, skirts.least / second) / 2
         self.band = centre - width / 2, centre + width / 2
-        self.margin = round(max(min(_MARGIN / width, LONGEST_MARGIN * second), self._least_margin * second))
+        self.margin = round(max(min(_MARGIN / width, _LONGEST_MARGIN * second), self._least_margin * second))
         # A signal may drift, so its filter takes in wherever it has been since its measures settled.
         visited = _hull(self._visited, (centre, centre))
         self.centre = sum(visited) / 2

@@ -166,7 +166,7 @@ class Dispatcher:
                 if pmt.eq(tag.key, LABEL_TAG):
                     self._timetable.note_label(pmt.symbol_to_string(tag.value), self._rate, position)
                 elif pmt.eq(tag.key, SIGNAL_TAG):
-                    self._timetable.note(str(tag.srcid), self._result_in(tag), shift)
+                    self._timetable.note(str(tag.srcid), self._result_in(tag), shift, self._sent)
                 else:
                     earliest = max(position - self._look_back, self._sent)
                     self._timetable.note_strongest(self._result_in(tag), shift, earliest, position)

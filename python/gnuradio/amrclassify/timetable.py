@@ -18,19 +18,21 @@ class Timetable:
     def __init__(self) -> None:
         self.is_tracked = False
         self._tracked: dict[Hashable, Signal] = {}
-        self._replaced: list[Signal] = []  # whose ids a new stream has taken
+        self._replaced: list[Signal] = []  # whose ids others have taken
         self._strongest: list[Signal] = []
         self._latest: Result | None = None
 
-    def note(self, source: str, result: Result, shift: int) -> None:
-        """Take any Result of any signal."""
+    def note(self, source: str, result: Result, shift: int, sent: int) -> None:
+        """Take any Result of any signal. One that has jumped begins again at the first sample not yet `sent`."""
         key = source, result.signal_id
         signal = self._tracked.get(key)
-        if signal and result.start_offset + shift < signal.end:
+        if signal and signal.has_jumped(result):
+            signal.end = signal.stream_end = min(signal.end, sent)
+        elif signal and result.start_offset + shift < signal.end:
             signal.update(result)
-        else:
-            self._replaced += [signal] if signal else []
-            self._tracked[key] = Signal(result, shift)
+            return
+        self._replaced += [signal] if signal else []
+        self._tracked[key] = Signal(result, shift)
 
     def note_strongest(self, result: Result, shift: int, earliest: int, named_at: int) -> None:
         """It has the outputs from its start, or from the `earliest` sample that is still held."""
