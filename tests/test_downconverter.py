@@ -35,9 +35,9 @@ def cut_out(samples, signal, output_rate, others=(), skipped=()):
         end = min(start + downconverter.block, len(samples))
         downconverter.enter(start, end, [signal, *others])
         if number not in skipped:
-            indices = range(clock.index(start), clock.index(end))
+            indices = range(clock.index_at(start), clock.index_at(end))
             parts.append(downconverter.cut(Cut(signal, clock, signal.centre), indices))
-            positions += map(clock.position, indices)
+            positions += map(clock.position_of, indices)
     inner = np.abs(np.array(positions) - len(samples) / 2) < len(samples) / 2 - downconverter.reach
     return np.concatenate(parts)[inner], np.array(positions)[inner]
 

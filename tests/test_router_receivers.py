@@ -144,9 +144,9 @@ def test_a_system_that_is_confirmed_after_two_seconds_is_still_served_from_its_s
 def test_a_signal_that_proves_to_be_one_of_several_is_centred_afresh():
     call = on_air(30e3, 10_000, 180_000)
     merged = replace(call, end_offset=20_000, relative_frequency=0.0, bandwidth=70e3, final=False)
-    reports = {14_000: merged, 100_000: replace(call, end_offset=99_000, final=False)}
+    reports = {16_000: merged, 120_000: replace(call, end_offset=99_000, final=False)}
     bank = Bank(["FM"], [call], [tag(at, "modulation_signal", each.to_dict()) for at, each in reports.items()])
-    assert bank.served() == [[0, 30e3]] and is_pure(bank.outputs[0][15_000:44_900])
+    assert bank.served() == [[0, 30e3]] and is_pure(bank.outputs[0][20_000:44_900])
     assert bank.router.missed_signals() == 0
 
 
@@ -202,6 +202,14 @@ def test_gnu_radios_tags_to_pdu_cuts_an_output_at_its_tags():
     flowgraph.msg_connect(cutter, "pdus", store, "store")
     flowgraph.run()
     assert store.num_messages() == 1 and 1500 <= pmt.length(pmt.cdr(store.get_message(0))) < 2000
+
+
+def test_the_input_has_room_for_what_arrives_while_a_block_is_cut():
+    flowgraph, router = gr.top_block(), amrclassify.router(["FM"], sample_rate=1e6, output_rate=48e3)
+    source = blocks.vector_source_c(noise(1000))
+    flowgraph.connect(source, router, blocks.null_sink(8))
+    flowgraph.run()
+    assert router._switch._inlet.max_output_buffer(0) >= 2**17
 
 
 def test_an_output_rate_without_any_sample_rate_is_logged(capfd):

@@ -38,11 +38,11 @@ class Clock(NamedTuple):
     origin: int
     ratio: float
 
-    def index(self, position: float) -> int:
+    def index_at(self, position: float) -> int:
         """The first output sample that is not before a position."""
         return math.ceil((position - self.origin) * self.ratio - 1e-6)
 
-    def position(self, index: int) -> float:
+    def position_of(self, index: int) -> float:
         return self.origin + index / self.ratio
 
 
@@ -84,7 +84,7 @@ class Downconverter:
             return np.empty(0, np.complex64)
         stream, size = self._transformed(), 2 * self._hop
         low, flat_low, flat_high, high = self._filter(cut)
-        first, last = (cut.clock.position(index) - self._origin for index in (indices[0], indices[-1]))
+        first, last = (cut.clock.position_of(index) - self._origin for index in (indices[0], indices[-1]))
         box = Box(math.floor(first) - self._hop, math.ceil(last) + self._hop, low, high)
         own = Spectra(size)
         own.copy_from(stream.spectra, box)

@@ -23,7 +23,7 @@ class Excerpt:
     @classmethod
     def of(cls, cut: Cut, index: int = 0) -> "Excerpt":
         """From one of a cut's samples on."""
-        result, first = cut.signal.result, cut.clock.position(index) - cut.signal.shift
+        result, first = cut.signal.result, cut.clock.position_of(index) - cut.signal.shift
         rate = result.sample_rate
         return cls(result, first, _tidy(cut.centre * rate), _tidy(cut.clock.ratio * rate))
 

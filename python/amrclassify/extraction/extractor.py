@@ -147,7 +147,7 @@ class _Extractor:
         for signal in self._on:
             if is_wanted := self._is_wanted(signal, start):
                 cut, samples = self._writing.get(signal) or self._begin(signal, max(signal.first, start))
-                count = cut.clock.index(min(signal.last, end))
+                count = cut.clock.index_at(min(signal.last, end))
                 self._folder.append(samples, self.downconverter.cut(cut, range(samples.length, count)))
                 if signal in over and signal.result in self._selection and count > 0:
                     samples.length = count  # after a long hang time, more has been cut than was sent

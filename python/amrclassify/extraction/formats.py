@@ -60,13 +60,12 @@ class SigMF(Format):
         return [_with_frequency(stem, excerpt) + suffix for suffix in (META, DATA)]
 
     def write(self, streams: list[BinaryIO], excerpt: Excerpt, samples: SpooledSamples) -> None:
-        rates = {"core:sample_rate": excerpt.sample_rate, "amrclassify:source_rate": excerpt.result.sample_rate}
         fields = {
             "core:datatype": "cf32_le",
             "core:version": SIGMF_VERSION,
             "core:recorder": GENERATOR,
             "core:extensions": [EXTENSION],
-            **(rates if excerpt.has_rate else {}),
+            **({"core:sample_rate": excerpt.sample_rate} if excerpt.has_rate else {}),
             "amrclassify:source_start": round(excerpt.first_offset),
             "amrclassify:source_step": excerpt.result.sample_rate / excerpt.sample_rate,
             "amrclassify:source_frequency": excerpt.relative_frequency,

@@ -74,7 +74,7 @@ class Dispatcher:
     @property
     def room(self) -> int:
         """How many more samples it takes now."""
-        return max(self._due_at() + max(self._switchboard.downconverter.block, _LEAST_ROOM) - self._held.end, 0)
+        return max(self._due_at() - self._held.end + max(self._switchboard.downconverter.block, _LEAST_ROOM), 0)
 
     def resume(self, longest_delay: int) -> None:
         """A run of the flowgraph begins. Its classifier may begin afresh, and never end the signals from before."""
@@ -194,16 +194,16 @@ class Dispatcher:
         if (clock := self._switchboard.clock) is None:
             self._log.error("nothing can be resampled, so the outputs are empty", self._fault)
             return
-        placed = [(min(clock.index(position), clock.index(end) - 1), tag) for position, tag in others]
+        placed = [(min(clock.index_at(position), clock.index_at(end) - 1), tag) for position, tag in others]
         for queue, its_runs in zip(self.queues, runs, strict=True):
-            index = clock.index(start)
+            index = clock.index_at(start)
             for run in its_runs:
                 self._idle(queue, run.indices.start - index)
                 tags = [*self._marks(run), *(each for each in placed if each[0] in run.indices)]
                 ahead = queue.taken - run.indices.start
                 queue.put(run.samples, sorted(((at + ahead, tag) for at, tag in tags), key=lambda each: each[0]))
                 index = run.indices.stop
-            self._idle(queue, clock.index(end) - index)
+            self._idle(queue, clock.index_at(end) - index)
 
     def _idle(self, queue: SampleQueue, count: int) -> None:
         if self._fill and count > 0:

@@ -21,6 +21,7 @@ from gnuradio.amrclassify.routes import Routes, RouteSpec
 from gnuradio.amrclassify.topology import feeding
 
 _CALLED_PRODUCE = -2
+_INPUT_BUFFER = 2**17  # samples, with an output rate
 
 
 class router(gr.hier_block2):
@@ -73,6 +74,8 @@ class router(gr.hier_block2):
         inlet = blocks.copy(size)  # GNU Radio tells no Python block that its input has run out, but this can be asked
         make = partial(Dispatcher, table, int(look_back), center or bool(wanted), fill, rate, wanted)
         self._switch = switch = _Switch(len(table), make, inlet)
+        if wanted:  # a radio must not wait while a block is cut; the scheduler sizes the buffer by the decimation
+            switch.set_relative_rate(2 / _INPUT_BUFFER)
         self.connect(self, inlet, switch)
         for output in range(len(table)):
             self.connect((switch, output), (self, output))

@@ -125,15 +125,15 @@ class Switchboard:
                 standing.served.add(route)
 
     def _runs(self, turns: deque[_Turn], start: int, end: int, clock: Clock) -> Iterator[Run]:
-        index, stop = clock.index(start), clock.index(end)
-        while turns and (index := max(index, clock.index(turns[0].first))) < stop:
+        index, stop = clock.index_at(start), clock.index_at(end)
+        while turns and (index := max(index, clock.index_at(turns[0].first))) < stop:
             turn, signal = turns[0], turns[0].signal
             last, begins = min(self._last(signal), turn.until), turn.centre is None
             if turn.centre is None:
                 turn.centre = (centre_of(signal) if self._output_rate else signal.centre) if self._center else 0.0
             cut = Cut(signal, clock, turn.centre)
             # Word of a signal's end may come after its samples have left, and the tag needs one to sit on.
-            indices = range(index, max(clock.index(min(last, end)), index + bool(self._output_rate)))
+            indices = range(index, max(clock.index_at(min(last, end)), index + bool(self._output_rate)))
             if begins and self._output_rate and is_clipped(cut) and signal.result.bandwidth:
                 self._warn(CLIPPED)
             if indices:
@@ -160,7 +160,7 @@ class _Pieces:
 
     def until(self, end: int, downconverter: Downconverter) -> Iterator[Piece]:
         cut, is_over = self._cut, self._cut.signal.last <= end
-        count = cut.clock.index(min(cut.signal.last, end))
+        count = cut.clock.index_at(min(cut.signal.last, end))
         self._held.append(downconverter.cut(cut, range(self._taken, count)))
         self._taken = max(self._taken, count)
         if is_over or self._taken - self._sent > PIECE:
