@@ -23,6 +23,8 @@ _FM_MESSAGE = 0.3  # of the channel's width, at most
 _FM_THRESHOLD = 12.0  # the carrier over the noise; below it a discriminator clicks
 _DIP = 0.15  # of FM's usual power, where a fade or the end of a burst would pass for a peak
 _NOISIEST_PEAK = 0.05  # the message's noise, over its peak
+_NOISIEST_RARE_PEAK = 0.033  # for one that comes too seldom to be averaged, as in speech
+_CREST = 2.0  # the peak over the RMS, above which it is rare
 _MASK_BINS = 49
 _BLOCK = 32
 _FRAME = 256
@@ -131,4 +133,5 @@ def _peak(message: np.ndarray, noise_density: _Curve, response: _Curve) -> float
     highest = peaks[peaks >= peaks.max() - 1.5 * sigma]
     independent = len(highest) * min(is_message.sum() / len(peaks), 1)
     peak = float(highest.mean() - 0.37 * sigma * np.log(max(independent, 1)))
-    return peak if sigma < _NOISIEST_PEAK * peak else None
+    is_rare = peak**2 > _CREST**2 * float(clean @ clean) / len(clean)
+    return peak if sigma < (_NOISIEST_RARE_PEAK if is_rare else _NOISIEST_PEAK) * peak else None
