@@ -8,18 +8,35 @@ import pytest
 import scipy.stats
 
 import amrclassify
+from amrclassify.frontend.settings import FrontEndSettings
+from amrclassify.frontend.stream import segments_of
+from amrclassify.labels import LABEL_TABLE
 from amrclassify.result import Result
 from amrclassify.systems.catalogue import load_catalogue
 from amrclassify.systems.correlator import TIMINGS, search_symbols
 from amrclassify.systems.fit import fits, measurements_of
-from amrclassify.systems.identifier import FALSE_MATCH
+from amrclassify.systems.identifier import FALSE_MATCH, Identifier
 from amrclassify.systems.rehearsal import rehearse_searches
+from amrtrain.corpora.field_scene import TRANSMITTERS as FIELD_TRANSMITTERS
+from amrtrain.corpora.field_scene import signal_scene
 from amrtrain.signals import modulators, pulses
 from system_signals import Sent, base_station, has_random_form, random_data, received
 from system_transmitters import TRANSMITTERS
 
 PROOF = -math.log(FALSE_MATCH)
 DIBITS = np.array([1, 3, -1, -3])
+ENDED = Result(
+    label="",
+    confidence=1,
+    probabilities={},
+    start_offset=0,
+    end_offset=20_000_000,
+    sample_rate=2e7,
+    energy=1,
+    signal_id=0,
+    final=True,
+    model="",
+)
 
 
 def bits_of(word, count):
@@ -181,10 +198,8 @@ def test_silence_and_scraps_match_nothing(length):
                 assert search_symbols(np.full(length, level, pattern.words[0].levels.dtype), pattern) < 1
 
 
-def proven_by_measurement(label, seconds=1.0, **measured):
-    fields = {"confidence": 1, "probabilities": {}, "energy": 1, "signal_id": 0, "final": True, "model": ""}
-    result = Result(label=label, start_offset=0, end_offset=round(seconds * 2e7), sample_rate=2e7, **fields)
-    result = replace(result, **measured)
+def proven_by_measurement(label, **measured):
+    result = replace(ENDED, label=label, **measured)
     found = fits(load_catalogue().modes, label, measurements_of(result, False), result)
     return {fit.system for fit in found if fit.is_unique}
 
@@ -207,3 +222,29 @@ def proven_by_measurement(label, seconds=1.0, **measured):
 )
 def test_measurements_prove_a_system_only_if_all_that_it_needs_agree(system, label, measured):
     assert proven_by_measurement(label, **measured) == {system} - {None}
+
+
+@pytest.mark.filterwarnings("error")
+def test_no_segment_makes_the_stage_fail_whatever_it_is_taken_for(rounds=60, seed=11):
+    """A failure here would lose every signal of its step."""
+    rng, catalogue, labels = np.random.default_rng(seed), load_catalogue(), list(LABEL_TABLE)
+    scenes = (signal_scene(rng, label).samples for label in rng.choice(list(FIELD_TRANSMITTERS), 4))
+    segments = [segment for samples in scenes for segment in segments_of(samples, FrontEndSettings())]
+    for _ in range(rounds):
+        segment, pattern = segments[rng.integers(len(segments))], rng.choice(catalogue.patterns)
+        seen, symbol_rate, identifier = segment.conditioned, pattern.rates.lowest, Identifier(catalogue)
+        rate = symbol_rate * rng.choice([0.4, 1, 1, 3, 10, 70]) / seen.bandwidth
+        label = rng.choice(labels if rng.random() < 0.5 else pattern.mode.label.each)
+        measured = dict.fromkeys(("symbol_rate", "subcarrier_spacing"), symbol_rate if rng.random() < 0.7 else None)
+        result = replace(
+            ENDED, label=label, family=label, sample_rate=rate, bandwidth=seen.bandwidth * rate, **measured
+        )
+        for index in range(2):
+            length = rng.choice([1, 128, 300, 10**6, 10**6])
+            samples = seen.samples[:length] * (rng.random(len(seen.samples[:length])) < rng.choice([0.01, 1, 1]))
+            scrap = replace(seen, samples=samples * np.float32(10.0 ** rng.integers(-9, 9)))
+            start = index * (segment.end - segment.start)
+            changes = {"is_full": rng.random() < 0.6, "is_demodulated": rng.random() < 0.2, "start": start}
+            identifier.add(replace(segment, conditioned=scrap, recent_baseband=lambda: None, **changes), result)
+        system, candidates = identifier.identify(result)
+        assert system is None or system == candidates[0]

@@ -15,6 +15,8 @@ TIMINGS = 4  # soft symbols per symbol
 _NEIGHBOURS = 256  # symbols on each side of a match, from which the null hypothesis is learned
 _MOST_MATCHES = 256
 _OPEN_EYE = 0.22  # the RMS miss of the nearest level, over their spacing; a signal without those levels has 0.29
+# From the middle to the outermost level, over the bandwidth or the mean envelope. Noise on another signal is less.
+_LEAST_SWING = {"frequency": 0.05, "envelope": 0.25}
 _BLOCK = 1024  # places whose sums stay in the cache
 _BEST_PLACES = 4  # of a word in tones, which are judged exactly
 
@@ -36,7 +38,9 @@ def search_symbols(soft: np.ndarray, pattern: Pattern) -> float:
 
 def _matches_of(soft: np.ndarray, word: Word, pattern: Pattern) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     fixed, own = len(word.symbols), len(word.symbols) - word.preamble
-    least, errors = (0.45, fixed // 3) if word.is_noise_like else (0.8 if fixed < 24 else 0.7, max(fixed // 6 - 1, 0))
+    least, errors = 0.8 if fixed < 24 else 0.7, max(fixed // (10 if word.is_rhythm else 6) - 1, 0)
+    if word.is_noise_like:
+        least, errors = 0.45, fixed // 3
     return matches(
         soft,
         word.offsets,
@@ -47,6 +51,7 @@ def _matches_of(soft: np.ndarray, word: Word, pattern: Pattern) -> tuple[np.ndar
         word.preamble,
         # Most of a match could lie in a preamble that many systems share.
         max(own // 8 - 1, 0) if word.preamble else errors,
+        _LEAST_SWING.get(pattern.domain, 0.0),
         _OPEN_EYE if word.is_rhythm and pattern.domain == "frequency" else math.inf,
         bool(pattern.sync.compared_with),
         pattern.domain == "envelope",
@@ -99,9 +104,10 @@ def matches(
     most_errors: int,
     preamble: int,
     most_errors_after_preamble: int,
+    least_swing: float,
     worst_miss: float,
     is_exact: bool,
-    is_upright: bool,
+    is_envelope: bool,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The place, surprise and context of each match. `is_exact` means that `soft` holds the levels as they are."""
     fixed, span = len(offsets), offsets[-1] + 1
@@ -128,7 +134,8 @@ def matches(
             values[index] = soft[place + TIMINGS * offsets[index]]
             gain += values[index] * weights[index] / math.sqrt(norm)
             centre += values[index] / fixed
-        if is_upright and gain.real < 0:
+        swing = gain.real * (levels.real.max() - levels.real.min()) / 2
+        if swing < least_swing * centre.real if is_envelope else abs(swing) < least_swing:
             continue
         for symbol in range(0 if is_exact else len(levels)):
             expected[symbol] = centre + gain * (levels[symbol] - mean)

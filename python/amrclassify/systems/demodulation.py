@@ -64,7 +64,7 @@ class Demodulator:
         return cycles_of(turns) * power * _limiter_gain(power, _FADE)
 
     def soft_symbols(self, domain: str, rate: float, compared_with: tuple[int, ...] = ()) -> np.ndarray:
-        """`TIMINGS` for each symbol."""
+        """`TIMINGS` for each symbol. A frequency is in bandwidths."""
         if (domain, rate) not in self._soft:
             self._soft[domain, rate] = self._demodulated(domain, self.rate / rate)
         soft = self._soft[domain, rate]
@@ -76,7 +76,9 @@ class Demodulator:
     def _demodulated(self, domain: str, length: float) -> np.ndarray:
         """`length` is a symbol's, in samples. Most of it is averaged: shaped pulses overlap at their ends."""
         if domain == "frequency":
-            return moving_means(self._frequency, 0.8 * length, length / TIMINGS)
+            return moving_means(self._frequency, 0.8 * length, length / TIMINGS) * np.float32(
+                self.rate / self.bandwidth
+            )
         if domain == "envelope":
             return moving_means(np.abs(self.samples), 0.6 * length, length / TIMINGS)
         symbols = moving_means(self.samples, 0.7 * length, length / TIMINGS)

@@ -45,11 +45,11 @@ class History:
         if len(self._pieces) < 2:
             return None
         longest, rate = max(self._pieces, key=lambda piece: piece.stretch.seconds), _rate_of(self._pieces)
-        first = min(piece.start for piece in self._pieces)
+        first, loudest = min(piece.start for piece in self._pieces), max(piece.unit_power for piece in self._pieces)
         samples = np.zeros(round((max(piece.end for piece in self._pieces) - first) * rate), np.complex64)
         for stretch, start, centre, unit_power in self._pieces:
             if abs(shift := (centre - longest.centre) / rate) < 1 / 3:
-                own = resampled(stretch.samples, rate / stretch.rate) * (unit_power / longest.unit_power) ** 0.5
+                own = resampled(stretch.samples, rate / stretch.rate) * (unit_power / loudest) ** 0.5
                 place = samples[round((start - first) * rate) :][: len(own)]
                 place[:] = own[: len(place)] * np.exp(2j * np.pi * shift * np.arange(len(place)))
         return Stretch(samples, rate, max(piece.stretch.bandwidth for piece in self._pieces))

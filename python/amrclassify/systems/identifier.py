@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 
 from amrclassify.frontend.findings import Segment
+from amrclassify.frontend.settings import WINDOW
 from amrclassify.measurement.look import Look
 from amrclassify.result import UNKNOWN, Result
 from amrclassify.systems.catalogue import Catalogue
@@ -18,6 +19,7 @@ _PROOF = -math.log(FALSE_MATCH)
 _MOST_CANDIDATES = 10
 _EAGER_SEGMENTS = 6  # likely patterns are sought in each of these, and then in one of every few
 _FEW = 3
+_LONG_SEGMENT = 8.0  # seconds; these are so few that each is searched
 _THOROUGH_SEGMENTS = 1, 3, 12, 48  # doubtful ones are sought in these, and then as rarely as the last
 
 
@@ -42,11 +44,12 @@ class Identifier:
             return
         is_first, self._segments = not self._segments, self._segments + segment.is_full
         count = self._segments
-        if not (look := Look.at(segment, so_far.sample_rate)):
+        if len(segment.conditioned.samples) < WINDOW or not (look := Look.at(segment, so_far.sample_rate)):
             return
         self._history.add(look)
-        # A receiver's audio is one signal, which costs little, and a packet may come at any time in it.
-        if count > _EAGER_SEGMENTS and count % _FEW and not (segment.is_audio or segment.is_demodulated):
+        # A receiver's audio costs little, and a packet may come at any time in it.
+        is_cheap = segment.is_audio or segment.is_demodulated or len(look.samples) > _LONG_SEGMENT * look.rate
+        if count > _EAGER_SEGMENTS and count % _FEW and not is_cheap:
             return
         search = Search(look, so_far, self._history)
         likely, doubtful = search.trials(self._catalogue.patterns)
@@ -58,8 +61,8 @@ class Identifier:
         self._try(search, likely)
         if is_thorough and not (self._proofs or self._named(so_far)[0]):
             self._try(search, doubtful)
-        elif not count:  # in case the signal ends here
-            self._put_off = search, doubtful
+        else:  # in case the signal ends here
+            self._put_off = search, [trial for trial in doubtful if not count or trial.is_slow]
         search.expire()
 
     def _try(self, search: Search, trials: list[Trial]) -> None:

@@ -19,7 +19,8 @@ from amrclassify.systems.patterns import Pattern
 
 _WIDTHS = 0.5, 2.2  # times the catalogue's bandwidth, since noise, a neighbour or the data can change the measured one
 _WIDTHS_PER_RATE = 0.3, 30.0  # where that is all there is to go by
-_WIDEST_CROWD = 16
+_WIDEST_CROWD = 16  # times a system's bandwidth, for signals in tones that were taken for one
+_SLOW_WORD = 4.0  # seconds
 _CLOCK_ERRORS = 0.002, 0.02  # between these, a measured rate is tried as well as the catalogue's
 _MOST_CELLS = 5e7  # times and frequencies and symbols, in one search of tones
 _WIDEST_CARRIER = 60e3  # hertz, of FM or AM that may have a modem on a subcarrier
@@ -30,6 +31,11 @@ class Trial(NamedTuple):
     pattern: Pattern
     rate: float
     carried_by: str | None  # if it is on a subcarrier, which must be demodulated first
+
+    @property
+    def is_slow(self) -> bool:
+        """Its word may be whole only when the signal ends."""
+        return self.pattern.span / self.rate > _SLOW_WORD
 
 
 class Search:
