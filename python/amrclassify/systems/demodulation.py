@@ -23,7 +23,7 @@ _OPENING = 32  # symbols; a transmitter may send a bare carrier before its pream
 _BINS_PER_SYMBOL_RATE = 2
 _SUBCARRIERS = 270  # around the centre, that are searched
 FRAME = 0.0205  # seconds, in which a base station sends its sync signal
-_PILOT_CYCLES = 200
+_PILOT_CYCLES = 100
 _PILOT_ERROR = 5e-4
 _CLEAR_PILOT = 40.0  # times the median power around it; noise passes that in one bin of a million million
 _FAINTEST_PILOT = 0.002  # its deviation, over the bandwidth; a tone's distortion is less
@@ -155,13 +155,14 @@ class Demodulator:
     def is_long_enough_for(self, pilot: float) -> bool:
         return self.seconds * pilot >= _PILOT_CYCLES
 
-    def has_pilot(self, pilot: float) -> bool:
-        """Whether its frequency carries a steady tone there, and no stronger one nearby."""
+    def has_pilot(self, pilot: float, in_frequency: bool) -> bool:
+        """Whether its frequency, or else its envelope, carries a steady tone there, and no stronger one nearby."""
         if not self.is_long_enough_for(pilot) or pilot > 0.4 * self.rate:
             return False
-        window = np.hanning(len(self._frequency)).astype(np.float32)
+        values = self._frequency if in_frequency else np.abs(self.samples)
+        window = np.hanning(len(values)).astype(np.float32)
         size = scipy.fft.next_fast_len(len(window), real=True)
-        power = power_of(scipy.fft.rfft(self._frequency * window, size) * (2 / window.sum()))
+        power = power_of(scipy.fft.rfft((values - values.mean()) * window, size) * (2 / window.sum()))
         place = pilot / self.rate * size
         near = power[(first := int(0.85 * place)) : int(1.15 * place)]
         return bool(

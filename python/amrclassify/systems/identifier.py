@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from amrclassify.frontend.findings import Segment
 from amrclassify.frontend.settings import WINDOW
 from amrclassify.measurement.look import Look
-from amrclassify.result import UNKNOWN, Result
+from amrclassify.result import Result
 from amrclassify.systems.catalogue import Catalogue
 from amrclassify.systems.fit import Fit, fits, is_elsewhere, measurements_of
 from amrclassify.systems.history import History
@@ -33,13 +33,13 @@ class Identifier:
         self._searches: Counter[Pattern] = Counter()
         self._proofs: dict[Pattern, float] = {}  # with their evidence
         self._put_off: tuple[Search, list[Trial]] | None = None
-        self._label = UNKNOWN
+        self._so_far: Result | None = None
         self._is_demodulated = False
         self._measured: dict[str, float] = {}
 
     def add(self, segment: Segment, so_far: Result) -> None:
         """`so_far` describes the signal with this segment, under its likeliest built-in label."""
-        self._label, self._is_demodulated, self._put_off = so_far.label, segment.is_demodulated, None
+        self._so_far, self._is_demodulated, self._put_off = so_far, segment.is_demodulated, None
         if so_far.sample_rate == 1 or self._proven(so_far):
             return
         is_first, self._segments = not self._segments, self._segments + segment.is_full
@@ -54,9 +54,9 @@ class Identifier:
         search = Search(look, so_far, self._history)
         likely, doubtful = search.trials(self._catalogue.patterns)
         is_thorough = segment.is_full and (count in _THOROUGH_SEGMENTS or not count % _THOROUGH_SEGMENTS[-1])
-        if is_first or is_thorough:
+        if is_thorough or count <= _THOROUGH_SEGMENTS[1]:
             self._measured |= search.measurements(self._catalogue.modes, is_first)
-        elif count > _THOROUGH_SEGMENTS[1]:  # these cost far more than the rest
+        else:  # these cost far more than the rest
             likely = [trial for trial in likely if trial.pattern.domain != "subcarriers"]
         self._try(search, likely)
         if is_thorough and not (self._proofs or self._named(so_far)[0]):
@@ -84,8 +84,12 @@ class Identifier:
         return leaders.pop() if len(leaders) == 1 else None
 
     def _named(self, result: Result) -> tuple[str | None, list[Fit]]:
-        measured = measurements_of(result, self._is_demodulated) | self._measured
-        allowed = fits(self._catalogue.modes, self._label, measured, result) if result.family else []
+        """A Result whose family is in doubt has no measurements or candidates, but those of `so_far` can be proof."""
+        so_far = self._so_far or result
+        measured = measurements_of(result if result.family else so_far, self._is_demodulated) | self._measured
+        allowed = [
+            fit for fit in fits(self._catalogue.modes, so_far.label, measured, result) if result.family or fit.is_unique
+        ]
         if self._proofs:
             return self._proven(result), allowed
         unique = {fit.system for fit in allowed if fit.is_unique}

@@ -157,7 +157,9 @@ class Search:
             if mode.alternations and rate and is_first:
                 found["alternations"] = float(self._own.alternations(rate))
             for pilot in mode.pilot.exact if mode.pilot else ():
-                if (self._own if self._own.is_long_enough_for(pilot) else self._longer).has_pilot(pilot):
+                source = self._own if self._own.is_long_enough_for(pilot) else self._joined
+                source = self._longer if source is self._own and not source.is_long_enough_for(pilot) else source
+                if source.has_pilot(pilot, in_frequency=self._family == "FM"):
                     found["pilot"] = pilot
         return found
 

@@ -219,7 +219,9 @@
     - {subcarrier_spacing: 71.429, cyclic_prefix: [4e-3, 6e-3]}  # 2020B and 700E
     - {subcarrier_spacing: 48.78, cyclic_prefix: 2e-3}  # 2020
     - {subcarrier_spacing: 62.5, cyclic_prefix: 6e-3}  # data
-    - {bandwidth: 1k..1.5k, unique: []}  # 1600 and 700C, whose carriers have no prefix
+    # 1600 and 700C have no prefix. The pilot carrier of the one, and the symbols of the other, beat in the envelope.
+    - {bandwidth: 1.1k, pilot: 25, unique: [pilot, bandwidth]}
+    - {bandwidth: 1.25k, pilot: 75, unique: [pilot, bandwidth]}
     - label: FSK4  # 800XA
       symbol_rate: 400
       bandwidth: 1.3k..2k
