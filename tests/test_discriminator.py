@@ -84,6 +84,14 @@ def test_tones_in_a_passband_that_reaches_zero_are_no_discriminator(model):
     assert sorted(round(signal.relative_frequency, -1) for signal in found) == [800, 1900]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_modem_in_white_noise_is_no_discriminator(model, seed):
+    rng = np.random.default_rng(seed)
+    tones = np.sin(2 * np.pi * np.cumsum(1070 + 200 * rng.integers(2, size=900).repeat(40)) / 12_000)
+    (signal,) = classify(tones + 0.2 * rng.normal(size=len(tones)), 12_000, model).signals
+    assert (signal.label, signal.deviation) == ("FSK2", pytest.approx(100, rel=0.05))
+
+
 def test_results_do_not_depend_on_chunks_or_gain(model):
     audio = received(levels(2, 1200, 1.5), 4500, 0.4)
     (whole,) = classify(audio, RATE, model).signals

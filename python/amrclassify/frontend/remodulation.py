@@ -51,9 +51,10 @@ def message_in(audio: np.ndarray, is_open: np.ndarray) -> Message:
     lowest, middle = (
         np.median(density[int(first * high) + 1 : int(end * high) + 3]) for first, end in ((0.03, 0.12), (0.2, 0.7))
     )
+    low_density = lowest / max(middle, density[:high].mean() / 4)  # under a modem's tones, both may be only noise
     line_share = uniform_filter1d(density, _LINE_BINS).max() * _LINE_BINS / density.sum()
     band, power = (low / size, high / size), float(density.sum() / size)
-    return Message(audio, spectrum, band, noise, power, float(lowest / middle), float(line_share))
+    return Message(audio, spectrum, band, noise, power, float(low_density), float(line_share))
 
 
 def is_baseband_data(message: Message, is_open: np.ndarray) -> bool:
