@@ -96,6 +96,12 @@ def test_the_filter_takes_in_wherever_a_signal_has_drifted():
     assert signal.centre == -50e3 / RATE and gain_db(-40e3, signal) < -60
 
 
+def test_the_filter_narrows_once_an_unknown_signal_is_named():
+    signal = signal_at(20e3, 100, "unknown", end=10**6, final=False)
+    signal.update(replace(signal.result, label="OOK"))
+    assert gain_db(20.2e3, signal) > -0.5 and gain_db(21e3, signal) < -60
+
+
 def test_a_signal_that_has_drifted_out_of_the_output_gives_nothing_wrong():
     signal, held = signal_at(60e3, 2e3), DelayLine()
     held.append(tones([60e3], np.arange(LENGTH)).astype(np.complex64))

@@ -91,9 +91,11 @@ class Signal:
         # A signal may drift, so its filter takes in wherever it has been since its measures settled.
         visited = _hull(self._visited, (centre, centre))
         self.centre = sum(visited) / 2
-        self.passband = _hull(self._passed, (centre - reach, centre + reach))
+        self.passband = _hull(_hull(self._passed, visited), (centre - reach, centre + reach))
         if result.end_offset - result.start_offset > self._scale.longest_delay:
-            self._visited, self._passed = visited, self.passband
+            self._visited = visited
+            if facts_of(result.label).measurements != "none":  # whose width is only a guess at what is to come
+                self._passed = self.passband
 
     @property
     def first(self) -> int:

@@ -27,7 +27,9 @@ DEFAULT_LOOK_BACK = 2**18
 LONGEST_LOOK_BACK = 2**26
 START_TAG, END_TAG = pmt.intern("modulation_start"), pmt.intern("modulation_end")
 
-_SLOW_ROUTES = 3  # times the classifier's longest delay
+# The look-back, as so many times the classifier's longest delay.
+_SLOW_ROUTES = 3
+_WITH_MARGIN = 1.25  # which also allows for the time that the model takes behind a radio
 _LEAST_ROOM = 2**15  # samples that are taken in beyond what is due, so that a radio is not held up meanwhile
 _NEWS = {str(key) for key in (LABEL_TAG, RESULT_TAG, SIGNAL_TAG)}
 _MALFORMED = "a malformed modulation tag is ignored"
@@ -139,7 +141,8 @@ class Dispatcher:
 
     def _allow_for(self, longest_delay: int) -> None:
         if self._look_back >= DEFAULT_LOOK_BACK:
-            wanted = longest_delay * (_SLOW_ROUTES if self._routes.are_slow else 1)
+            factor = _SLOW_ROUTES if self._routes.are_slow else _WITH_MARGIN if self._output_rate else 1
+            wanted = int(factor * longest_delay)
             self._look_back = max(self._look_back, min(wanted, LONGEST_LOOK_BACK), longest_delay)
 
     def _sort(self, tag: "gr.tag_t", position: int, to_position: int) -> None:

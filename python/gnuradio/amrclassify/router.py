@@ -42,8 +42,8 @@ class router(gr.hier_block2):
             route does. A dict has these under `match`, and may have `(lowest, highest)` under `frequency`, `bandwidth`
             and `symbol_rate`. A route that is repeated gives parallel receivers.
         look_back: samples to hold back. From the default up, it is raised to the classifier's longest delay, which is
-            one second, or to three for a route that asks for a system or a symbol rate. What is held comes out when
-            the stream ends.
+            one second. It is 1.25 seconds with an `output_rate`, and three if a route asks for a system or a symbol
+            rate. What is held comes out when the stream ends.
         center: shift each signal to 0 Hz. With an `output_rate`, that is always done.
         fill: idle outputs carry zeros, so that all keep in step, as an adder or a sound card needs. Without it they
             carry nothing.
