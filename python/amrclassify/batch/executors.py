@@ -140,11 +140,8 @@ class Cluster(Workers):
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             with suppress(AttributeError):  # if it failed before it began
                 self._client.close()
-            cause: BaseException = error
-            while cause.__cause__:
-                cause = cause.__cause__
             raise InputError(
-                f"cannot reach a Dask scheduler at {address} ({brief(cause)}): start one, or check the address"
+                f"cannot reach a Dask scheduler at {address} ({brief(error)}): start one, or check the address"
             ) from error
         self._executor = self._client.get_executor(pure=False)
         if not self._client.nthreads():
