@@ -100,7 +100,7 @@ def _print_narrow(rows: list[Row], widths: dict[str, int], room: int) -> None:
         widths.pop("offset", None)  # which stands in the frequency's column where that is unknown
     below: list[str] = []
     for name in _FIRST_TO_GIVE_WAY:
-        if sum(widths.values()) > room and widths.pop(name, None):
+        if sum(widths.values()) > room and widths.pop(name, 0):
             below.insert(0, name)
     for row in [{name: name for name in widths}, *rows]:
         cells = {"frequency": row.get("offset", "")} | row

@@ -170,7 +170,7 @@ def _classify_whole(
     source: Source, explain: bool, progress: Callable[[float], None] | None
 ) -> tuple[Report, DetectorTrace | None]:
     trace = DetectorTrace() if explain else None
-    keywords = source.options.keywords() | ({"progress": progress} if progress else {})
+    keywords: dict[str, Any] = source.options.keywords() | ({"progress": progress} if progress else {})
     return classify(source.recording, trace=trace, **keywords), trace
 
 

@@ -8,7 +8,7 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -39,18 +39,10 @@ _FIELDS = [field for field in dataclasses.fields(Result) if field.name != "proba
 _LISTS = {field.name for field in _FIELDS if "tuple" in str(field.type)}
 
 # A Result's fields less the probabilities, which are most of a line and would take most of the time, and `logged_at`.
-Line: Any = msgspec.defstruct(
-    "Line",
-    [
-        ("logged_at", datetime | None, None),  # type: ignore[list-item]
-        *(
-            (field.name, _CHECKED.get(field.name, field.type), *[None] * (field.default is None))  # type: ignore[misc]
-            for field in _FIELDS
-        ),
-    ],
-    kw_only=True,
-    gc=False,
-)
+_LINE: list[Any] = [
+    (each.name, _CHECKED.get(each.name, each.type), *[None] * (each.default is None)) for each in _FIELDS
+]
+Line: Any = msgspec.defstruct("Line", [("logged_at", datetime | None, None), *_LINE], kw_only=True, gc=False)
 
 
 class DwellLine(msgspec.Struct):
@@ -91,7 +83,7 @@ class LogReader:
         self.path = path
         self.damaged = 0
 
-    def results(self) -> Iterator[Line]:
+    def results(self) -> Generator[Line, None, None]:
         with _text(self.path) as text:
             if columns := csv_columns(text.readline(LONGEST_LINE)):
                 yield from self._decoded(text, _row_decoder(columns))

@@ -89,6 +89,7 @@ class ResultLog:
         self._final_only, self._has_probabilities, self._rotate = final_only, probabilities, rotate
         self._stream = time_stamp()
         self._open_signals: dict[int, Result] = {}  # whose Results were left out since the last dwell
+        self._dwells: JsonLinesLog | None = None
         self._begin(existing)
 
     def begin_stream(self) -> None:
@@ -126,7 +127,7 @@ class ResultLog:
             if self._format == "csv"
             else JsonLinesLog(self.path, existing)
         )
-        self._dwells: JsonLinesLog | None = None
+        self._dwells = None
         self._size = 0
         if is_new:
             self._forget_dwells()

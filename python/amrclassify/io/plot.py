@@ -27,8 +27,8 @@ _NARROWEST = 2**-12  # of the band: a narrower zoom gains no resolution
 _MOST_BOXES = 1000  # the signals with the most energy
 _MOST_LABELS = 100
 _LEGEND_COLUMNS, _MOST_KEYS = 6, 24
-_COLOURS = ("#ffd23f", "#3ee6c1", "#ff8fa3", "#7cc6ff", "#b5f44a", "#ffa552", "#d9a7ff", "#ffffff")
-_COLOURS += ("#ff5c5c", "#35c759", "#ff66e0", "#8c8cff", "#c9b27c", "#00b4d8", "#fff7ad", "#b8d8ba")
+_COLOURS = ["#ffd23f", "#3ee6c1", "#ff8fa3", "#7cc6ff", "#b5f44a", "#ffa552", "#d9a7ff", "#ffffff"]
+_COLOURS += ["#ff5c5c", "#35c759", "#ff66e0", "#8c8cff", "#c9b27c", "#00b4d8", "#fff7ad", "#b8d8ba"]
 
 
 def write_plot(

@@ -90,9 +90,9 @@ def survey(
         detector=detector or DetectorSettings(),
     )
     options.check()
-    names = list(map(os.fspath, given))
-    if is_here and not all(is_log(Path(name)) for name in names):  # the caller's torch keeps its threads
-        options = replace(options, model=load(model, device))
+    names = [os.fspath(name) for name in given]
+    if is_here and not all(is_log(Path(name)) for name in files_among(names, with_logs=True)[0]):
+        options = replace(options, model=load(model, device))  # so that the caller's torch keeps its threads
     found = survey_files(names, options, baseline, only, jobs, scheduler)
     if found.errors and not found.watched:
         raise InputError(found.errors[0])

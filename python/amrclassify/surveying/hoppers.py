@@ -163,7 +163,8 @@ def _likely_periods(bursts: _Bursts) -> list[float]:
     lags = np.concatenate(
         [(bursts.start[step:] - bursts.start[:-step])[bursts.is_hop(np.s_[:-step], np.s_[step:])] for step in _SLOTS]
     )
-    lags, periods = np.sort(lags[lags > 0.7 * bursts.length]), []
+    lags = np.sort(lags[lags > 0.7 * bursts.length])
+    periods: list[float] = []
     while len(lags) >= _FEWEST_HOPS - 1 and len(periods) < _PERIODS_TRIED:
         firsts, lasts = np.searchsorted(lags, lags / 1.05), np.searchsorted(lags, lags * 1.05)
         best = np.argmax(lasts - firsts)
@@ -213,9 +214,10 @@ def _taking_turns(bursts: _Bursts) -> tuple[_Bursts, None] | None:
 
 def _apart(hops: _Bursts) -> list[_Bursts]:
     """One hopper is on one channel at a time. So two that are alike are told apart, unless they share channels."""
-    ends, groups = hops.start + 0.8 * hops.length, []
     if hops.collide().mean() < _TWO_HOPPERS:
         return [hops]
+    ends = hops.start + 0.8 * hops.length
+    groups: list[np.ndarray] = []
     for own in sorted(members_of(hops.channel), key=lambda own: hops.frequency[own[0]]):
         for index, group in enumerate(groups):
             if np.mean(Intervals(hops.start[group], ends[group]).covered_within(hops.start[own], ends[own]) > 0) < 0.02:
