@@ -214,6 +214,7 @@ def test_rtl_433_decodes_two_weak_remotes_that_send_at_once(model, tmp_path):
         ("AM-DSB", lambda sound: 1 + 0.8 * sound, {}),
         ("AM-DSB", lambda sound: sound * np.exp(2j + 2e-4j * np.arange(len(sound))), {"suppressed_carrier": True}),
         ("FM", lambda sound: np.exp(0.5j * np.cumsum(sound + 0.1)), {}),
+        ("FM", lambda sound: np.append(noise(2000), np.exp(0.1j * np.cumsum(sound[2000:]))), {}),  # which starts late
         ("AM-SSB", lambda sound: scipy.signal.hilbert(sound), {"relative_frequency": 1400.0}),
         (
             "AM-SSB",

@@ -13,6 +13,7 @@ _BROADCAST_FM = 50e3  # hertz of bandwidth
 _DE_EMPHASIS = 75e-6  # seconds
 _VOICE, _MUSIC = 4e3, 15e3  # the highest pitch
 _LOWEST_PITCH = 20.0
+_SQUELCH = 0.1  # of the signal's mean power
 _SIDEBAND = 3.2e3  # hertz, from the carrier
 _SIDEBAND_GAP = 300.0  # between the carrier and the occupied band, as in a transmitter's filter
 
@@ -52,7 +53,7 @@ def _am(chunks: Chunks, result: Result) -> tuple[Chunks, float]:
 
 
 def _fm(chunks: Chunks, result: Result) -> tuple[Chunks, float]:
-    audio = _without_dc(_frequency(chunks), result.sample_rate)
+    audio = _without_dc(_frequency(chunks, result), result.sample_rate)
     if (result.bandwidth or 0) < _BROADCAST_FM:
         return audio, _VOICE
     pole = np.exp(-1 / (_DE_EMPHASIS * result.sample_rate))
@@ -61,7 +62,7 @@ def _fm(chunks: Chunks, result: Result) -> tuple[Chunks, float]:
 
 def _fsk(chunks: Chunks, result: Result) -> tuple[Chunks, float]:
     """As from a discriminator's tap, which is what decoders of pagers and digital voice read."""
-    return _frequency(chunks), np.inf
+    return _frequency(chunks, result), np.inf
 
 
 def _ssb(chunks: Chunks, result: Result) -> tuple[Chunks, float]:
@@ -83,10 +84,12 @@ def _costas(chunks: Chunks, result: Result) -> Iterator[np.ndarray]:
         yield (chunk * np.exp(-0.5j * angles)).real
 
 
-def _frequency(chunks: Chunks) -> Iterator[np.ndarray]:
+def _frequency(chunks: Chunks, result: Result) -> Iterator[np.ndarray]:
+    """Squelched where the carrier is gone, since a single click would otherwise set the level of the whole file."""
     before = 0j
     for chunk in chunks:
-        yield np.angle(chunk * np.append(before, chunk[:-1]).conj())
+        turns = chunk * np.append(before, chunk[:-1]).conj()
+        yield np.angle(turns) * np.minimum(np.abs(turns) / (_SQUELCH * result.power or 1), 1) ** 2
         before = chunk[-1]
 
 

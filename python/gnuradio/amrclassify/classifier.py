@@ -43,7 +43,8 @@ class classifier(ComplexBlock):
 
     Output (optional): the same samples and tags, plus the tags `modulation` (the label) and `modulation_result` (its
     Result) where the strongest signal or its label changed. Another signal takes over once it is 2 dB stronger. When
-    the last signal ends they say `noise`, with a `signal_id` of -1.
+    the last signal ends they say `noise`, with a `signal_id` of -1. For a router downstream, every Result and the
+    sample rate travel as tags too.
 
     Messages: on `result`, each Result as a dict. On `freq`, the strongest signal's offset as `("freq" . hertz)`, as
     Frequency Xlating FIR Filter takes it, whenever that has moved by 5% of the signal's bandwidth. The input `command`
