@@ -18,7 +18,8 @@ from amrclassify.frontend.stft import short_time_density
 from amrclassify.frontend.synchronisation import Carrier, synchronise
 
 _FINE_SIZE = 8192
-_BARE = 0.98  # of the power, in a carrier
+_BARE, _LONE = 0.98, 0.95  # of all the power, and of that above the noise, in a carrier
+_LOPSIDED = 3.0
 _AM_SWING, _FAINTEST_AM = 2.0, 2e-4  # the magnitude's swing over the phase's, and at the least
 _FEWEST_CYCLES = 30
 
@@ -109,9 +110,13 @@ def measured_band(samples: np.ndarray, noise_density: float, within: Edges, sett
     first, end = (int(min(max((edge + 0.5) * size, 0), size - 1)) for edge in within)
     spectrum = density[:, first : end + 2].mean(0)
     peak = int(spectrum.argmax())
-    if spectrum[max(peak - 2, 0) : peak + 3].sum() > _BARE * spectrum.sum() and (reach := _shallow_am_reach(samples)):
+    line = spectrum[max(peak - 2, 0) : peak + 3].sum()
+    if line > _BARE * spectrum.sum() and (reach := _shallow_am_reach(samples)):
         return (first + peak) / size - 0.5 - reach, (first + peak) / size - 0.5 + reach
     band = occupied_band(spectrum, noise_density, len(density), settings.power_share)
+    if band and line > _LONE * (spectrum[int(band[0] + 0.5) : int(band[1] + 1.5)] - noise_density).sum():
+        reach = max(min(peak - band[0], band[1] - peak), 1)  # sidebands lie on both sides, and a neighbour on one
+        band = (peak - reach, peak + reach) if band[1] - band[0] > _LOPSIDED * 2 * reach else band
     return band and ((first + band[0]) / size - 0.5, (first + band[1]) / size - 0.5)
 
 

@@ -9,6 +9,7 @@ from amrclassify.frontend.spectrogram import power_of
 
 _MEANS_PER_STEP = 32
 _REMEMBERED = 512  # means: two seconds, which is longer than any dash of Morse
+_ON = 0.05  # of the mean power
 _STEADIER = 0.7  # of the envelope's variance
 
 
@@ -49,4 +50,5 @@ def is_own_carrier(offset: np.ndarray, samples: np.ndarray) -> bool:
     lowest, highest = np.quantile(uniform_filter1d(aligned.real, len(aligned) // 64 + 1), [0.04, 0.96]) / strength**0.5
     if -1.2 < lowest < -0.4 and abs(highest) < 0.2:
         return True
+    aligned = aligned[power_of(aligned) > _ON * power]  # any offset would fill the gaps of a keyed signal
     return bool(np.abs(aligned + strength**0.5).var() < _STEADIER * np.abs(aligned).var() and strength < 30 * power)

@@ -9,12 +9,13 @@ from amrclassify.frontend.noise_floor import CELLS, NoiseFloor
 SETTLING = 7  # groups of frames; anything shorter is a click or a burst
 
 _BANDS = 16
-_MEASURED = 64  # cells of time and frequency that each band's level is measured on, at least
+_MEASURED = 64  # cells of time and frequency that each band's level is measured on
 _MOST_GROUPS = 512
 # Ratios of power.
 _SMALLEST_STEP = 1.25
 _LARGEST_STEP = 40.0
 _ALIKE = 1.7
+_SHAPED = 6.0
 
 
 class Bands:
@@ -33,7 +34,7 @@ class Bands:
         """From `(frames, CELLS)` in frames that do not overlap. None if there are too few."""
         # A DC offset need not follow the gain.
         bins = np.flatnonzero(heard & (np.abs(np.arange(CELLS) - CELLS // 2) > 1))
-        frames = max(-(-_MEASURED * _BANDS // max(len(bins), 1)), len(density) // _MOST_GROUPS)
+        frames = max(round(_MEASURED * _BANDS / max(len(bins), 1)), len(density) // _MOST_GROUPS)
         return cls(density, bins, frames) if len(bins) >= _BANDS and len(density) >= 2 * SETTLING * frames else None
 
     def of(self, spectra: np.ndarray) -> np.ndarray:
@@ -81,8 +82,11 @@ def _gains(power: np.ndarray, usual: np.ndarray, noise: np.ndarray) -> np.ndarra
         return None
     power = median_filter(power, (SETTLING, 1))
     emptiest = (power / noise).min(1) / (usual / noise).min()
-    is_gain = (np.abs(np.log(emptiest / steady + 1e-30)) < np.log(_ALIKE)) & (change < np.log(_LARGEST_STEP))
-    is_gain &= np.sort(power / usual)[:, 3 * _BANDS // 4] < steady * _ALIKE
+    ratios = np.sort(power / usual)
+    # A burst that covers the band would bury the signals in it, so a step that they take part in may be far larger.
+    keeps_shape = (ratios[:, -1] < _ALIKE**2 * ratios[:, 0]) & (usual.max() > _SHAPED * usual.min())
+    is_gain = np.abs(np.log(emptiest / steady + 1e-30)) < np.log(_ALIKE)
+    is_gain &= (ratios[:, 3 * _BANDS // 4] < steady * _ALIKE) & (keeps_shape | (change < np.log(_LARGEST_STEP)))
     if np.count_nonzero(is_gain & (change > np.log(_SMALLEST_STEP))) < SETTLING // 2:
         return None
     # While a wide signal hides the floor, the last known gain stands.

@@ -37,10 +37,11 @@ def is_reported(signal: Evidence, names: Sequence[str], watch: Watch, is_audio: 
     may_be_the_receiver = is_audio or (bandwidth > _MOST_OF_THE_BAND and not is_burst)
     if snr_db >= _CERTAIN_SNR_DB and not may_be_the_receiver:
         return True
-    if signal.is_passband and label == "OFDM":  # the floor's own test would have found its prefix
-        return False
-    noise = outputs[names.index(NOISE)] if NOISE in names else 0.0
-    is_doubtful = (
-        signal.is_passband or snr_db < _DOUBTFUL_SNR_DB or confidence < _DOUBTFUL_CONFIDENCE or label == UNKNOWN
-    )
+    noise, novelty = (outputs[names.index(name)] if name in names else 0.0 for name in (NOISE, UNKNOWN))
+    if may_be_the_receiver and label == "OFDM":  # which only a prefix tells from a passband's noise
+        return bool(noise + novelty < _DOUBTFUL_NOISE and not signal.is_passband)
+    is_unsure = confidence < _DOUBTFUL_CONFIDENCE or label == UNKNOWN
+    if is_unsure and snr_db < _CERTAIN_SNR_DB and bandwidth > _MOST_OF_THE_BAND and not is_burst:
+        return False  # a converter of a few bits makes noise that is not Gaussian
+    is_doubtful = signal.is_passband or snr_db < _DOUBTFUL_SNR_DB or is_unsure
     return bool(signal.pool.windows and label != NOISE and (noise < _DOUBTFUL_NOISE or not is_doubtful))

@@ -15,6 +15,7 @@ DEFAULT_THRESHOLD = 0.4  # of the models that find signals
 # Not zero, so that what is plainly none of the candidates is `unknown`, rather than the least unlikely of them.
 _OUTSIDER_PRIOR = 0.1
 _HYSTERESIS = 0.7
+_NOISE_LIKE = 0.2  # how much rarer it is on the air than in training, that something which looks like noise is found
 _SURE_FAMILY = 0.6
 
 
@@ -63,16 +64,15 @@ class Judge:
         return self.choose(weighted / weighted.sum(), held)
 
     def verdict_on_a_signal(self, outputs: np.ndarray, held: str | None = None) -> Verdict:
-        """From a model's outputs. If it takes a proven signal for noise, then that signal is like no label."""
-        known = outputs[: len(self._labels)]
-        novelty = float(outputs[len(self._labels) :].sum())
-        if is_noise := not self._is_signal[known.argmax()]:
-            known, novelty = known * self._is_signal, novelty + float(known.max())
-        verdict = self.verdict(among_labels(np.append(known, novelty), self._labels), held)
-        if novelty > known.max() and self._threshold:
+        """From a model's outputs. A signal has been found, so most of what it gives to `noise` goes to the others."""
+        known, scored = outputs[: len(self._labels)], outputs[len(self._labels) :]
+        signals = known * self._is_signal
+        novelty = float(scored.sum() + _NOISE_LIKE * known[~self._is_signal].sum())
+        shares = np.append(signals, novelty) / (signals.sum() + novelty)
+        verdict = self.verdict(among_labels(shares, self._labels), held)
+        if shares[-1] > shares[:-1].max() and self._threshold:
             verdict = verdict._replace(label=UNKNOWN, family=None)
-        has_score = is_noise or len(outputs) > len(known)
-        return verdict._replace(novelty=min(novelty, 1.0) if has_score else None)
+        return verdict._replace(novelty=float(shares[-1]) if len(scored) else None)
 
     def likeliest_signal(self, outputs: np.ndarray) -> str:
         """The likeliest label of the likeliest family, `noise` aside, which says what to measure."""
