@@ -1,7 +1,7 @@
 """Undoing a receiver's changes of gain, which would otherwise look like a signal as wide as the band."""
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, median_filter
+from scipy.ndimage import maximum_filter1d, median_filter, minimum_filter1d
 
 from amrclassify.frontend.cfar import noise_quantile
 from amrclassify.frontend.noise_floor import CELLS, NoiseFloor
@@ -15,7 +15,7 @@ _MOST_GROUPS = 512
 _SMALLEST_STEP = 1.25
 _LARGEST_STEP = 40.0
 _ALIKE = 1.7
-_SHAPED = 6.0
+_OCCUPIED = 3.0
 
 
 class Bands:
@@ -62,16 +62,26 @@ class GainFollower:
         usual = bands.usual(slice(SETTLING)) if self._usual is None else self._usual
         noise = bands.of(np.minimum(floor.density, usual) if floor.density.any() else usual)
         if noise.min() > 1e-32 and (gains := _gains(bands.power, bands.of(usual), noise)) is not None:
-            # Too much gain for a moment would be a burst, and too little is harmless.
-            gains = maximum_filter1d(gains, 3).astype(np.float32)
-            per_frame = np.pad(gains.repeat(bands.frames), (0, bands.frames), "edge")
+            gains, per_frame = gains.astype(np.float32), _per_frame(gains, bands, density, usual)
             density /= per_frame[: len(density), None]
             samples *= (per_frame**-0.5).repeat(CELLS)[: len(samples)]
-            bands.spectra /= gains[:, None]
-            bands.power /= gains[:, None]
+            bands.spectra /= (highest := maximum_filter1d(gains, 3)[:, None])
+            bands.power /= highest
             self.gain *= float(np.median(gains[-SETTLING:]))
         self._usual = bands.usual(slice(-max(len(bands.power) // 4, SETTLING), None))
         return bands
+
+
+def _per_frame(gains: np.ndarray, bands: Bands, density: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """Around a change, each frame says which side it is on. Too much gain would be a burst, and too little a gap."""
+    low, high = (
+        np.pad(extreme(gains, 3).repeat(bands.frames), (0, bands.frames), "edge")
+        for extreme in (minimum_filter1d, maximum_filter1d)
+    )
+    near = np.flatnonzero((high > _ALIKE * low)[: len(density)])
+    levels = high.copy()
+    levels[near] = np.median(bands.of(density[near]) / bands.of(usual), 1).clip(low[near], high[near])
+    return np.minimum(maximum_filter1d(levels, 3), high).astype(np.float32)
 
 
 def _gains(power: np.ndarray, usual: np.ndarray, noise: np.ndarray) -> np.ndarray | None:
@@ -84,7 +94,8 @@ def _gains(power: np.ndarray, usual: np.ndarray, noise: np.ndarray) -> np.ndarra
     emptiest = (power / noise).min(1) / (usual / noise).min()
     ratios = np.sort(power / usual)
     # A burst that covers the band would bury the signals in it, so a step that they take part in may be far larger.
-    keeps_shape = (ratios[:, -1] < _ALIKE**2 * ratios[:, 0]) & (usual.max() > _SHAPED * usual.min())
+    of_signals = power.max(1) / usual.max() + 1e-30
+    keeps_shape = (usual.max() > _OCCUPIED * np.median(usual)) & (np.abs(np.log(of_signals / steady)) < np.log(_ALIKE))
     is_gain = np.abs(np.log(emptiest / steady + 1e-30)) < np.log(_ALIKE)
     is_gain &= (ratios[:, 3 * _BANDS // 4] < steady * _ALIKE) & (keeps_shape | (change < np.log(_LARGEST_STEP)))
     if np.count_nonzero(is_gain & (change > np.log(_SMALLEST_STEP))) < SETTLING // 2:
