@@ -28,5 +28,5 @@ def is_simulated_baseband(samples: np.ndarray) -> bool:
     if len(samples) < _BINS or (np.array_equal(levels, levels.round()) and len(np.unique(levels)) >= _FEWEST_LEVELS):
         return False
     centred = samples[: 64 * _PROBED] - samples[: 64 * _PROBED].mean()
-    positive = uniform_filter1d(short_time_density(centred, _BINS, _BINS).mean(0), 3)[_BINS // 2 :]
-    return bool(positive[0] > positive.max() / 2 and np.quantile(positive, 0.1) < 1e-3 * positive.max())
+    positive = short_time_density(centred, _BINS, _BINS).mean(0)[_BINS // 2 :]
+    return bool(positive[0] > uniform_filter1d(positive, 3).max() / 2 and np.quantile(positive, 0.1) < 1e-3 * positive.max())

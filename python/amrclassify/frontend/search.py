@@ -131,8 +131,8 @@ class BandSearch:
         energy = sum(each.energy for each in buffer.sightings) * detector.gain.gain
         low, high = max(seen.frequency - seen.bandwidth / 2, -0.5), min(seen.frequency + seen.bandwidth / 2, 0.5)
         whole = Box(track.start, track.end, low, high)
-        is_studied = self._settings.expert_features and seen.windows and buffer.is_studied
-        expert = self._expert_features(seen.bags.ravel(), buffer, whole) if is_studied else None
+        wants_features = self._settings.expert_features and seen.windows
+        expert = self._expert_features(seen.bags.ravel(), buffer, whole) if wants_features else None
         return Segment(
             track.number,
             span.start,
@@ -150,9 +150,13 @@ class BandSearch:
             wider_baseband=partial(self._wider_baseband, span._replace(low=low, high=high), channel.room),
         )
 
-    def _expert_features(self, samples: np.ndarray, buffer: ChannelBuffer, whole: Box) -> np.ndarray:
-        if not buffer.has_prefix and buffer.prefix_tries < _PREFIX_TRIES and kurtosis(samples) > _PEAKY:
+    def _expert_features(self, samples: np.ndarray, buffer: ChannelBuffer, whole: Box) -> np.ndarray | None:
+        """None unless they are due, or a prefix has just been found."""
+        is_tried = not buffer.has_prefix and buffer.prefix_tries < _PREFIX_TRIES and kurtosis(samples) > _PEAKY
+        if is_tried:
             buffer.has_prefix, buffer.prefix_tries = self._has_cyclic_prefix(whole), buffer.prefix_tries + 1
+        if not (buffer.is_studied or (is_tried and buffer.has_prefix)):
+            return None
         features = expert_features(samples)
         features[HAS_PREFIX] = buffer.has_prefix
         return features

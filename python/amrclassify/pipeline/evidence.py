@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from amrclassify.features.expert import HAS_PREFIX
 from amrclassify.frontend.findings import Segment
 from amrclassify.measurement.meter import Meter
 from amrclassify.pipeline.intake import Tuning
@@ -40,6 +41,7 @@ class Evidence:
     took_over_at: int = 0  # from an earlier signal on its track
     start: int = 0
     is_passband: bool = False
+    has_prefix: bool = False  # OFDM's
     outputs: np.ndarray = field(default_factory=lambda: np.empty(0))  # the model's, for the pool
     settled: Pool = field(default_factory=Pool)  # over its full segments
     pool: Pool = field(default_factory=Pool)  # with the latest, which the next may replace
@@ -58,6 +60,7 @@ class Evidence:
     def add(self, segment: Segment, pool: Pool, outputs: np.ndarray) -> None:
         self.pool, self.outputs, self.is_passband = pool, outputs, segment.is_passband
         self.start = self.start if self.end else segment.start
+        self.has_prefix |= segment.expert is not None and bool(segment.expert[HAS_PREFIX])
         if segment.is_full:
             self.settled = pool
         self._note_carrier(segment)

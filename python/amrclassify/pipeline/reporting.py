@@ -35,7 +35,7 @@ def is_reported(signal: Evidence, names: Sequence[str], watch: Watch, is_audio: 
         return False
     is_burst = has_ended and duration <= _STEADY * second and not signal.is_passband
     may_be_the_receiver = is_audio or (bandwidth > _MOST_OF_THE_BAND and not is_burst)
-    if snr_db >= _CERTAIN_SNR_DB and not may_be_the_receiver:
+    if signal.has_prefix or (snr_db >= _CERTAIN_SNR_DB and not may_be_the_receiver):
         return True
     noise, novelty, ofdm = (outputs[names.index(name)] if name in names else 0.0 for name in (NOISE, UNKNOWN, "OFDM"))
     if may_be_the_receiver and label == "OFDM":  # which only a prefix tells from a passband's noise

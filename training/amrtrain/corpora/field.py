@@ -14,7 +14,7 @@ from amrtrain.corpora.field_scene import TRANSMITTERS, Scene, noise_scene, signa
 
 LABELS = (NOISE, *(label for label in TRANSMITTERS if label != UNKNOWN))
 # The labels that cover the most ground come twice.
-KEYS = (*LABELS, UNKNOWN, "OOK", "FSK2", "FSK4", "MFSK", "OFDM", "FM", UNKNOWN)
+KEYS = (*LABELS, UNKNOWN, "OOK", "FSK2", "FSK4", "MFSK", "OFDM", "FM", UNKNOWN, "AM-SSB", NOISE)
 FRONT_END = FrontEndSettings(expert_features=True)
 _LINE_SHARE = 0.15
 # Measured over nominal bandwidth, for the labels whose strong carrier makes the two differ.

@@ -10,17 +10,18 @@ _AUDIO_OVERSAMPLING = 2.6  # the audio rate, over the highest pitch
 
 
 def _programme(
-    rng: np.random.Generator, seconds: float, top: float, tone_share: float, emphasis: float, noise_share: float = 0.14
+    rng: np.random.Generator, seconds: float, top: float, tone_share: float, emphasis: float, noise_share: float = 0.18
 ) -> np.ndarray:
     """Audio up to `top` hertz, at `_AUDIO_OVERSAMPLING * top` samples per second."""
     rate = _AUDIO_OVERSAMPLING * top
     length = scipy.fft.next_fast_len(max(int(seconds * rate) + 1, 256))
-    if rng.random() < noise_share:  # a test set's noise
-        return audio.band_limited(rng.standard_normal(length), 5 / rate, top / rate)
+    if rng.random() < noise_share:  # a test set's noise, flat or weighted as speech is
+        lowest, slope = (5, 0.0) if rng.random() < 0.5 else (0.1 * top, rng.uniform(-1, 0))
+        return audio.band_limited(rng.standard_normal(length), lowest / rate, top / rate, slope)
     if rng.random() < tone_share:
         return audio.tones(rng, length, rate, int(rng.choice([1, 2, 3, 4], p=[0.35, 0.25, 0.25, 0.15])))
-    source = (audio.speech, audio.music, audio.hiss)[rng.choice(3, p=[0.55, 0.23, 0.22])]
-    sound = source(rng, length, rate) + log_uniform(rng, 0.002, 0.05) * rng.standard_normal(length)
+    source = (audio.speech, audio.vowels, audio.music, audio.hiss)[rng.choice(4, p=[0.33, 0.37, 0.15, 0.15])]
+    sound = source(rng, length, rate) + log_uniform(rng, 0.0005, 0.05) * rng.standard_normal(length)
     sound = audio.band_limited(sound, log_uniform(rng, 50, 400) / rate, top / rate, emphasis)
     if rng.random() < 0.5:  # a speech processor or limiter
         sound = audio.band_limited(np.tanh(log_uniform(rng, 1.5, 8) * sound), 50 / rate, top / rate)
@@ -67,13 +68,13 @@ def am_ssb(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarra
 
 
 def fm(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
-    broadcast = rng.random() < 0.35
-    top = rng.uniform(8000, 15000) if broadcast else rng.uniform(2800, 4000)
+    broadcast = rng.random() < 0.45
+    top = log_uniform(rng, 1500, 15000) if broadcast else rng.uniform(2800, 4000)
     deviation = rng.uniform(25e3, 75e3) if broadcast else log_uniform(rng, 1500, 9000)
     rate = max((1.5 * deviation + top) / min(bandwidth, 0.9), _AUDIO_OVERSAMPLING * top)
 
     def sound() -> np.ndarray:
-        return _at_rate(_programme(rng, length / rate, top, 0.2, rng.uniform(0, 1)), top, rate).real[:length]
+        return _at_rate(_programme(rng, length / rate, top, 0.15, rng.uniform(-1, 1)), top, rate).real[:length]
 
     def tone(hertz: float) -> np.ndarray:
         return modulators.oscillator(hertz / rate * np.arange(length)).real
@@ -82,7 +83,9 @@ def fm(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
     if not broadcast and rng.random() < 0.08:  # a modem's two tones, as packet radio sends
         keys = rng.integers(2, size=length)[(np.arange(length) * 1200 / rate).astype(int)]
         message = rng.uniform(0.4, 0.9) * modulators.fm(1200 + 1000 * keys, 1 / rate).real
-    if broadcast and rate > 150e3 and rng.random() < 0.65:  # stereo: a pilot, and the difference on twice its pitch
+    if (
+        broadcast and top > 6000 and rate > 150e3 and rng.random() < 0.75
+    ):  # stereo: a pilot, and the difference on twice its pitch
         message = 0.8 * message + 0.09 * tone(19e3) + rng.uniform(0.05, 0.4) * sound() * tone(38e3)
     elif not broadcast and rng.random() < 0.4:  # a squelch tone
         message = (0.87 if rng.random() < 0.75 else log_uniform(rng, 0.003, 0.2)) * message + rng.uniform(

@@ -153,8 +153,9 @@ def noise_scene(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         offset = 1 + log_uniform(rng, 0.003, 0.3) * channel.wander(rng, length, length / rng.uniform(0.3, 3))
         samples = samples + offset * log_uniform(rng, 0.1, 10) * channel.power(samples) ** 0.5
         spurs = np.append(spurs, 0.0)
-    if rng.random() < 0.15:
-        samples = receiver.quantised(samples, log_uniform(rng, 0.3, 5) * float(samples.std()))
+    if rng.random() < 0.25:  # a converter of a few bits, which may have no more than two
+        step = log_uniform(rng, 0.3, 5) * float(samples.std())
+        samples = receiver.clipped(receiver.quantised(samples, step), step * rng.choice([1.5, 3.5, 128]))
     return samples.astype(np.complex64), spurs
 
 

@@ -12,7 +12,7 @@ bag_windows: 32
 encoded_windows: 8
 batch_windows: 768
 seed: 1
-steps: 17000
+steps: 24000
 optimiser: muon
 learning_rate: 0.003
 bfloat16: true

@@ -28,6 +28,27 @@ def speech(rng: np.random.Generator, length: int, rate: float) -> np.ndarray:
     return _peaks_near_one(audio)
 
 
+def vowels(rng: np.random.Generator, length: int, rate: float) -> np.ndarray:
+    """Clear speech or song: syllables whose harmonics glide together under a smooth random envelope, with silences."""
+    audio, voice, longest = np.zeros(length), rng.uniform(85, 260), rng.uniform(0.2, 0.5)
+    start, glide = -int(rng.uniform(0, 0.05) * rate), rng.uniform(0.01, 0.2)
+    while start < length:
+        duration = int(rng.uniform(0.08, longest) * rate)
+        progress = np.arange(max(-start, 0), min(duration, length - start)) / duration
+        pitch = voice * np.exp(rng.normal(0, 0.15) + glide * (rng.normal() * progress + rng.normal() * progress**2 / 2))
+        orders = np.arange(1, int(min(3400, 0.45 * rate) / pitch.max(initial=voice)) + 1)
+        levels = np.exp(rng.uniform(0.4, 1.5) * wander(rng, len(orders), rng.uniform(1.5, 5))) * orders ** rng.uniform(
+            -1, 0
+        )
+        phases = rng.random((len(orders), 1)) * rng.choice([0.1, 1]) + orders[:, None] * np.cumsum(pitch / rate)
+        syllable = levels @ oscillator(phases).real / np.linalg.norm(levels)
+        audio[max(start, 0) :][: len(progress)] = (
+            syllable * np.sin(np.pi * progress) ** rng.uniform(0.3, 2.5) * rng.uniform(0.4, 1)
+        )
+        start += duration + int(rng.exponential(0.06) * rate)
+    return _peaks_near_one(audio)
+
+
 def music(rng: np.random.Generator, length: int, rate: float) -> np.ndarray:
     """Voices that play decaying notes with harmonics, over drum-like noise."""
     seconds = np.arange(length) / rate + rng.uniform(0, 10)
