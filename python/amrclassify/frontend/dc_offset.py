@@ -23,7 +23,11 @@ class DcBlocker:
     def remove(self, samples: np.ndarray) -> None:
         """In place."""
         is_first, length = not self._means, max(len(samples) // _MEANS_PER_STEP, 1)
-        self._means.extend(samples[: len(samples) // length * length].reshape(-1, length).mean(1).tolist())
+        stretches = samples[: len(samples) // length * length].reshape(-1, length)
+        self._means.extend((new := stretches.mean(1)).tolist())
+        silent = [
+            index for index in np.flatnonzero(new == 0) if length > _MEANS_PER_STEP and not stretches[index].any()
+        ]
         means, offset = np.array(self._means), self.offset
         for reach in (1, 1, 1, 4, 4):
             distance = np.abs(means - offset)
@@ -32,6 +36,7 @@ class DcBlocker:
         if not is_first:  # a jump would splatter
             eased = samples[: len(samples) // 4]
             eased += np.linspace(1, 0, len(eased), dtype=np.float32) * np.complex64(offset - self.offset)
+        stretches[silent] = 0  # a dropout has no offset
         self.offset = offset
 
 

@@ -21,7 +21,6 @@ _FEWEST_FRAMES = 64  # that the quietest level is drawn from, once the stream ha
 _SAME_LEVEL = 1.6
 _RISE = 1.04  # per step
 _DYNAMIC_RANGE = 1e-7  # stands in for the floor of a noiseless signal
-_SILENCE = 1e-6
 _GAPS = 0.2  # the share of a crowded cell's bins that are taken to lie between its signals
 _RIPPLE = 2.0  # a broad hump that is no higher than this is the floor's own...
 _HUMP = 8.0  # ...and up to this, if it looks like noise
@@ -213,7 +212,7 @@ def _in_gaps(density: np.ndarray) -> np.ndarray:
 def _is_live(density: np.ndarray, just_before: float) -> np.ndarray:
     """Whether each frame holds more than the digital silence of a dropout or a squelch."""
     levels = np.sort(density[:, 20::32])[:, 2]
-    return minimum_filter1d(levels, 3) >= _SILENCE * max(levels.max(), just_before)
+    return minimum_filter1d(levels, 3) >= _DYNAMIC_RANGE * max(levels.max(), just_before)
 
 
 def _between_signals(spectrum: np.ndarray, frames: float) -> np.ndarray:

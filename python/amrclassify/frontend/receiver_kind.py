@@ -29,4 +29,6 @@ def is_simulated_baseband(samples: np.ndarray) -> bool:
         return False
     centred = samples[: 64 * _PROBED] - samples[: 64 * _PROBED].mean()
     positive = short_time_density(centred, _BINS, _BINS).mean(0)[_BINS // 2 :]
-    return bool(positive[0] > uniform_filter1d(positive, 3).max() / 2 and np.quantile(positive, 0.1) < 1e-3 * positive.max())
+    return bool(
+        positive[0] > uniform_filter1d(positive, 3).max() / 2 and np.quantile(positive, 0.1) < 1e-3 * positive.max()
+    )
