@@ -16,7 +16,7 @@ _FEWEST_CARRIERS = 10
 _FEWEST_SYMBOLS = 8
 _PEAKY = 0.4  # the relative variance of the power, which is 1 until it is clipped. FSK's tones repeat themselves too.
 _CLEAR_LAG = 12.0  # times the mean square correlation
-_MOST_LAGS = 6  # that are tried: pilots, preambles and echoes correlate too
+_MOST_LAGS = 8  # that are tried: pilots, preambles and echoes correlate too
 _PREFIXES = (0.012, 0.55)  # of the lag
 _HARMONICS = 4
 _ALIKE = 0.45  # the correlation within the prefix; noise and echoes lower it from 1
@@ -64,7 +64,10 @@ def _lags(power: np.ndarray, shortest: float, longest: float) -> list[float]:
     lags = np.arange(int(2 * shortest), int(2 * longest))
     at = squares[lags]
     is_peak = (at > _CLEAR_LAG * local_floor(squares, lags, 256)) & (at >= squares[lags - 1]) & (at > squares[lags + 1])
-    peaks = lags[is_peak][np.argsort(-at[is_peak])[:_MOST_LAGS]]
+    peaks = lags[is_peak][np.argsort(-at[is_peak])[: 8 * _MOST_LAGS]]
+    # Pilots correlate at many long lags, which must not crowd out a short prefix's faint peak.
+    octaves = np.log2(peaks).astype(int)
+    peaks = peaks[np.tril(octaves[:, None] == octaves).sum(1) <= 2][:_MOST_LAGS]
     return ((peaks + vertex(*(np.sqrt(squares[peaks + side]) for side in (-1, 0, 1)))) / 2).tolist()
 
 
