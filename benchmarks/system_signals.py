@@ -45,7 +45,7 @@ def has_random_form(mode: Mode) -> bool:
 def random_data(mode: Mode, rng: np.random.Generator) -> Sent:
     """Half are short bursts, and half of those begin with an alternating preamble, as most packets do."""
     rate, label = _one_of(mode.symbol_rate, rng), mode.label.each[0]
-    count = int(min(rng.uniform(150, 600) if rng.random() < 0.5 else rng.uniform(2000, 6000), 60 * rate))
+    count = int(min(rng.uniform(150, 600) if rng.random() < 0.5 else rng.uniform(1500, 4500), 30 * rate))
     size = int(_one_of(mode.tones, rng)) if mode.tones else _TONES.get(label) or _PHASES.get(label, 2)
     data = rng.integers(size, size=count)
     if count < 600 and size == 2 and rng.random() < 0.5:
@@ -100,7 +100,7 @@ def _deviation(mode: Mode, rate: float, tones: int, rng: np.random.Generator) ->
 
 def _frequency_keyed(levels: np.ndarray, rate: float, deviation: float, mode: Mode, rng: np.random.Generator) -> Sent:
     width = rate + 2 * deviation
-    sps = int(np.ceil(max(5 * width, 30 * mode.subcarrier.lowest if mode.subcarrier else 0) / rate))
+    sps = int(np.ceil(max(5 * width, 16 * mode.subcarrier.lowest if mode.subcarrier else 0) / rate))
     pulse = pulses.gaussian(sps, rng.uniform(0.4, 0.7) if len(np.unique(levels)) == 2 else 1.5)
     return _carried(
         Sent(modulators.fm(modulators.linear(levels, pulse, sps), deviation / (sps * rate)), sps * rate, width), mode

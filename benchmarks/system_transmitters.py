@@ -14,7 +14,7 @@ import numpy as np
 import scipy.signal
 import soundfile
 
-from amrtrain.signals import modulators
+from amrtrain.signals import modulators, pulses
 from gnuradio import analog, blocks, digital, dtv, gr
 from system_signals import Sent
 
@@ -124,6 +124,14 @@ def _dvbt(size: int, guard: int) -> Sent:
     return Sent(scipy.signal.resample_poly(samples, 2, 1), 128e6 / 7, 7.6e6)
 
 
+def _dvbs2() -> Sent:
+    """GNU Radio frames the symbols, and leaves a zero after each."""
+    cells = np.exp(0.5j * np.pi * (np.random.default_rng(0).integers(4, size=8100) + 0.5))
+    framer = dtv.dvbs2_physical_cc(dtv.FECFRAME_SHORT, dtv.C1_2, dtv.MOD_QPSK, dtv.PILOTS_OFF, 0)
+    symbols = _flowgraph(200_000, blocks.vector_source_c(cells.tolist(), True), framer)[::2]
+    return Sent(modulators.linear(symbols, pulses.root_raised_cosine(4, 0.35), 4), 4 * 125e3, 150e3)
+
+
 def _stereo() -> Sent:
     """GNU Radio modulates the multiplex: two channels of noise, and the pilot."""
     rate, rng = 800_000, np.random.default_rng(0)
@@ -167,5 +175,6 @@ TRANSMITTERS = {
     "FreeDV 700C": Transmitter("FreeDV", "codec2", partial(_freedv, 6, 1500)),
     "DVB-T 2k": Transmitter("DVB-T", "GNU Radio", partial(_dvbt, 2048, 32)),
     "DVB-T 8k": Transmitter("DVB-T", "GNU Radio", partial(_dvbt, 8192, 4)),
+    "DVB-S2": Transmitter("DVB-S2", "GNU Radio", _dvbs2),
     "FM stereo": Transmitter("FM broadcast", "GNU Radio", _stereo),
 }

@@ -102,6 +102,7 @@
   description: Satellite television, and amateur television through QO-100.
   decoder: leansdr
   source: leansdr, dvbs2.h
+  tried: transmitter
   frequencies: [950M..2150M, 10.49G..12.75G]
   label: [QPSK, 8PSK, APSK16, APSK32]
   symbol_rate: 30k..50M
