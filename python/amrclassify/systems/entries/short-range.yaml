@@ -27,8 +27,8 @@
   burst: 44e-6..2.2e-3
   unique: [symbol_rate, deviation, burst, alternations]
   modes:
-    - {symbol_rate: 1M, deviation: 250k, bandwidth: 750k..1.2M, alternations: 9..64, sync: [{words: 0x556B7D9171}]}
-    - {symbol_rate: 2M, deviation: 500k, bandwidth: 1.5M..2.4M, alternations: 16..64, sync: [{words: 0x55556B7D9171}]}
+    - {symbol_rate: 1M, deviation: 250k, bandwidth: 750k..1.2M, alternations: 9..20, sync: [{words: 0x556B7D9171}]}
+    - {symbol_rate: 2M, deviation: 500k, bandwidth: 1.5M..2.4M, alternations: 16..28, sync: [{words: 0x55556B7D9171}]}
 
 - name: ZigBee
   description: IEEE 802.15.4 at 2.4 GHz, which Thread and WirelessHART use too.
