@@ -169,11 +169,12 @@
   decoder: SDRangel
   source: public implementations of C/S T.001
   frequencies: 406M..406.1M
-  label: [BPSK, AM-DSB]
+  label: BPSK
   symbol_rate: [400, 800]
   bandwidth: 600..4k
   burst: 0.4..0.55
-  sync: [{in: phase, rate: 800, words: [0xFFFE2F, 0xFFFED0], code: manchester, levels: [-63, 63]}]
+  sync:
+    - {in: phase, rate: 800, preamble: 1*15, words: [000101111, 011010000], code: manchester, levels: [-63, 63]}
 
 - name: Inmarsat-C
   description: Ships' telex and safety broadcasts through geostationary satellites.
