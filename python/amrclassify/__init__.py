@@ -7,11 +7,13 @@ from amrclassify.errors import AmrError, DeviceError, InputError, ModelError
 
 if TYPE_CHECKING:
     from amrclassify.api import classify, cumulants, load
+    from amrclassify.extraction import extract
     from amrclassify.frontend.detector_settings import DetectorSettings
     from amrclassify.frontend.trace import DetectorTrace
     from amrclassify.io.recording import open_recording
     from amrclassify.pipeline import make_pipeline
     from amrclassify.result import Report, Result
+    from amrclassify.surveying import Emitter, Survey, survey
 
 # Imported on first use, so that `amrclassify doctor` runs even without NumPy.
 _HOMES = {
@@ -21,7 +23,7 @@ _HOMES = {
     "open_recording": "io.recording",
     "make_pipeline": "pipeline",
     "extract": "extraction",
-    "survey": "surveying",
+    **dict.fromkeys(["Emitter", "Survey", "survey"], "surveying"),
     **dict.fromkeys(["Report", "Result"], "result"),
 }
 
@@ -30,15 +32,19 @@ __all__ = [
     "DetectorSettings",
     "DetectorTrace",
     "DeviceError",
+    "Emitter",
     "InputError",
     "ModelError",
     "Report",
     "Result",
+    "Survey",
     "classify",
     "cumulants",
+    "extract",
     "load",
     "make_pipeline",
     "open_recording",
+    "survey",
 ]
 
 

@@ -6,6 +6,7 @@ from importlib import metadata
 # Distribution: the module that it gives, and its oldest version.
 REQUIRED = {
     "filelock": ("filelock", "3.12"),
+    "msgspec": ("msgspec", "0.18"),
     "numba": ("numba", "0.57"),
     "numpy": ("numpy", "1.21"),
     "psutil": ("psutil", "5.8"),

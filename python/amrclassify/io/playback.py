@@ -74,7 +74,7 @@ def played(pipeline: Pipeline, recording: Recording, start: int = 0) -> Iterator
             yield _NO_SAMPLES, pipeline.retune(None, tuning.center_frequency, tuning.time_at(max(first, start)))
         elif tuning.time_stamps and tuning.time_stamps[0][0] == first:
             pipeline.intake.set_time(tuning.time_stamps[0][1])
-        for chunk in recording.chunks(max(first, start), end):
+        for chunk in recording.chunks(max(first, start), end, keep_real=True):
             yield chunk, pipeline.push(chunk)
 
 

@@ -27,12 +27,6 @@ class Pipeline(ABC):
         self.intake = Intake(step_sizes)
         self._judge = Judge(model.labels, default_threshold, model.spec.facts_of)
         self._ids = count()
-        self._settings_given: dict[str, Any] = {}
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """Keywords for `make_pipeline` that give another pipeline these settings, apart from the tuning and band."""
-        return dict(self._settings_given)
 
     @property
     def joins_steps(self) -> bool:
@@ -68,14 +62,11 @@ class Pipeline(ABC):
 
     def set_labels(self, labels: Iterable[str] | str | None) -> None:
         """Restrict the candidates. A signal that is plainly none of them is `unknown`."""
-        labels = labels if labels is None or isinstance(labels, str) else list(labels)
         self._judge.set_labels(labels)
-        self._settings_given["labels"] = labels
 
     def set_threshold(self, threshold: float | None) -> None:
         """The confidence under which the label is `unknown`; None for the default."""
         self._judge.set_threshold(threshold)
-        self._settings_given["threshold"] = threshold
 
     @abstractmethod
     def set_band(self, band: Band | None) -> None:

@@ -61,7 +61,7 @@ class SignalPipeline(Pipeline):
             raise InputError(f"the detector's settings are {detector!r}: give an amrclassify.DetectorSettings")
         for band in detector.ignore if detector else ():
             self._check_placed(band, reach=band[1] / 2)
-        self._detector = self._settings_given["detector"] = detector or DetectorSettings()
+        self._detector = detector or DetectorSettings()
 
     def _check_placed(self, band: Band, reach: float = 0) -> None:
         tuning = self.intake.tuning

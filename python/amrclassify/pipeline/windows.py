@@ -23,7 +23,7 @@ class WindowPipeline(Pipeline):
 
     def __init__(self, model: "Model", pool: int) -> None:
         super().__init__(model, lambda sample_rate: (_BLOCK, _BLOCK), default_threshold=0.0)
-        self._pool = self._settings_given["pool"] = pool
+        self._pool = pool
         self._start = self._end = 0  # of the unfinished pool
         self._sums: np.ndarray | float = 0.0  # its energy, then its statistics
 

@@ -84,7 +84,10 @@ def is_steady_carrier(pieces: Sequence[Piece]) -> bool:
 def _search(source: Source, base: Model, settings: FrontEndSettings) -> list[Piece]:
     pieces = []
     for segment in segments_in(
-        source.recording.chunks(source.start, source.end), settings, source.watched, source.recording.sample_rate
+        source.recording.chunks(source.start, source.end, keep_real=True),
+        settings,
+        source.watched,
+        source.recording.sample_rate,
     ):
         seen = segment.conditioned
         statistics = statistics_of(segment, base).mean(0)

@@ -41,13 +41,13 @@ class Recording:
     # The `sample_rate` and `center_frequency` that only the file's name states.
     from_name: dict[str, float] = field(default_factory=dict)
 
-    def chunks(self, start: int = 0, end: int | None = None) -> Iterator[np.ndarray]:
-        """Complex64, or float32 for audio."""
+    def chunks(self, start: int = 0, end: int | None = None, keep_real: bool = False) -> Iterator[np.ndarray]:
+        """Complex64; or, with `keep_real`, float32 for audio, which tells a pipeline what it is."""
         end = self.length if end is None else end
         for first in range(start, end, _CHUNK):
             with np.errstate(over="ignore"):  # what is too large becomes infinite, which the pipeline takes as zero
                 chunk = self.read(first, min(_CHUNK, end - first))
-                chunk = chunk.astype(np.complex64 if np.iscomplexobj(chunk) else np.float32, copy=False)
+                chunk = chunk.astype(np.float32 if keep_real and np.isrealobj(chunk) else np.complex64, copy=False)
             yield chunk
 
     def tuned(self, sample_rate: float | None = None, center_frequency: float | None = None) -> "Recording":
