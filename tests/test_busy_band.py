@@ -93,6 +93,12 @@ def test_one_transmission_is_one_signal(model, rate, label, wave):
     assert (signal.end_offset - signal.start_offset) / rate > 0.7 * seconds
 
 
+@pytest.mark.parametrize("apart", [50e3, 400e3])
+def test_two_fm_calls_are_two_though_they_say_the_same(model, apart):
+    calls = [(fm_voice(2), offset, 26) for offset in (-100e3, apart - 100e3)]
+    assert [signal.label for signal in classify(band(1e6, 2, *calls), 1e6, model).signals] == ["FM", "FM"]
+
+
 @pytest.mark.parametrize("wave", [qpsk(0.3, 1200, 2), land_mobile(0.1), fsk2(0.02, 50e3, 25e3)])
 def test_data_bursts_that_are_a_third_of_a_second_apart_are_two(model, wave):
     starts = 0.1 + np.arange(3) * (len(wave.samples) / wave.rate + 0.3)

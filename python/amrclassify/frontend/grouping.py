@@ -13,6 +13,7 @@ import numpy as np
 import safetensors.numpy
 from scipy.special import expit
 
+from amrclassify.features.equaliser import kurtosis
 from amrclassify.frontend.boxes import Box, Detection, combined, overlap
 from amrclassify.frontend.channelizer import Channelizer
 from amrclassify.frontend.pair_features import box_features, waveform_features
@@ -31,6 +32,9 @@ _PLAIN = 0.008  # a smaller chance needs no second look
 _LEAST_ODDS = 8.0  # one to this many
 _ODDS_ON_A_SKIRT = 30.0
 _SURE = 0.95
+_UNRELATED = 0.01
+_STEADIED = 2048  # the time-bandwidth product over which an envelope is judged
+_CONSTANT_ENVELOPE = 1.25  # kurtosis
 
 Judge = Callable[
     [list[tuple[Detection, Detection]]], np.ndarray
@@ -135,7 +139,23 @@ def chances_of(pairs: list[tuple[Detection, Detection]], stream: Channelizer) ->
             [waveform_features(pairs[index][0], pairs[index][1], stream) for index in doubtful], np.float32
         )
         chances[doubtful] = expit(_network("waveforms", np.hstack([boxes[doubtful], waveforms])) + prior[doubtful])
+    for index in np.flatnonzero(chances > 0.5):
+        chances[index] *= _UNRELATED if _are_two_carriers(*pairs[index], stream) else 1
     return chances
+
+
+def _are_two_carriers(strong: Detection, weak: Detection, stream: Channelizer) -> bool:
+    """Far apart, modulated, and each with a constant envelope all the time, which no two parts of one signal are."""
+    one, other = strong.box, weak.box
+    start, end = max(one.start, other.start, stream.start), min(one.end, other.end)
+    is_far = -overlap(one[2:], other[2:]) > _SKIRTS * max(one.width, other.width)
+    if not is_far or weak.power < 0.03 * strong.power or min(one.width, other.width) * (end - start) < _BRIEF:
+        return False
+    boxes = (
+        Box(start, min(end, start + int(_STEADIED / box.width)), box.low - box.width, box.high + box.width)
+        for box in (one, other)
+    )
+    return all(kurtosis(stream.cut(box).samples.astype(np.complex128)) < _CONSTANT_ENVELOPE for box in boxes)
 
 
 def _prior_odds(strong: Detection, weak: Detection) -> float:
