@@ -94,7 +94,8 @@ def test_one_transmission_is_one_signal(model, rate, label, wave):
 
 
 @pytest.mark.parametrize("apart", [50e3, 400e3])
-def test_two_fm_calls_are_two_though_they_say_the_same(model, apart):
+def test_two_fm_calls_are_two_whatever_the_network_says(model, apart, monkeypatch):
+    monkeypatch.setattr("amrclassify.frontend.grouping._network", lambda name, features: np.full(len(features), 5.0))
     calls = [(fm_voice(2), offset, 26) for offset in (-100e3, apart - 100e3)]
     assert [signal.label for signal in classify(band(1e6, 2, *calls), 1e6, model).signals] == ["FM", "FM"]
 
