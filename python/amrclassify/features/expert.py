@@ -12,7 +12,7 @@ from scipy.ndimage import uniform_filter1d
 
 from amrclassify.features.equaliser import equalised, kurtosis
 from amrclassify.features.spectral_lines import Line, clearest_lines
-from amrclassify.frontend.spectrogram import at_unit_power, power_of
+from amrclassify.frontend.spectrogram import at_unit_power, phasors, power_of
 
 _MAGNITUDE_BINS, _FREQUENCY_BINS = 32, 24
 _SYMMETRIES = (2, 4, 8, 12, 16)
@@ -89,7 +89,7 @@ def _constellation(samples: np.ndarray, clock: Line) -> np.ndarray:
         lines = _power_lines(symbols)
         steady = _turned_back(symbols, lines[1]._replace(phase=lines[1].phase + np.pi), 4)
         drift = np.angle(-uniform_filter1d(np.square(np.square(steady)), _TRACKED_SYMBOLS))
-        grids = [_grid_strengths([each.real, each.imag]) for each in (steady, steady * _phasors(-drift / 4))]
+        grids = [_grid_strengths([each.real, each.imag]) for each in (steady, steady * phasors(-drift / (8 * np.pi)))]
     general = [1, _log(clock.clarity / 30), 4 * clock.frequency, *(_log(kurtosis(x) - 0.99) for x in (plain, symbols))]
     return np.concatenate(
         [
@@ -133,10 +133,9 @@ def _twice_per_symbol(samples: np.ndarray, clock: Line) -> np.ndarray:
 
 def _power_lines(symbols: np.ndarray) -> list[Line]:
     """One for each symmetry. The outer points of a constellation say the most about its turn."""
+    turns = np.angle(symbols) * np.float32(0.5 / np.pi)
     magnitude, symmetries = np.minimum(np.abs(symbols), 1.7), np.array(_SYMMETRIES, np.float32)[:, None]
-    return clearest_lines(
-        np.square(magnitude) ** np.minimum(symmetries / 2, 2) * _phasors(symmetries * np.angle(symbols))
-    )
+    return clearest_lines(np.square(magnitude) ** np.minimum(symmetries / 2, 2) * phasors(symmetries * turns))
 
 
 def _has_axis(lines: list[Line]) -> bool:
@@ -144,12 +143,7 @@ def _has_axis(lines: list[Line]) -> bool:
 
 
 def _turned_back(symbols: np.ndarray, line: Line, symmetry: int) -> np.ndarray:
-    return symbols * _phasors(-(line.phase + 2 * np.pi * line.frequency * np.arange(len(symbols))) / symmetry)
-
-
-def _phasors(angles: np.ndarray) -> np.ndarray:
-    angles = angles.astype(np.float32)
-    return np.stack([np.cos(angles), np.sin(angles)], -1).view(np.complex64)[..., 0]
+    return symbols * phasors(-(line.phase / (2 * np.pi) + line.frequency * np.arange(len(symbols))) / symmetry)
 
 
 def _grid_strengths(axes: list[np.ndarray], powers: tuple[int, ...] = _GRID_POWERS, reach: float = 0.03) -> np.ndarray:

@@ -139,8 +139,9 @@ def chances_of(pairs: list[tuple[Detection, Detection]], stream: Channelizer) ->
             [waveform_features(pairs[index][0], pairs[index][1], stream) for index in doubtful], np.float32
         )
         chances[doubtful] = expit(_network("waveforms", np.hstack([boxes[doubtful], waveforms])) + prior[doubtful])
-    for index in np.flatnonzero(chances > 0.5):
-        chances[index] *= _UNRELATED if _are_two_carriers(*pairs[index], stream) else 1
+    for index, (strong, weak) in enumerate(pairs):
+        if chances[index] > 0.5 and _are_two_carriers(strong, weak, stream):
+            chances[index] *= _UNRELATED
     return chances
 
 

@@ -27,3 +27,9 @@ def band_of(spectra: np.ndarray, first: int, size: int, room: tuple[int, int]) -
 
 def even_fast_length(least: float) -> int:
     return 2 * scipy.fft.next_fast_len(math.ceil(least / 2), real=True)
+
+
+def phasors(cycles: np.ndarray) -> np.ndarray:
+    """exp(2 pi j cycles) as complex64. Whole turns go first, so that float32 stays exact on long signals."""
+    angles = (2 * np.pi * (cycles - np.rint(cycles))).astype(np.float32)
+    return np.stack([np.cos(angles), np.sin(angles)], -1).view(np.complex64)[..., 0]

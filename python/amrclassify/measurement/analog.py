@@ -6,11 +6,11 @@ import numpy as np
 import scipy.fft
 from scipy.ndimage import minimum_filter1d
 
-from amrclassify.frontend.spectrogram import power_of
+from amrclassify.frontend.spectrogram import phasors, power_of
 from amrclassify.frontend.spectrum import runs
 from amrclassify.frontend.stft import short_time_density
 from amrclassify.measurement.ctcss import subtone_of
-from amrclassify.measurement.look import Look, Readings, cycles_of, phasors, quantiles, smoothed
+from amrclassify.measurement.look import Look, Readings, cycles_of, quantiles, smoothed
 
 _Curve = Callable[[np.ndarray], np.ndarray]  # over frequency
 

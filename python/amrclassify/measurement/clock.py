@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import scipy.fft
 
-from amrclassify.frontend.spectrogram import power_of
+from amrclassify.frontend.spectrogram import phasors, power_of
 from amrclassify.frontend.spectrum import local_floor
-from amrclassify.measurement.look import phasors, smoothed, vertex
+from amrclassify.measurement.look import smoothed, vertex
 
 CLEAR = 20.0  # times the mean power of the bins around a line; noise reaches about 10
 

@@ -143,12 +143,6 @@ def cycles_of(values: np.ndarray) -> np.ndarray:
     return np.angle(values) * np.float32(0.5 / np.pi)
 
 
-def phasors(cycles: np.ndarray) -> np.ndarray:
-    """`exp(2 pi j cycles)`, in single precision, which is many times faster."""
-    angles = ((cycles - np.rint(cycles)) * (2 * np.pi)).astype(np.float32)
-    return np.stack([np.cos(angles), np.sin(angles)], -1).view(np.complex64)[..., 0]
-
-
 def smoothed(values: np.ndarray, span: int) -> np.ndarray:
     """A moving average, of real or complex values."""
     return uniform_filter1d(values, span) if span > 1 else values

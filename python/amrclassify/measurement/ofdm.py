@@ -8,9 +8,9 @@ import numpy as np
 import scipy.fft
 from scipy.ndimage import uniform_filter1d
 
-from amrclassify.frontend.spectrogram import power_of
+from amrclassify.frontend.spectrogram import phasors, power_of
 from amrclassify.frontend.spectrum import local_floor
-from amrclassify.measurement.look import Look, Readings, phasors, smoothed, vertex
+from amrclassify.measurement.look import Look, Readings, smoothed, vertex
 
 _FEWEST_CARRIERS = 10
 _FEWEST_SYMBOLS = 8

@@ -7,8 +7,8 @@ import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import map_coordinates
 
-from amrclassify.frontend.spectrogram import power_of
-from amrclassify.measurement.look import Look, phasors, quantiles, vertex
+from amrclassify.frontend.spectrogram import phasors, power_of
+from amrclassify.measurement.look import Look, quantiles, vertex
 
 _FEWEST_SYMBOLS = 20
 _MOST_SYMBOLS = 768

@@ -7,6 +7,7 @@ from amrclassify.features.moments import cumulants_of_moments, moments, pairs
 
 _FITTED_ON = 7200  # signals, as many as the paper trains on
 _GRID_FREQUENCIES = (4.5, 6.0, 7.5, 9.0, 10.0, 11.0, 12.5, 20.5)  # QAM16's grid is at 9.9, and QAM64's at 20.4
+_LAGS, _SQUARINGS = (1, 2, 5, 16), 4  # symbols; and the powers 1, 2, 4 and 8
 
 
 class Moments(nn.Module):
@@ -85,3 +86,34 @@ class BlindCumulantHead(CumulantHead):
         # The huge cumulants of a few short signals would otherwise set the scale for all.
         cumulants = super().features(statistics[:, : -self.extra_features]).asinh()
         return torch.cat([cumulants, statistics[:, -self.extra_features :]], 1)
+
+
+class DifferentialCumulantHead(BlindCumulantHead):
+    """For signals off the air, whose carrier may wander or may not be found, which blurs every plain moment.
+
+    The moments of the phase steps between symbols need no carrier, and they show the memory of FSK.
+    """
+
+    extra_features = len(_GRID_FREQUENCIES) + len(_LAGS) * (2 * _SQUARINGS + 1)
+
+    def embed(self, embeddings: Tensor, bags: Tensor) -> Tensor:
+        symbols = bags.flatten(1)
+        magnitude = symbols.abs()
+        phasors, found = symbols / (magnitude + 1e-6), []
+        for lag in _LAGS:
+            steps = phasors[:, lag:] * phasors[:, :-lag].conj()
+            for _ in range(_SQUARINGS):
+                found.append(torch.view_as_real(steps.mean(1)))
+                steps = steps * steps
+            found.append((magnitude[:, lag:] - magnitude[:, :-lag]).abs().mean(1, keepdim=True))
+        return torch.cat([super().embed(embeddings, bags), *found], 1)
+
+    def features(self, statistics: Tensor) -> Tensor:
+        plain = super().features(statistics)
+        kept = plain.shape[1] - self.extra_features + len(_GRID_FREQUENCIES)
+        steps, changes = plain[:, kept:].unflatten(1, (len(_LAGS), -1)).split(2 * _SQUARINGS, 2)
+        parts = steps.unflatten(2, (_SQUARINGS, 2))
+        # A mirrored spectrum flips only the imaginary parts.
+        return torch.cat(
+            [plain[:, :kept], parts[..., 0].flatten(1), parts.norm(dim=3).sqrt().flatten(1), changes[..., 0]], 1
+        )

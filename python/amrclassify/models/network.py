@@ -15,6 +15,7 @@ HEADS = {
     "blind-cumulant": "amrclassify.models.cumulant_mlp:BlindCumulantHead",
     "cumulant": "amrclassify.models.cumulant_mlp:CumulantHead",
     "deep-window": "amrclassify.models.heads:DeepWindowHead",
+    "differential-cumulant": "amrclassify.models.cumulant_mlp:DifferentialCumulantHead",
     OPEN_SET: "amrclassify.models.heads:OpenSetHead",
     "pooled": "amrclassify.models.heads:PooledHead",
     "window": "amrclassify.models.heads:WindowHead",

@@ -22,7 +22,7 @@ _SURE = 0.9
 def is_reported(signal: Evidence, names: Sequence[str], watch: Watch, is_audio: bool, has_ended: bool) -> bool:
     """`names` are those of the model's outputs."""
     (frequency, bandwidth, snr_db), outputs = signal.pool.measures, signal.outputs
-    label, confidence, duration = names[outputs.argmax()], outputs.max(), signal.end - signal.start
+    label, confidence, duration = names[int(outputs.argmax())], outputs.max(), signal.end - signal.start
     second = TimeScale.at(signal.tuning.sample_rate).second
     if snr_db < watch.settings.min_snr_db or duration < watch.settings.min_duration * second:
         return False

@@ -4,11 +4,7 @@ import numpy as np
 import scipy.fft
 import scipy.signal
 
-
-def oscillator(cycles: np.ndarray) -> np.ndarray:
-    """exp(2 pi j cycles) as complex64. Whole turns go first, so that float32 stays exact on long signals."""
-    angle = (2 * np.pi * (cycles - np.rint(cycles))).astype(np.float32)
-    return np.stack([np.cos(angle), np.sin(angle)], -1).view(np.complex64)[..., 0]
+from amrclassify.frontend.spectrogram import phasors as oscillator
 
 
 def linear(symbols: np.ndarray, pulse: np.ndarray, sps: int) -> np.ndarray:
