@@ -109,6 +109,8 @@ def measured_band(samples: np.ndarray, noise_density: float, within: Edges, sett
     density = short_time_density(padded, size, size // 2)
     first, end = (int(min(max((edge + 0.5) * size, 0), size - 1)) for edge in within)
     spectrum = density[:, first : end + 2].mean(0)
+    if not len(spectrum):
+        return None
     peak = int(spectrum.argmax())
     line = spectrum[max(peak - 2, 0) : peak + 3].sum()
     if line > _BARE * spectrum.sum() and (reach := _shallow_am_reach(samples)):

@@ -15,7 +15,7 @@ bag_windows: 32
 encoded_windows: 2
 batch_windows: 128
 seed: 1
-steps: 9000
+steps: 6500
 optimiser: muon
 learning_rate: 0.004
 bfloat16: true
