@@ -24,8 +24,8 @@ LABELS = ["noise", "QAM16", "QAM64", "APSK32", "FSK2", "FM"]
         ([0, 0.3, 0.35, 0.3, 0.05, 0, 0], "unknown", "QAM", 0),
         ([0, 0.3, 0, 0, 0.35, 0.35, 0], "unknown", None, 0),
         ([0, 0, 0, 0, 0.45, 0, 0.55], "unknown", None, 0.55),
-        ([0.5, 0, 0, 0, 0.5, 0, 0], "FSK2", "FSK", 1 / 6),
-        ([0.98, 0, 0, 0, 0.02, 0, 0], "unknown", None, 0.196 / 0.216),
+        ([0.5, 0, 0, 0, 0.5, 0, 0], "FSK2", "FSK", 1 / 21),
+        ([0.98, 0, 0, 0, 0.02, 0, 0], "unknown", None, 0.049 / 0.069),
     ],
 )
 def test_the_family_is_given_only_when_it_is_sure(outputs, label, family, novelty):

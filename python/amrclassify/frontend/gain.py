@@ -15,6 +15,7 @@ _MOST_GROUPS = 512
 _SMALLEST_STEP = 1.25
 _LARGEST_STEP = 40.0
 _ALIKE = 1.7
+_JUMP = 4.0
 _OCCUPIED = 3.0
 
 
@@ -73,12 +74,14 @@ class GainFollower:
 
 
 def _per_frame(gains: np.ndarray, bands: Bands, density: np.ndarray, usual: np.ndarray) -> np.ndarray:
-    """Around a change, each frame says which side it is on. Too much gain would be a burst, and too little a gap."""
+    """Around a jump, each frame says which side it is on. Too much gain would be a burst, and too little a gap."""
     low, high = (
         np.pad(extreme(gains, 3).repeat(bands.frames), (0, bands.frames), "edge")
         for extreme in (minimum_filter1d, maximum_filter1d)
     )
-    near = np.flatnonzero((high > _ALIKE * low)[: len(density)])
+    near = np.flatnonzero((high > _JUMP * low)[: len(density)])
+    # Many changes come from bursts that overload the receiver, whose envelopes must stay as they are.
+    near = near if np.count_nonzero(high > _ALIKE * low) <= 4 * bands.frames else near[:0]
     levels = high.copy()
     levels[near] = np.median(bands.of(density[near]) / bands.of(usual), 1).clip(low[near], high[near])
     return np.minimum(maximum_filter1d(levels, 3), high).astype(np.float32)

@@ -30,10 +30,10 @@ def is_reported(signal: Evidence, names: Sequence[str], watch: Watch, is_audio: 
         return False
     # A DC offset that wanders leaves a narrow line, which cannot be subtracted.
     is_line = bandwidth * min(duration, second) < _LINE and (label in (NOISE, UNKNOWN) or confidence < _SURE)
-    doubt = bandwidth / 2 if snr_db < _CERTAIN_SNR_DB else min(bandwidth / 4, _DC_WIDTH)
+    is_burst = has_ended and duration <= _STEADY * second and not signal.is_passband
+    doubt = bandwidth / 2 if snr_db < _CERTAIN_SNR_DB else min(bandwidth / 4, 1 if is_burst else _DC_WIDTH)
     if abs(frequency) < max(doubt, _DC_HERTZ / second) and (label == CARRIER or is_line):
         return False
-    is_burst = has_ended and duration <= _STEADY * second and not signal.is_passband
     may_be_the_receiver = is_audio or (bandwidth > _MOST_OF_THE_BAND and not is_burst)
     if signal.has_prefix or (snr_db >= _CERTAIN_SNR_DB and not may_be_the_receiver):
         return True

@@ -15,7 +15,7 @@ DEFAULT_THRESHOLD = 0.4  # of the models that find signals
 # Not zero, so that what is plainly none of the candidates is `unknown`, rather than the least unlikely of them.
 _OUTSIDER_PRIOR = 0.1
 _HYSTERESIS = 0.7
-_NOISE_LIKE = 0.2  # how much rarer it is on the air than in training, that something which looks like noise is found
+_NOISE_LIKE = 0.05  # how much rarer it is on the air than in training, that something which looks like noise is found
 _SURE_FAMILY = 0.6
 
 
