@@ -20,7 +20,7 @@ def labelled_recordings(folder: Path) -> list[tuple[Path, list[str], float | Non
 
 
 def report_for(path: Path, sample_rate: float | None, model: Model) -> Report:
-    return report_on(make_pipeline(model, sample_rate), open_recording(path).chunks())
+    return report_on(make_pipeline(model, sample_rate), open_recording(path).chunks(keep_real=True))
 
 
 def main() -> None:

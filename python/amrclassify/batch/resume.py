@@ -12,12 +12,13 @@ from pathlib import Path
 from amrclassify.batch.source import Source
 from amrclassify.models.catalogue import locate
 from amrclassify.result import Report, Result
+from amrclassify.systems.catalogue import own_file
 
 _KEPT = 30 * 86_400  # seconds, for a run that nobody resumes
 
 
 class FinishedFiles:
-    """A Report is used again only for the same samples, tuning, options, model and program.
+    """A Report is used again only for the same samples, tuning, options, model, systems and program.
 
     Resuming only saves time, so a cache that cannot be read or written stops nothing.
     """
@@ -37,7 +38,8 @@ class FinishedFiles:
         recording, model = source.recording, source.options.model
         samples = recording.storage.path if recording.storage else recording.meta_path or Path(source.name)
         weights = _version(locate(model)) if isinstance(model, str) else model.spec
-        facts = _program(), weights, replace(source.options, model="", device=""), _version(samples)
+        systems = _version(own_file()) if own_file().is_file() else None
+        facts = _program(), systems, weights, replace(source.options, model="", device=""), _version(samples)
         key = repr(
             (
                 *facts,
