@@ -24,7 +24,7 @@ _DYNAMIC_RANGE = 1e-7  # stands in for the floor of a noiseless signal
 _GAPS = 0.2  # the share of a crowded cell's bins that are taken to lie between its signals
 _RIPPLE = 2.0  # a broad hump that is no higher than this is the floor's own...
 _HUMP = 8.0  # ...and up to this, if it looks like noise
-_STEEP = 3.0  # over four cells
+_STEEP = 2.5  # over four cells
 _STOPBAND = 10.0  # a passband stands at least this far above what lies outside it
 _SWAMPED = 10.0
 _NARROWEST_AUDIO = 1000.0  # hertz: half of a receiver's passband
@@ -149,7 +149,9 @@ class NoiseFloor:
             edges, key = _edges_of(frequencies[first:end]), -1 - (first + end) // 32
             is_at_an_edge = not self._is_audio and (first == 0 or end == CELLS) and top <= closer[[0, -1]].max()
             around = np.log(closer[max(first - 4, 0) : end + 4])
-            is_gradual = np.abs(around[4:] - around[:-4]).max(initial=0) < np.log(_STEEP)  # as no channel filter is
+            # A transmitter's filter is steep, and so is the receiver's, near the band's edges.
+            is_inner = not self._is_audio and first > CELLS // 8 and end < CELLS * 7 // 8
+            is_gradual = not is_inner or np.abs(around[4:] - around[:-4]).max(initial=0) < np.log(_STEEP)
             if height < _RIPPLE or (
                 ((height < _HUMP and is_gradual) or is_at_an_edge)
                 and self._is_noise(key, edges, top, True, True, stream)
