@@ -17,8 +17,6 @@ from gnuradio import analog, blocks, digital, dtv, fft, filter, gr
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "examples"))
 from transmitters import TRANSMITTERS, run_chain
 
-gr.logging().set_default_level(gr.log_levels.err)  # DVB-T's vectors draw a warning about their size
-
 VOICE_RATE = 48_000
 SUBTONES = (67.0, 71.9, 88.5, 100.0, 103.5, 123.0, 131.8, 151.4, 162.2, 179.9, 203.5, 250.3)
 WORDS = (  # noqa: SIM905

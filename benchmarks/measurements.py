@@ -21,6 +21,7 @@ from amrclassify.labels import facts_of
 from amrclassify.measurement.meter import Meter
 from amrclassify.tables import print_table
 from field_scenes import turned, white
+from gnuradio import gr
 from measured_signals import SOURCES, Sent
 
 TOLERANCE = 0.05
@@ -78,6 +79,7 @@ def trials(source: str, count: int, snr_db: float, seed: int) -> Iterator[tuple[
 
 
 def main() -> None:
+    gr.logging().set_default_level(gr.log_levels.err)  # DVB-T's vectors draw a warning about their size
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sources", nargs="*", metavar="SOURCE", help=", ".join(SOURCES))
     parser.add_argument("--trials", type=int, default=20, help="of each source")

@@ -103,7 +103,6 @@ def _flowgraph(length: int, *chain: gr.basic_block) -> np.ndarray:
 
 def _dvbt(size: int, guard: int) -> Sent:
     cells, carriers = {2048: (1512, dtv.T2k), 8192: (6048, dtv.T8k)}[size]
-    gr.logging().set_default_level(gr.log_levels.err)  # it warns of each buffer's size
     interval = {4: dtv.GI_1_4, 32: dtv.GI_1_32}[guard]
     packets = np.random.default_rng(size).integers(256, size=(400, 188))
     packets[:, 0] = 0x47

@@ -16,6 +16,7 @@ from amrclassify.models.model import Model
 from amrclassify.result import Result
 from amrclassify.systems.catalogue import load_catalogue
 from amrtrain.signals import modulators
+from gnuradio import gr
 from measured_signals import VOICE_RATE, speech
 from system_signals import Sent, has_random_form, random_data, received, with_words
 from system_transmitters import TRANSMITTERS
@@ -91,6 +92,7 @@ def voices(options: argparse.Namespace, rng: np.random.Generator, model: Model) 
 PARTS = {"programs": programs, "words": words, "random": random, "speech": voices}
 
 if __name__ == "__main__":
+    gr.logging().set_default_level(gr.log_levels.err)  # DVB-T's vectors draw a warning about their size
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--only", default="", help="the signals whose names hold this")

@@ -176,10 +176,10 @@ def results_despite_two_failures():
     model, length = core.load(device="cpu"), 2**20
     block, embed = amrclassify.classifier(model), model.embed
 
-    def short_of_memory(bags):
+    def short_of_memory(*given):
         if next(calls) in (1, 2):
             raise MemoryError("the GPU is full")
-        return embed(bags)
+        return embed(*given)
 
     calls, model.embed = itertools.count(), short_of_memory
     samples = placed(psk(25_000), 0, length) + placed(fsk(2**18, frequency=-0.2), 3 * 2**18, length) + noise(length)

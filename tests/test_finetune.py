@@ -228,7 +228,7 @@ def test_evaluate_prints_the_same_confusion_table(capsys):
     assert main(["generate", "field", "--per-key", "1", "-o", "set.npz"]) == 0
     assert main(["evaluate", "default", "set.npz", "--confusion"]) == 0
     figures, confusion = capsys.readouterr().out.split("true \\ named")
-    assert "Of 1 signals that fit no label" in figures
+    assert "Of 2 signals that fit no label" in figures
     header, *rows = confusion.splitlines()
     counts = [[int(cell.replace(".", "0")) for cell in row.split()[1:]] for row in rows]
     assert np.shape(counts) == (len(rows), len(header.split())) and np.trace(counts) > len(rows) / 2

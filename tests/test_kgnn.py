@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
 import amrclassify
+from amrclassify.labels import among_labels
 from amrclassify.models.catalogue import locate
 from amrclassify.models.file import read_network
 from amrclassify.models.kernels.knn import neighbour_weights, neighbours_by_topk
@@ -62,7 +63,7 @@ def test_the_shipped_models_predict_equals_torch_geometrics(name):
     reference = with_reference_blocks(network).eval()
     with torch.no_grad():
         expected = (reference(torch.from_numpy(windows)[:, None]) / spec.temperature).softmax(1).numpy()
-    errors = np.abs(amrclassify.load(name, "cpu").predict(windows) - expected).max(1)
+    errors = np.abs(amrclassify.load(name, "cpu").predict(windows) - among_labels(expected, spec.labels)).max(1)
     # Rounding decides between two neighbours at nearly the same distance, in a few windows.
     assert np.quantile(errors, 0.9) < 1e-4
     assert errors.max() < 0.05

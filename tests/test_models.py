@@ -8,7 +8,9 @@ from safetensors import safe_open
 
 import amrclassify
 from amrclassify import DeviceError, InputError, ModelError
+from amrclassify.features.expert import expert_features
 from amrclassify.features.lines import line_statistics
+from amrclassify.labels import among_labels
 from amrclassify.models.catalogue import locate, shipped_models
 from amrclassify.models.file import read_network, save_network
 from amrclassify.models.spec import read_spec
@@ -27,7 +29,7 @@ def test_the_detectors_settings_leave_a_version_1_file_and_the_rest_stay(tmp_pat
     old = stored(FROZEN / "conv-pooled.safetensors")
     save_network(tmp_path / "new", *read_network(FROZEN / "conv-pooled.safetensors"))
     new = stored(tmp_path / "new")
-    assert (old["format_version"], new["format_version"]) == (1, 2)
+    assert (old["format_version"], new["format_version"]) == (1, 3)
     assert old["front_end"].keys() - new["front_end"].keys() == {"fft_size", "block_frames", "longest_segment_frames"}
     assert all(new["front_end"][key] == old["front_end"][key] for key in old["front_end"].keys() & new["front_end"])
     np.testing.assert_array_equal(
@@ -55,7 +57,9 @@ class TestShipped:
         with torch.no_grad():
             spec, network = read_network(locate(name))
             expected = (network.eval()(torch.from_numpy(WINDOWS)[:, None]) / spec.temperature).softmax(1)
-        errors = np.abs(amrclassify.load(name, "cpu").predict(WINDOWS) - expected.numpy()).max(1)
+        errors = np.abs(
+            amrclassify.load(name, "cpu").predict(WINDOWS) - among_labels(expected.numpy(), spec.labels)
+        ).max(1)
         assert np.quantile(errors, 0.8) < (5e-3 if name == "conv-rml" else 1e-4)  # it may run in bfloat16
 
     def test_it_is_small_and_came_from_the_committed_recipe(self, name):
@@ -76,7 +80,9 @@ def test_stored_models_give_what_they_always_gave(path):
 
 def test_the_mean_of_statistics_sharpens_the_decision(model):
     bags = (psk(128 * 64, 8, sps=3, frequency=0) + noise(128 * 64, 0.45)).reshape(2, 32, 128)
-    pooled = model.decide(model.embed(bags).mean(0, keepdims=True))[0, model.labels.index("8PSK")]
+    pooled = model.decide(model.embed(bags, np.tile(expert_features(bags.ravel()), (2, 1))).mean(0, keepdims=True))[
+        0, model.labels.index("8PSK")
+    ]
     assert pooled > 0.9 > model.predict(bags[0])[:, model.labels.index("8PSK")].mean()
 
 

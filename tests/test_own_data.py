@@ -141,7 +141,7 @@ def test_hdf5_samples_stay_in_the_file(tmp_path):
     tracemalloc.start()
     try:
         training, _ = hold_out(load_examples(tmp_path / "huge.h5"), toy_recipe())
-        bags, _ = Signals(training, np.unique(training.label).tolist()).draw(np.random.default_rng(0), 64, 8)
+        bags, *_ = Signals(training, np.unique(training.label).tolist()).draw(np.random.default_rng(0), 64, 8)
         assert bags.shape == (64, 8, 128) and tracemalloc.get_traced_memory()[1] < 1e7
     finally:
         tracemalloc.stop()

@@ -10,7 +10,7 @@ if not DEFAULT_FOLDER.is_dir():
 RECORDINGS = labelled_recordings(DEFAULT_FOLDER)
 
 
-@pytest.mark.parametrize(("name", "floor"), [("default", 39), ("kgnn-field", 36), ("ahfn-field", 30)])
+@pytest.mark.parametrize(("name", "floor"), [("default", 43), ("kgnn-field", 42), ("ahfn-field", 37)])
 def test_most_are_named(name, floor):
     model = amrclassify.load(name)
     reports = [(report_for(path, rate, model), labels) for path, labels, rate in RECORDINGS]

@@ -108,7 +108,7 @@ def feed_of(kind, recipe):
 
 
 def drawn(feed, step, progress=0.0):
-    bags, targets = feed.batch(np.random.default_rng(0), step, progress)
+    bags, targets, _ = feed.batch(np.random.default_rng(0), step, progress)
     return [bag.tobytes() for bag in bags], targets
 
 
