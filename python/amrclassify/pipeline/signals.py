@@ -32,6 +32,7 @@ _CONTRADICTING_WINDOWS = 32
 _CONFIDENT = 0.9
 _RULED_OUT = 1e-3
 _NO_FEATURES = np.full(EXPERT_FEATURES, np.nan, np.float32)
+_OTHER_FAMILIES = 0.5  # with more probability than this, what was measured may not apply
 _OF_ANY_SIGNAL = ("power_dbfs",)
 _NO_CONSTELLATION = ("GMSK", "FSK2")
 
@@ -210,9 +211,15 @@ class SignalPipeline(Pipeline):
     def _measured(self, signal: Evidence, verdict: Verdict, final: bool) -> Result:
         frequency, bandwidth, snr_db = signal.pool.measures.tolist()
         rate, tuned_to, readings = signal.tuning.sample_rate, signal.tuning.center_frequency, signal.meter.readings()
+        facts_of = self.model.spec.facts_of
+        of_others = sum(
+            share for label, share in verdict.probabilities.items() if facts_of(label).family != verdict.family
+        )
+        if not verdict.family or of_others > _OTHER_FAMILIES:
+            readings = {key: readings[key] for key in _OF_ANY_SIGNAL if key in readings}
         return self._result(
             verdict,
-            **(readings if verdict.family else {key: readings[key] for key in _OF_ANY_SIGNAL if key in readings}),
+            **readings,
             sample_rate=rate,
             center_frequency=None if tuned_to is None else tuned_to + frequency * rate,
             rx_time=signal.tuning.time_at(signal.start),

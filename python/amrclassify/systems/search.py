@@ -19,6 +19,7 @@ from amrclassify.systems.patterns import Pattern
 
 _WIDTHS = 0.5, 2.2  # times the catalogue's bandwidth, since noise, a neighbour or the data can change the measured one
 _WIDTHS_PER_RATE = 0.3, 30.0  # where that is all there is to go by
+_SURE_LABEL = 0.9
 _WIDEST_CROWD = 16  # times a system's bandwidth, for signals in tones that were taken for one
 _SLOW_WORD = 4.0  # seconds
 _CLOCK_ERRORS = 0.002, 0.02  # between these, a measured rate is tried as well as the catalogue's
@@ -100,6 +101,8 @@ class Search:
             return []  # a faster signal's frames can have the same rhythm
         if not measured and is_ofdm:
             return []  # it costs too much to try on a guess
+        if is_stranger and pattern.domain == "tones" and self._so_far.confidence > _SURE_LABEL:
+            return []  # so does this, and in a live band it would come for every voice at once
         found = []
         for rate in _rates(pattern.rates, measured):
             widths = self._bandwidth / rate
