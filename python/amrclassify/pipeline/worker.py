@@ -17,7 +17,7 @@ from amrclassify.pipeline.intake import Step
 from amrclassify.pipeline.stale import StaleFilter
 from amrclassify.result import Result
 
-LONGEST_LAG = 0.5  # seconds that a step of a live stream may wait
+LONGEST_LAG = 0.8  # seconds that a step of a live stream may wait; many signals that start at once take over 0.5
 _QUEUED_SAMPLES, _QUEUED_STEPS = 2**21, 4  # the queue is full when it holds both
 _MOST_JOINED, _LONGEST_BATCH = 16, 0.05  # steps, and seconds of work
 
