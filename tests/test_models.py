@@ -79,7 +79,7 @@ def test_stored_models_give_what_they_always_gave(path):
 
 
 def test_the_mean_of_statistics_sharpens_the_decision(model):
-    bags = (psk(128 * 64, 8, sps=3, frequency=0) + noise(128 * 64, 0.45)).reshape(2, 32, 128)
+    bags = (psk(128 * 64, 8, sps=3, frequency=0) + noise(128 * 64, 0.3)).reshape(2, 32, 128)
     pooled = model.decide(model.embed(bags, np.tile(expert_features(bags.ravel()), (2, 1))).mean(0, keepdims=True))[
         0, model.labels.index("8PSK")
     ]

@@ -15,20 +15,23 @@ def equalised(half_symbols: np.ndarray, taps: int) -> np.ndarray:
     """
     rows = np.ascontiguousarray(sliding_window_view(half_symbols, taps)[::2])
     adjoint = rows.conj().T
-    covariance = adjoint @ rows
+    # BLAS rounds differently with each number of threads. In double precision that does not reach the result.
+    exact = rows.astype(np.result_type(rows, np.float64))
+    covariance = exact.conj().T @ exact
     inverse = np.linalg.inv(covariance + (_LOADING * covariance[0, 0] + 1e-20) * np.eye(taps)).astype(rows.dtype)
     symbols = plain = _normalised(rows[:, taps // 2])
     gaussian = 2 if np.iscomplexobj(rows) else 3
     for _ in range(_ITERATIONS):
-        symbols = _normalised(rows @ (inverse @ (adjoint @ (symbols * (gaussian - np.abs(symbols) ** 2)))))
+        gradient = np.einsum("tn,n->t", adjoint, symbols * (gaussian - np.abs(symbols) ** 2))
+        symbols = _normalised(np.einsum("nt,t->n", rows, inverse @ gradient))
     return min(symbols, plain, key=kurtosis)  # on bursts it seeks out the peakiest output instead
 
 
 def kurtosis(samples: np.ndarray) -> float:
     """1 for a constant envelope, 2 for complex Gaussian noise, and 3 for real."""
     power = np.square(np.abs(samples))
-    return max(float(power @ power) * len(power) / (float(power.sum()) ** 2 + 1e-30), 1.0)
+    return max(float(np.square(power, dtype=np.float64).sum()) * len(power) / (float(power.sum()) ** 2 + 1e-30), 1.0)
 
 
 def _normalised(symbols: np.ndarray) -> np.ndarray:
-    return symbols * np.float32((len(symbols) / (abs(np.vdot(symbols, symbols)) + 1e-30)) ** 0.5)
+    return symbols * np.float32((len(symbols) / (float(np.square(np.abs(symbols)).sum()) + 1e-30)) ** 0.5)

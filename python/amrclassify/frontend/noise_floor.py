@@ -149,8 +149,9 @@ class NoiseFloor:
             edges, key = _edges_of(frequencies[first:end]), -1 - (first + end) // 32
             is_at_an_edge = not self._is_audio and (first == 0 or end == CELLS) and top <= closer[[0, -1]].max()
             around = np.log(closer[max(first - 4, 0) : end + 4])
-            # A transmitter's filter is steep, and so is the receiver's, near the band's edges.
+            # A transmitter's filter is steep, and so is the receiver's, near the band's edges. Flicker noise is too.
             is_inner = not self._is_audio and first > CELLS // 8 and end < CELLS * 7 // 8
+            is_inner = is_inner and abs(int(np.argmax(uniform_filter1d(background, 3))) - CELLS // 2) > 2
             is_gradual = not is_inner or np.abs(around[4:] - around[:-4]).max(initial=0) < np.log(_STEEP)
             if height < _RIPPLE or (
                 ((height < _HUMP and is_gradual) or is_at_an_edge)

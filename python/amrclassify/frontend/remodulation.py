@@ -65,10 +65,7 @@ def is_baseband_data(message: Message, is_open: np.ndarray) -> bool:
     if 2 * top * np.count_nonzero(is_open) < _FEWEST_SYMBOLS:
         return False
     levels, rate = _filtered(message)
-    if (
-        kurtosis(levels[is_open[(np.arange(len(levels)) / rate).astype(int).clip(0, len(is_open) - 1)]])
-        > _DATA_KURTOSIS
-    ):
+    if kurtosis(levels[_resampled(is_open, len(levels), rate)]) > _DATA_KURTOSIS:
         return False
     edges = np.square(np.diff(levels / np.abs(levels).max()))
     (clock,) = clearest_lines((edges - edges.mean())[None], np.array([(0.4, 3.0)]) / _OVERSAMPLING)
@@ -94,7 +91,7 @@ def subcarrier_of(message: Message, start: int) -> Channel:
 def remodulated(message: Message, is_open: np.ndarray, start: int) -> Channel:
     """A carrier with the audio's power, whose frequency follows the audio."""
     levels, rate = _filtered(message)
-    is_on = is_open[(np.arange(len(levels)) / rate).astype(int).clip(0, len(is_open) - 1)]
+    is_on = _resampled(is_open, len(levels), rate)
     deviation = _DEVIATION / _OVERSAMPLING / (float(levels[is_on].astype(np.float64).std()) + 1e-60)
     turns = np.cumsum(levels * deviation, dtype=np.float64)
     samples = (message.power**0.5 * np.exp(2j * np.pi * turns) * is_on).astype(np.complex64)
@@ -111,6 +108,10 @@ def _filtered(message: Message) -> tuple[np.ndarray, float]:
     length = scipy.fft.next_fast_len(int(size * top * _OVERSAMPLING), real=True)
     levels = scipy.fft.irfft(message.spectrum * slope, length)
     return levels[: length * len(message.audio) // size], length / size
+
+
+def _resampled(is_open: np.ndarray, length: int, rate: float) -> np.ndarray:
+    return is_open[(np.arange(length) / rate).astype(int).clip(0, len(is_open) - 1)]
 
 
 def _analytic(spectrum: np.ndarray) -> np.ndarray:

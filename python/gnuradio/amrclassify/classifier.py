@@ -57,7 +57,7 @@ class classifier(ComplexBlock):
         sample_rate: samples per second at this block, or 0 to take the radio's tags. A change of the tag scales it.
         device: `auto`, `cpu`, `cuda` or `cuda:N`.
         band: the `(offset, width)` to watch, or None for all. Given the tuning, the offset may be an RF frequency.
-        live: True never holds up the stream: what has waited half a second for the model, or overfills the queue,
+        live: True never holds up the stream: what has waited 0.8 s for the model, or overfills the queue,
             passes unclassified, and is counted and logged. False waits and skips nothing. `auto`
             skips only behind a Throttle or a source that has kept to the sample rate's clock, and never behind an
             unthrottled File Source. Without a sample rate, `auto` is False.
