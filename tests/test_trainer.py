@@ -36,6 +36,21 @@ def test_training_learns_and_the_file_records_its_budget(output, optimiser):
     assert np.mean(np.array(LABELS_A)[load(output, "cpu").predict(unseen.windows).argmax(1)] == unseen.label) > 0.3
 
 
+def test_a_second_round_starts_from_the_first_rounds_weights_and_keeps_its_record(tmp_path, output):
+    first = Trainer(toy_recipe(steps=3), "cpu")
+    first.run(output)
+    second = Trainer(toy_recipe(steps=2, seed=5, start_from=str(output)), "cpu")
+    for name, weight in first.network.state_dict().items():
+        assert torch.equal(weight, second.network.state_dict()[name])
+    second.run(tmp_path / "second.safetensors")
+    assert read_spec(tmp_path / "second.safetensors").training["earlier_run"] == read_spec(output).training
+
+
+def test_a_second_round_refuses_another_network():
+    with pytest.raises(InputError, match="another network"):
+        Trainer(toy_recipe(steps=2, start_from="kgnn-rml"), "cpu")
+
+
 def test_a_time_budget_ends_the_run(output):
     trainer = Trainer(toy_recipe(steps=10**9, minutes=0.005), "cpu")
     clock = []

@@ -24,6 +24,7 @@ class Recipe:
     inputs: str = "iq"
     head: str = "window"
     settings: dict[str, Any] = field(default_factory=dict)
+    start_from: str | None = None  # a model of the same network, whose weights replace the random ones
 
     data_file: str | None = None
     per_key: int = 100  # the size of each fresh set

@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 import torch
 import torch.nn.functional as F
+from msgspec.json import encode
 from torch import Tensor
 
 from amrclassify.errors import InputError, brief
+from amrclassify.models.catalogue import locate
 from amrclassify.models.encoders import stored_settings
-from amrclassify.models.file import check_storable, save_network
+from amrclassify.models.file import check_storable, read_network, save_network
 from amrclassify.models.model import choose_device
 from amrclassify.models.network import Network
 from amrclassify.models.spec import ModelSpec
@@ -53,6 +55,7 @@ class Trainer:
         teacher = teacher_for(recipe, self.data, notify)
         self._teacher = teacher.to(self.device) if teacher else None
         self._build(recipe.settings)
+        self._earlier_run = self._start_from(recipe.start_from) if recipe.start_from else None
         self._feed = (feeds.EpochFeed if recipe.epochs else feeds.RandomFeed)(recipe, self.data)
         self._steps_per_epoch = self._feed.steps_per_epoch if isinstance(self._feed, feeds.EpochFeed) else math.inf
 
@@ -168,6 +171,16 @@ class Trainer:
         self._synchronised = self.processes.synchronised(self.network)
         self._optimisers = optimisers_for(self.network, recipe)
 
+    def _start_from(self, model: str) -> dict[str, Any]:
+        """Take a model's weights, and return the record of how it was trained."""
+        spec, network = read_network(locate(model))
+        ours = self._spec()
+        same = (spec.architecture, spec.inputs, spec.head) == (ours.architecture, ours.inputs, ours.head)
+        if not same or tuple(spec.labels) != ours.labels or encode(network.settings) != encode(self.network.settings):
+            raise InputError(f"{model} has another network or other labels than the recipe: drop `start_from`")
+        self.network.load_state_dict(network.state_dict())
+        return spec.training
+
     @cached_property
     def _validation(self) -> Signals:
         return self._feed.validation()
@@ -206,7 +219,8 @@ class Trainer:
         hardware = {"device": self.device.type, "processes": self.processes.count}
         data = {"data": self._feed.origin, "holds_out": self.data.corpus is None}
         taught = {"taught": self._teacher is not None}
-        return {"recipe": asdict(self.recipe), **data, **taught, **spent, **hardware}
+        earlier = {} if self._earlier_run is None else {"earlier_run": self._earlier_run}
+        return {"recipe": asdict(self.recipe), **data, **taught, **spent, **hardware, **earlier}
 
     def _spec(self, **training: object) -> ModelSpec:
         recipe = self.recipe
