@@ -7,9 +7,9 @@ depends on the order and meaning of these features, so they must stay as they ar
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
 from scipy.ndimage import uniform_filter1d
 
+from amrclassify import fourier
 from amrclassify.features.equaliser import equalised, kurtosis
 from amrclassify.features.spectral_lines import Line, clearest_lines
 from amrclassify.frontend.spectrogram import at_unit_power, phasors, power_of
@@ -121,13 +121,13 @@ def _keying(frequency: np.ndarray, smoothed: np.ndarray, clocks: list[Line]) -> 
 
 def _twice_per_symbol(samples: np.ndarray, clock: Line) -> np.ndarray:
     """The first is at a peak of the clock's line. What lies beyond the symbol rate is filtered out."""
-    length = scipy.fft.next_fast_len(len(samples))
-    spectrum, dense = scipy.fft.fft(samples, length), scipy.fft.next_fast_len(int(8 * clock.frequency * length))
+    length = fourier.next_fast_len(len(samples))
+    spectrum, dense = fourier.fft(samples, length), fourier.next_fast_len(int(8 * clock.frequency * length))
     kept, padded = min(int(clock.frequency * length), length // 2), np.zeros(dense, np.complex64)
     padded[:kept], padded[-kept:] = spectrum[:kept], spectrum[-kept:]
     times = np.arange(-clock.phase / (2 * np.pi) % 1, len(samples) * clock.frequency - 1, 0.5) / clock.frequency
     places = times * (dense / length)
-    before, values = places.astype(int), scipy.fft.ifft(padded)
+    before, values = places.astype(int), fourier.ifft(padded)
     return values[before] + (values[before + 1] - values[before]) * (places - before).astype(np.float32)
 
 
@@ -150,7 +150,7 @@ def _grid_strengths(axes: list[np.ndarray], powers: tuple[int, ...] = _GRID_POWE
     """The characteristic function's peak near each grid's frequency, from 0 to about 2."""
     places = ((np.array(axes) / (2 * _GRID_SPAN) + 0.5) * _GRID_BINS).astype(int).clip(0, _GRID_BINS - 1)
     counts = np.array([np.bincount(each, minlength=_GRID_BINS) for each in places], np.float32)
-    magnitude = np.abs(scipy.fft.rfft(counts, 4 * _GRID_BINS)).mean(0) / places.shape[1]
+    magnitude = np.abs(fourier.rfft(counts, 4 * _GRID_BINS)).mean(0) / places.shape[1]
     near = np.outer(4 * _GRID_SPAN * np.sqrt(powers), 1 + np.linspace(-reach, reach, 13)).round().astype(int)
     return 2 * np.sqrt(magnitude[near].max(1))
 

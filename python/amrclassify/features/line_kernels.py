@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-import scipy.fft
 from numpy import float32, ndarray
 
+from amrclassify import fourier
 from amrclassify.features.plane_kernels import loop, summing_loop
 
 
@@ -14,10 +14,10 @@ def line_shares(samples: ndarray, shortest_repeat: int, output: ndarray) -> None
     bags, length = samples.shape
     powers, rhythms = np.empty((bags, 4, length), np.complex64), np.empty((bags, 2, length), float32)
     _expand(samples.view(float32), powers.view(float32), rhythms)
-    padded = scipy.fft.fft(samples, 2 * length)
+    padded = fourier.fft(samples, 2 * length)
     # The transform of a real spectrum is its inverse transform's conjugate, times the length.
-    lagged = scipy.fft.rfft(_squared_magnitudes(padded.view(float32).ravel()).reshape(bags, -1))
-    spectra = scipy.fft.fft(powers, overwrite_x=True), scipy.fft.rfft(rhythms), lagged
+    lagged = fourier.rfft(_squared_magnitudes(padded.view(float32).ravel()).reshape(bags, -1))
+    spectra = fourier.fft(powers, overwrite_x=True), fourier.rfft(rhythms), lagged
     _measure(*(spectrum.view(float32) for spectrum in spectra), shortest_repeat, output)
 
 

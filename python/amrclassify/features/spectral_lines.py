@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
+
+from amrclassify import fourier
 
 _FLOOR_BINS = 32
 
@@ -16,8 +17,8 @@ class Line(NamedTuple):
 
 def clearest_lines(rows: np.ndarray, ranges: np.ndarray | None = None) -> list[Line]:
     """Real rows are searched within their `ranges`, `(rows, 2)` in cycles per value, and complex ones everywhere."""
-    size = 2 * _FLOOR_BINS * scipy.fft.next_fast_len(-(-rows.shape[1] // (2 * _FLOOR_BINS)), real=True)
-    spectra = scipy.fft.fft(rows, size) if ranges is None else scipy.fft.rfft(rows, size)[:, :-1]
+    size = 2 * _FLOOR_BINS * fourier.next_fast_len(-(-rows.shape[1] // (2 * _FLOOR_BINS)), real=True)
+    spectra = fourier.fft(rows, size) if ranges is None else fourier.rfft(rows, size)[:, :-1]
     magnitude = np.abs(spectra)
     floor = (blocks := magnitude.reshape(len(rows), -1, _FLOOR_BINS)).mean(2)
     for _ in range(2):  # a line must not raise its own floor; a median takes several times as long

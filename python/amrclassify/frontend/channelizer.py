@@ -5,8 +5,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
 
+from amrclassify import fourier
 from amrclassify.frontend.boxes import Box
 from amrclassify.frontend.spectrogram import even_fast_length
 from amrclassify.frontend.stft import density_per_bin_power, short_time_spectra
@@ -74,7 +74,7 @@ class Spectra:
         middle = self.hop + 2 * round(((bins.start + bins.stop) / 2 - self.hop) / 2)
         size = even_fast_length(len(bins) + 4)
         band = _centred(self.read(frames, bins), middle - bins.start, size)
-        windowed = scipy.fft.ifft(band, norm="forward", overwrite_x=True)
+        windowed = fourier.ifft(band, norm="forward", overwrite_x=True)
         samples = (windowed[:-1, size // 2 :] + windowed[1:, : size // 2]).ravel()
         whole = Baseband(samples, frames.start * self.hop, size / self.size, middle / self.size - 0.5)
         return whole.between(box.start, box.end)
@@ -131,14 +131,14 @@ class Channelizer:
         fade = _FADE[np.arange(margin // 2) * 256 // (margin // 2)]
         samples[: len(fade)] *= fade
         samples[length - len(fade) :] *= fade[::-1]
-        spectrum = scipy.fft.fft(samples, norm="forward", overwrite_x=True)
+        spectrum = fourier.fft(samples, norm="forward", overwrite_x=True)
         edge = max(int(0.05 * box.width * length), 1)
         lowest = max(math.floor(box.low * length) - edge, -length // 2)
         end = min(math.ceil(box.high * length) + edge, length // 2)
         middle, size = (lowest + end) // 2, even_fast_length(end - lowest + 2)
         band = _centred(spectrum.take(np.arange(lowest, end)), middle - lowest, size)
         band *= np.complex64(cmath.exp(-2j * math.pi * (middle * first % length) / length))
-        whole = Baseband(scipy.fft.ifft(band, norm="forward", overwrite_x=True), first, size / length, middle / length)
+        whole = Baseband(fourier.ifft(band, norm="forward", overwrite_x=True), first, size / length, middle / length)
         return whole.between(box.start, box.end)
 
     def _read(self, start: int, end: int) -> np.ndarray:

@@ -4,20 +4,19 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-import scipy.fft
 
-from amrclassify.frontend.boxes import Box, Detection, combined, overlap
+from amrclassify import fourier
+from amrclassify.frontend.boxes import Box, Detection, combined
 from amrclassify.frontend.cfar import GAP_POWER
 from amrclassify.frontend.channelizer import Baseband, Channelizer, Spectra
 from amrclassify.frontend.conditioning import Channel, measured_band
 from amrclassify.frontend.dc_offset import is_own_carrier
 from amrclassify.frontend.detector_settings import Edges
-from amrclassify.frontend.noise_floor import Passband
 from amrclassify.frontend.settings import WINDOW, FrontEndSettings
 from amrclassify.frontend.spectrogram import power_of
 from amrclassify.frontend.spectrum import runs
 from amrclassify.frontend.time_scale import TimeScale
-from amrclassify.frontend.track import Track, widened
+from amrclassify.frontend.track import widened
 
 _EAGER_SEGMENTS = 3  # after this many, one bag at a time is enough to keep a label up to date
 _STUDIED_SEGMENTS, _STUDIED_AGAIN = 2, 6  # the first few, and then one in so many
@@ -25,40 +24,11 @@ _SHORTEST_INTERVAL_STEPS = 2  # between those later segments
 _LONGEST_STEPS = 128  # that a segment spans
 _REACH = 1.25  # bandwidths from the centre
 _INTRUDER = 300.0  # times the signal's mean power, which the briefest pulses do not reach
-_HARMLESS = 1e-3  # of a signal's power: a weaker neighbour takes no room from it
 _CARRIER_SKIRTS = 15  # times the occupied band: wider skirts are a carrier's sidebands
 _FAINT_SIDEBANDS = 2048  # the time-bandwidth product that is searched on each side of a carrier
 _CARRIER_SHARE = 0.5
 _LOPSIDED = 0.2  # of a band: a carrier that is farther from its middle has neighbours, not sidebands
 _SPARE = 1.5  # times the samples that the bags need, since gaps are dropped
-
-
-class Neighbours:
-    """All that one step found, which says how much room each signal has."""
-
-    def __init__(self, found: list[Detection], passband: Passband | None, is_audio: bool) -> None:
-        self._found, self._passband, self._is_audio = found, passband, is_audio
-        rows = [(*each.box, *each.skirts, each.power) for each in found]
-        self._columns = np.array(rows).reshape(-1, 7).T
-
-    def with_more(self, found: list[Detection]) -> "Neighbours":
-        return Neighbours(self._found + found, self._passband, self._is_audio)
-
-    def room_of(self, track: Track) -> Edges:
-        """Up to the skirts of the signals beside it, or half way to them."""
-        start, end, low, high, skirt_low, skirt_high, power = self._columns
-        latest, (lowest, highest) = track.sightings[-1].box, track.band
-        matters = (end > latest.start) & (start < latest.end) & (power > _HARMLESS * track.power)
-        is_below = matters & (2 * high < lowest + highest) & (low + high < 2 * lowest)
-        is_above = matters & (2 * low > lowest + highest) & (low + high > 2 * highest)
-        below = np.minimum(skirt_high[is_below], (high[is_below] + lowest) / 2).tolist()
-        above = np.maximum(skirt_low[is_above], (low[is_above] + highest) / 2).tolist()
-        if (
-            self._passband and overlap(self._passband.edges, track.band) < 0
-        ):  # its noise would drown what lies beside it
-            first, last = self._passband.edges
-            below, above = ([*below, last], above) if last < lowest else (below, [*above, first])
-        return max([0.0 if self._is_audio else -0.5, *below]), min([0.5, *above])
 
 
 class ChannelBuffer:
@@ -199,10 +169,10 @@ def with_own_carrier(baseband: Baseband, box: Box, dc: complex) -> Baseband:
 
 def _carrier_in(baseband: Baseband) -> float | None:
     """The frequency of a line that holds most of the power."""
-    lines = power_of(scipy.fft.fft(baseband.samples, size := scipy.fft.next_fast_len(4 * len(baseband.samples))))
+    lines = power_of(fourier.fft(baseband.samples, size := fourier.next_fast_len(4 * len(baseband.samples))))
     if lines.max() * size < _CARRIER_SHARE * len(baseband.samples) * lines.sum():
         return None
-    return baseband.centre + float(scipy.fft.fftfreq(size)[lines.argmax()]) * baseband.rate
+    return baseband.centre + float(np.fft.fftfreq(size)[lines.argmax()]) * baseband.rate
 
 
 def _without_intruders(baseband: Baseband, limit: float) -> Baseband:

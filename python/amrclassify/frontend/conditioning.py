@@ -5,9 +5,9 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
 from scipy.ndimage import uniform_filter1d
 
+from amrclassify import fourier
 from amrclassify.features.expert import carrier_swings
 from amrclassify.frontend.channelizer import Baseband
 from amrclassify.frontend.detector_settings import Edges
@@ -131,7 +131,7 @@ def _shallow_am_reach(samples: np.ndarray) -> float | None:
     ):
         return None
     changes = np.diff(np.abs(steady))  # which fading hardly moves
-    lines = power_of(scipy.fft.rfft(changes, scipy.fft.next_fast_len(len(changes), real=True)))
+    lines = power_of(fourier.rfft(changes, fourier.next_fast_len(len(changes), real=True)))
     frequencies = np.linspace(0, 0.5, len(lines))
     cumulative = np.cumsum(lines / (np.square(np.sin(np.pi * frequencies)) + (30 / len(steady)) ** 2))
     reach = float(np.interp(0.86 * cumulative[-1], cumulative, frequencies))
@@ -140,16 +140,16 @@ def _shallow_am_reach(samples: np.ndarray) -> float | None:
 
 def _resample(channel: np.ndarray, centre: float, width: float, room: Edges, settings: FrontEndSettings) -> _Resampled:
     """The samples in which `width` fills the set share of the band."""
-    length = scipy.fft.next_fast_len(len(channel))
-    size = scipy.fft.next_fast_len(int(np.ceil(length * width / settings.occupancy)))
-    spectrum = scipy.fft.fftshift(scipy.fft.fft(channel, length, norm="forward"))
+    length = fourier.next_fast_len(len(channel))
+    size = fourier.next_fast_len(int(np.ceil(length * width / settings.occupancy)))
+    spectrum = fourier.fftshift(fourier.fft(channel, length, norm="forward"))
     shift = round(centre * length)
     first, end = (min(max(round(edge * length) + length // 2, 0), length) for edge in room)
     band = band_of(spectrum, length // 2 + shift - size // 2, size, (first, end + (end < length)))
     distance = np.abs(np.arange(size) - size // 2) * (2 / (length * width))
     slope = np.clip((distance - settings.flat_width) / (settings.stop_width - settings.flat_width), 0, 1)
     gain = np.cos(np.pi / 2 * slope.astype(np.float32)) ** 2
-    samples = scipy.fft.ifft(scipy.fft.ifftshift(band * gain), norm="forward", overwrite_x=True)
+    samples = fourier.ifft(fourier.ifftshift(band * gain), norm="forward", overwrite_x=True)
     kept = max(size * len(channel) // length, WINDOW)
     return _Resampled(samples[:kept], float(np.square(gain[band != 0]).sum()) / length, shift / length, length / size)
 

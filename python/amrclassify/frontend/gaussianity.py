@@ -1,9 +1,9 @@
 """Telling a plateau of noise from a signal that is as flat, without a model."""
 
 import numpy as np
-import scipy.fft
 from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
+from amrclassify import fourier
 from amrclassify.frontend.boxes import Box
 from amrclassify.frontend.channelizer import Baseband
 from amrclassify.frontend.prefix import has_cyclic_prefix, limited_spectrum
@@ -27,12 +27,12 @@ def looks_like_noise(baseband: Baseband, box: Box, level: float, guarded: bool, 
     if box.duration * box.width < 4 * _MOMENT:
         return True
     # The narrower signals on the plateau are notched out.
-    spectrum = scipy.fft.fft(baseband.samples, scipy.fft.next_fast_len(len(baseband.samples)))
+    spectrum = fourier.fft(baseband.samples, fourier.next_fast_len(len(baseband.samples)))
     density = uniform_filter1d(power_of(spectrum).astype(np.float64), 32) / (len(baseband.samples) * baseband.rate)
     spectrum[maximum_filter1d(density, 32) > _NOTCHED * level] = 0
     if not spectrum.any():
         return True
-    rest = scipy.fft.ifft(spectrum)[: len(baseband.samples)]
+    rest = fourier.ifft(spectrum)[: len(baseband.samples)]
     whole, plateau, peaks = (
         power_of(each).astype(np.float64) / level for each in (baseband.samples, rest, baseband.samples - rest)
     )
@@ -55,5 +55,5 @@ def looks_like_noise(baseband: Baseband, box: Box, level: float, guarded: bool, 
 
 def _is_one_dimensional(samples: np.ndarray) -> bool:
     """PAM has the kurtosis of noise, but its square holds a line at twice its carrier."""
-    squares = power_of(scipy.fft.fft(at_unit_power(samples[-(2**12) :]) ** 2, 2**13))
+    squares = power_of(fourier.fft(at_unit_power(samples[-(2**12) :]) ** 2, 2**13))
     return bool(squares.max() > _LINE_SHARE * squares.sum() / 2)

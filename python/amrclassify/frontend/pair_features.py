@@ -5,8 +5,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
 
+from amrclassify import fourier
 from amrclassify.frontend.boxes import Box, Detection, agreement, overlap
 from amrclassify.frontend.channelizer import Baseband, Channelizer
 from amrclassify.frontend.detector_settings import Edges
@@ -31,7 +31,7 @@ class _Spectrum(NamedTuple):
         """It is not padded: that would put the envelopes of two bands out of step."""
         samples, _, rate, centre = baseband
         size, half = len(samples), len(samples) // 2
-        values = scipy.fft.fft(samples * np.float32(unit**-0.5), norm="forward", overwrite_x=True)
+        values = fourier.fft(samples * np.float32(unit**-0.5), norm="forward", overwrite_x=True)
         return cls(
             np.concatenate([values[size - half :], values[: size - half]]), centre - half * rate / size, rate / size
         )
@@ -129,12 +129,12 @@ def _dependence(
     padded = np.zeros((2, size), np.complex64)
     for row, spectrum in zip(padded, spectra, strict=True):
         row[: len(spectrum)] = spectrum
-    samples = scipy.fft.ifft(padded, norm="forward")
+    samples = fourier.ifft(padded, norm="forward")
     samples *= np.array([[(np.vdot(each, each).real + _TINY) ** -0.5] for each in spectra], np.float32)
     one, other = samples
     envelopes = np.abs(samples)
 
-    rhythms = scipy.fft.rfft(envelopes, norm="forward")
+    rhythms = fourier.rfft(envelopes, norm="forward")
     totals = np.zeros((3, rhythms.shape[1] + 1))
     np.cumsum(np.vstack([power_of(rhythms), (rhythms[0] * rhythms[1].conj()).real]), 1, out=totals[:, 1:])
     narrower = min(strong.box.width, weak.box.width) * (during[1] - during[0])
@@ -147,7 +147,7 @@ def _dependence(
             features += [_log(first_swing + 1e-4), _log(second_swing + 1e-4)]
 
     # Mirrored sidebands leave a line in the product, and a symbol clock leaves one in the conjugate product.
-    lines = power_of(scipy.fft.fft(np.stack([one * other, one * other.conj(), one, other])))
+    lines = power_of(fourier.fft(np.stack([one * other, one * other.conj(), one, other])))
     shares = lines.max(1) / (lines.sum(1) + _TINY)
     kurtosis = np.square(np.square(envelopes)).sum(1) / size
     return [*features, *map(_log, shares), *map(_log, shares[:2] * (narrower + 1)), *map(_log, kurtosis)]
@@ -207,17 +207,17 @@ def _by_products(spectrum: _Spectrum, bands: tuple[Edges, Edges]) -> list[float]
     """
     weak, strong = spectrum.bins(*bands[1]), spectrum.bins(*bands[0])
     target = spectrum.values[weak]
-    rest = np.zeros((2, scipy.fft.next_fast_len(len(spectrum.values))), np.complex64)
+    rest = np.zeros((2, fourier.next_fast_len(len(spectrum.values))), np.complex64)
     rest[0, strong] = spectrum.values[strong]
     # Two lines of a comb predict the next, so the second try takes all that lies on the strong one's side.
     beside = slice(weak.stop, len(spectrum.values)) if strong.start > weak.start else slice(0, weak.start)
     rest[1, beside] = spectrum.values[beside]
     rest[:, weak] = 0
-    samples = scipy.fft.ifft(rest, norm="forward", overwrite_x=True)
+    samples = fourier.ifft(rest, norm="forward", overwrite_x=True)
     power = power_of(samples)
     power /= power.mean(1, keepdims=True) + _TINY
     distorted = np.vstack([samples / np.sqrt(power + 0.05), samples[:1] * power[:1]])
-    made = scipy.fft.fft(distorted, norm="forward", overwrite_x=True)
+    made = fourier.fft(distorted, norm="forward", overwrite_x=True)
     wanted, given = float(power_of(target).sum()) + _TINY, power_of(made[:, weak]).sum(1) + _TINY
     coherence = np.einsum("rb,b->r", made[:, weak], target.conj()) / np.sqrt(given * wanted)
     # A few bins may be coherent by chance, but only a comb makes a line just where the weak one is.
@@ -231,5 +231,5 @@ def _moments(spectrum: np.ndarray) -> tuple[float, float]:
     """The mean power of its samples, and their mean squared power."""
     if not len(spectrum):
         return _TINY, _TINY**2
-    power = power_of(scipy.fft.ifft(spectrum, even_fast_length(1.5 * len(spectrum)), norm="forward")).astype(np.float64)
+    power = power_of(fourier.ifft(spectrum, even_fast_length(1.5 * len(spectrum)), norm="forward")).astype(np.float64)
     return float(power.sum()) / len(power) + _TINY, float(np.einsum("i,i", power, power)) / len(power) + _TINY**2

@@ -1,9 +1,9 @@
 """Telling OFDM with long symbols from noise. They differ only by a cyclic prefix, which a bag is too short to show."""
 
 import numpy as np
-import scipy.fft
 from scipy.ndimage import uniform_filter1d
 
+from amrclassify import fourier
 from amrclassify.frontend.channelizer import Baseband
 from amrclassify.frontend.spectrogram import power_of
 from amrclassify.frontend.spectrum import local_floor
@@ -17,7 +17,7 @@ _PREFIX_SHARES = (0.015, 0.6)  # of the power; a recording played in a loop repe
 def limited_spectrum(baseband: Baseband, low: float, high: float) -> np.ndarray:
     """The Fourier transform of the samples at a constant envelope, between two frequencies of the stream."""
     limited = baseband.samples / (np.abs(baseband.samples) + np.float32(1e-30))  # or any two clicks would correlate
-    spectrum = scipy.fft.fftshift(scipy.fft.fft(limited, scipy.fft.next_fast_len(len(limited))))
+    spectrum = fourier.fftshift(fourier.fft(limited, fourier.next_fast_len(len(limited))))
     first, end = (round(((edge - baseband.centre) / baseband.rate + 0.5) * len(spectrum)) for edge in (low, high))
     return spectrum[max(first, 0) : end]
 
@@ -29,8 +29,8 @@ def has_cyclic_prefix(band: np.ndarray) -> bool:
     power = power_of(band).astype(np.float64)
     # Whitening and limiting take out the passband's shape and any spurs, which correlate at every lag.
     ripple = np.minimum(power / (uniform_filter1d(power, len(band) // 16) + 1e-300), 6)
-    size = 2 * scipy.fft.next_fast_len(len(band))
-    squares = power_of(scipy.fft.rfft((ripple - ripple.mean()).astype(np.float32), size)) / ripple.sum() ** 2
+    size = 2 * fourier.next_fast_len(len(band))
+    squares = power_of(fourier.rfft((ripple - ripple.mean()).astype(np.float32), size)) / ripple.sum() ** 2
     # Narrow signals in the band correlate over a broad range of lags, and a prefix at one.
     lags = np.arange(2 * _SHORTEST_SYMBOL, size // 5)
     clarity = squares[lags] / np.maximum(local_floor(squares, lags, 2 * _SHORTEST_SYMBOL), squares[lags].mean())
@@ -39,7 +39,7 @@ def has_cyclic_prefix(band: np.ndarray) -> bool:
     # What is periodic, such as a switching supply's comb, correlates as much at twice the lag.
     is_single = again < peak / 2
     is_clear = clarity.max() > _SIGNIFICANCE and _PREFIX_SHARES[0] < peak**0.5 < _PREFIX_SHARES[1]
-    return bool(is_clear and is_single and _recurs(scipy.fft.ifft(band, size), lag))
+    return bool(is_clear and is_single and _recurs(fourier.ifft(band, size), lag))
 
 
 def _recurs(samples: np.ndarray, lag: int) -> bool:
@@ -47,7 +47,7 @@ def _recurs(samples: np.ndarray, lag: int) -> bool:
     products = samples[lag:] * samples[:-lag].conj()
     for length in {len(products), min(_PACKET * lag, len(products))}:
         stretches = products[: len(products) // length * length].reshape(-1, length)
-        lines = power_of(scipy.fft.fft(stretches, size := scipy.fft.next_fast_len(2 * length))).mean(0)
+        lines = power_of(fourier.fft(stretches, size := fourier.next_fast_len(2 * length))).mean(0)
         floor = np.median(lines[: 2 * size // lag]) if len(stretches) > 1 else 0
         symbol_rates = slice(int(size / (1.5 * lag)), int(size / lag) + 1)
         least = 0.03 if floor else 0.2  # of the line at zero, which a preamble adds to

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
 from scipy.ndimage import uniform_filter1d
 
+from amrclassify import fourier
 from amrclassify.features.equaliser import kurtosis
 from amrclassify.features.spectral_lines import clearest_lines
 from amrclassify.frontend.channelizer import Baseband
@@ -40,7 +40,7 @@ class Message(NamedTuple):
 def message_in(audio: np.ndarray, is_open: np.ndarray) -> Message:
     """`is_open` has a truth value for each sample, and some are true."""
     audio = ((audio - audio[is_open].mean()) * is_open).astype(np.float32)
-    spectrum = scipy.fft.rfft(audio, size := 2 * scipy.fft.next_fast_len(len(audio) // 2 + 8, real=True))
+    spectrum = fourier.rfft(audio, size := 2 * fourier.next_fast_len(len(audio) // 2 + 8, real=True))
     density = power_of(spectrum).astype(np.float64) * (2 / np.count_nonzero(is_open)) + 1e-60
     smooth = uniform_filter1d(density, len(density) // 100 + 1)
     noise = float(np.quantile(smooth[smooth > 1e-5 * smooth.max()], 0.3))
@@ -105,8 +105,8 @@ def _filtered(message: Message) -> tuple[np.ndarray, float]:
     """The audio without the noise above it, at a rate that suits its band; and that rate, per input sample."""
     size, top = 2 * (len(message.spectrum) - 1), message.band[1]
     slope = np.interp(np.arange(len(message.spectrum)) / (size * top), _PASSED, (1, 0)).astype(np.float32)
-    length = scipy.fft.next_fast_len(int(size * top * _OVERSAMPLING), real=True)
-    levels = scipy.fft.irfft(message.spectrum * slope, length)
+    length = fourier.next_fast_len(int(size * top * _OVERSAMPLING), real=True)
+    levels = fourier.irfft(message.spectrum * slope, length)
     return levels[: length * len(message.audio) // size], length / size
 
 
@@ -115,4 +115,4 @@ def _resampled(is_open: np.ndarray, length: int, rate: float) -> np.ndarray:
 
 
 def _analytic(spectrum: np.ndarray) -> np.ndarray:
-    return scipy.fft.ifft(spectrum, 2 * (len(spectrum) - 1)).astype(np.complex64)
+    return fourier.ifft(spectrum, 2 * (len(spectrum) - 1)).astype(np.complex64)

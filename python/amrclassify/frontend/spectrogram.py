@@ -3,7 +3,8 @@
 import math
 
 import numpy as np
-import scipy.fft
+
+from amrclassify import fourier
 
 
 def power_of(values: np.ndarray) -> np.ndarray:
@@ -26,7 +27,7 @@ def band_of(spectra: np.ndarray, first: int, size: int, room: tuple[int, int]) -
 
 
 def even_fast_length(least: float) -> int:
-    return 2 * scipy.fft.next_fast_len(math.ceil(least / 2), real=True)
+    return 2 * fourier.next_fast_len(math.ceil(least / 2), real=True)
 
 
 def phasors(cycles: np.ndarray) -> np.ndarray:

@@ -1,9 +1,9 @@
 """A noise squelch: when an FM receiver's audio holds a transmission, and when only hiss or silence."""
 
 import numpy as np
-import scipy.fft
 from scipy.ndimage import maximum_filter1d, median_filter
 
+from amrclassify import fourier
 from amrclassify.frontend.spectrogram import power_of
 from amrclassify.frontend.spectrum import runs
 
@@ -37,7 +37,7 @@ class Squelch:
         """A row for each whole frame: the densities in both bands, the variance and the kurtosis."""
         frames = audio[: len(audio) // self.frame * self.frame].reshape(-1, self.frame).astype(np.float64)
         centred = frames - frames.mean(1, keepdims=True)
-        spectra, squares = power_of(scipy.fft.rfft(centred * np.hanning(self.frame))), np.square(centred)
+        spectra, squares = power_of(fourier.rfft(centred * np.hanning(self.frame))), np.square(centred)
         variance = squares.mean(1) + 1e-100
         densities = [spectra[:, band].mean(1) + 1e-100 for band in self._bands]
         return np.stack([*densities, variance, np.square(squares).mean(1) / variance**2], 1)

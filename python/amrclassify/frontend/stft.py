@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
-import scipy.fft
 from numba import njit
+
+from amrclassify import fourier
 
 _CHUNK = 2**15  # samples
 
@@ -42,7 +43,7 @@ def _transformed(samples: np.ndarray, hop: int, count: int, space: np.ndarray) -
     for first in range(0, count, chunk):
         frames = space[first % len(space) :][: min(chunk, count - first)]
         _window(parts[2 * hop * first :], _centring_window(size), 2 * hop, frames.view(np.float32))
-        transformed = scipy.fft.fft(frames, overwrite_x=True)
+        transformed = fourier.fft(frames, overwrite_x=True)
         if not np.may_share_memory(transformed, frames):
             frames[:] = transformed
         yield first, frames

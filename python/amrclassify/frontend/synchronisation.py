@@ -6,8 +6,8 @@ Moments can be pooled only after this, since QPSK that turns slowly has those of
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
 
+from amrclassify import fourier
 from amrclassify.frontend.settings import WINDOW
 from amrclassify.frontend.spectrogram import at_unit_power, band_of, power_of
 from amrclassify.frontend.spectrum import local_floor
@@ -68,12 +68,12 @@ def synchronise(samples: np.ndarray, occupancy: float) -> tuple[np.ndarray, Carr
 
 def _matched_at(samples: np.ndarray, symbol_rate: float, times: np.ndarray) -> np.ndarray:
     """A root raised cosine's output at fractional `times`."""
-    length = scipy.fft.next_fast_len(len(samples))
-    spectrum = scipy.fft.fftshift(scipy.fft.fft(samples, length))
+    length = fourier.next_fast_len(len(samples))
+    spectrum = fourier.fftshift(fourier.fft(samples, length))
     distance = np.abs(np.arange(length) - length // 2) / (length * symbol_rate)
     spectrum *= np.cos(np.pi / 2 * np.clip((distance - (1 - _ROLLOFF) / 2) / _ROLLOFF, 0, 1))
     size = _PADDING * length
-    dense = scipy.fft.ifft(scipy.fft.ifftshift(band_of(spectrum, length // 2 - size // 2, size, (0, length))))
+    dense = fourier.ifft(fourier.ifftshift(band_of(spectrum, length // 2 - size // 2, size, (0, length))))
     symbols = np.interp(times * _PADDING, np.arange(size), dense).astype(np.complex64)
     return at_unit_power(symbols)
 
@@ -92,8 +92,8 @@ def _carrier_line(symbols: np.ndarray) -> tuple[_Line, int]:
 
 def _line(values: np.ndarray, low: float, high: float) -> _Line:
     """The tone between two frequencies that stands highest above its surroundings."""
-    size = scipy.fft.next_fast_len(_PADDING * len(values))
-    spectrum = power_of(scipy.fft.fft(values, size))
+    size = fourier.next_fast_len(_PADDING * len(values))
+    spectrum = power_of(fourier.fft(values, size))
     wanted = np.arange(round(low * size), round(high * size))
     clarity = spectrum[wanted % size] / local_floor(spectrum, wanted, 64 * _PADDING)
     peak = wanted[clarity.argmax()]

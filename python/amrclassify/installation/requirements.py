@@ -5,6 +5,7 @@ from importlib import metadata
 
 # Distribution: the module that it gives, and its oldest version.
 REQUIRED = {
+    "ducc0": ("ducc0", "0.36"),
     "filelock": ("filelock", "3.12"),
     "msgspec": ("msgspec", "0.18"),
     "numba": ("numba", "0.57"),

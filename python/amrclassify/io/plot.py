@@ -5,13 +5,13 @@ from itertools import cycle
 from pathlib import Path
 
 import numpy as np
-import scipy.fft
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.transforms import Bbox
 
+from amrclassify import fourier
 from amrclassify.atomic import replacing
 from amrclassify.errors import printable
 from amrclassify.frontend.detector_settings import WHOLE_BAND, Band, Edges, edges_of
@@ -63,7 +63,7 @@ def spectrogram(recording: Recording, edges: Edges = WHOLE_BAND) -> tuple[np.nda
         samples = np.pad(samples, (0, span - len(samples)))
         is_real = is_real and not samples.imag.any()
         magnitudes = np.abs(
-            scipy.fft.fft(np.lib.stride_tricks.sliding_window_view(samples, size)[::hop] * taper)[:, rows]
+            fourier.fft(np.lib.stride_tricks.sliding_window_view(samples, size)[::hop] * taper)[:, rows]
         )
         columns, starts = np.unique((first + np.arange(count)) * len(peaks) // frames, return_index=True)
         for column, frames_in_it in zip(columns, np.split(magnitudes, starts[1:]), strict=True):

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
-import scipy.fft
 from scipy.ndimage import minimum_filter1d
 
+from amrclassify import fourier
 from amrclassify.frontend.spectrogram import phasors, power_of
 from amrclassify.frontend.spectrum import runs
 from amrclassify.frontend.stft import short_time_density
@@ -83,8 +83,8 @@ def measure_am(look: Look) -> Readings:
 
 def _without_carrier_phase(samples: np.ndarray) -> np.ndarray:
     """Squaring gives the carrier's phase even where there is no carrier, as in a Costas loop."""
-    spectrum = power_of(scipy.fft.fft(np.square(samples), size := scipy.fft.next_fast_len(2 * len(samples))))
-    centred = samples * phasors(-scipy.fft.fftfreq(size)[spectrum.argmax()] / 2 * np.arange(len(samples)))
+    spectrum = power_of(fourier.fft(np.square(samples), size := fourier.next_fast_len(2 * len(samples))))
+    centred = samples * phasors(-np.fft.fftfreq(size)[spectrum.argmax()] / 2 * np.arange(len(samples)))
     # The drift that is left is slow, so one value for each block of samples follows it.
     blocks = np.square(centred[: len(samples) // _BLOCK * _BLOCK]).reshape(-1, _BLOCK).sum(1)
     drift = np.unwrap(cycles_of(smoothed(blocks, len(blocks) // 6)), period=1)
@@ -120,12 +120,12 @@ def _peak(message: np.ndarray, noise_density: _Curve, response: _Curve) -> float
     swing, fade = message - message.mean(), np.linspace(0, 1, len(message) // 16, dtype=np.float32)
     swing[: len(fade)] *= fade  # or the filter would ring at the ends
     swing[-len(fade) :] *= fade[::-1]
-    size = scipy.fft.next_fast_len(len(swing), real=True)
-    frequencies = scipy.fft.rfftfreq(size).astype(np.float32)
-    spectrum, noise = scipy.fft.rfft(swing, size) / response(frequencies), noise_density(frequencies)
+    size = fourier.next_fast_len(len(swing), real=True)
+    frequencies = np.fft.rfftfreq(size).astype(np.float32)
+    spectrum, noise = fourier.rfft(swing, size) / response(frequencies), noise_density(frequencies)
     is_message = smoothed(power_of(spectrum) / len(swing), _MASK_BINS) > 1.6 * noise
     sigma = float(noise[is_message].sum() / len(noise)) ** 0.5
-    clean = 3 * np.abs(scipy.fft.irfft(spectrum * is_message, 3 * size))  # so that no peak falls between samples
+    clean = 3 * np.abs(fourier.irfft(spectrum * is_message, 3 * size))  # so that no peak falls between samples
     peaks = clean[1:-1][(clean[1:-1] > clean[:-2]) & (clean[1:-1] >= clean[2:])]
     if not len(peaks):
         return None

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
 
+from amrclassify import fourier
 from amrclassify.frontend.spectrogram import phasors, power_of
 from amrclassify.frontend.spectrum import local_floor
 from amrclassify.measurement.look import smoothed, vertex
@@ -23,12 +23,12 @@ class Line(NamedTuple):
 
 def lines_of(feature: np.ndarray, low: float, high: float, clarity: float = CLEAR, most: int = 8) -> list[Line]:
     """The lines between two frequencies, strongest first. The frequencies may be negative if `feature` is complex."""
-    size = scipy.fft.next_fast_len(2 * len(feature), real=True)
+    size = fourier.next_fast_len(2 * len(feature), real=True)
     is_complex = np.iscomplexobj(feature)
     wanted = np.arange(max(round(low * size), 1 - size // 2), min(round(high * size), size // 2))
     if len(wanted) < 3:
         return []
-    spectrum = power_of((scipy.fft.fft if is_complex else scipy.fft.rfft)(feature - feature.mean(), size))
+    spectrum = power_of((fourier.fft if is_complex else fourier.rfft)(feature - feature.mean(), size))
     spectrum = spectrum if is_complex else np.append(spectrum, spectrum[(size - 1) // 2 : 0 : -1])
     power = spectrum[wanted]
     clarities = power / local_floor(spectrum, wanted, _FLOOR_BINS)
@@ -67,7 +67,7 @@ def refined_rate(edges: np.ndarray, rate: float) -> float:
     symbols = ((edges - edges[0]) * rate).astype(np.intp)
     series = np.zeros(symbols[-1] + 1, np.complex64)
     series[symbols] = phasors(-edges * rate)
-    spectrum = np.abs(scipy.fft.fft(series, size := scipy.fft.next_fast_len(4 * len(series))))
+    spectrum = np.abs(fourier.fft(series, size := fourier.next_fast_len(4 * len(series))))
     near = np.arange(-size // 50, size // 50 + 1)
     peak = near[spectrum[near].argmax()]
     if spectrum[peak] < 0.4 * len(edges):

@@ -1,8 +1,8 @@
 """The steady tone below the voice, by which an FM radio opens another's squelch."""
 
 import numpy as np
-import scipy.fft
 
+from amrclassify import fourier
 from amrclassify.frontend.spectrogram import power_of
 from amrclassify.measurement.look import vertex
 
@@ -27,8 +27,8 @@ def subtone_of(message: np.ndarray, rate: float) -> float | None:
     """The standard tone in a discriminator's output, in hertz as `rate` is."""
     if len(message) < _SHORTEST * rate or rate < 2 * _BAND[1]:
         return None
-    size = scipy.fft.next_fast_len(3 * len(message), real=True)
-    power = power_of(scipy.fft.rfft(message, size))
+    size = fourier.next_fast_len(3 * len(message), real=True)
+    power = power_of(fourier.rfft(message, size))
     first, end = (round(edge / rate * size) for edge in _BAND)
     peak = first + int(power[first : end - 1].argmax())
     frequency = (peak + vertex(*np.sqrt(power[peak - 1 : peak + 2]))) / size * rate

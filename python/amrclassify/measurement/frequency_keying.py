@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
 
+from amrclassify import fourier
 from amrclassify.frontend.spectrogram import power_of
 from amrclassify.measurement.clock import CLEAR, Line, is_multiple, lines_of, refined_rate, symbol_edges
 from amrclassify.measurement.elements import SPANS, Elements, Grid, grid_of
@@ -142,7 +142,7 @@ def _unrivalled(look: Look, lines: list[Line]) -> _Keying | None:
 def _carries_data(look: Look, rate: float) -> bool:
     """Random symbols fill the band up to half their rate. A tone, a voice and a sweep have a rhythm too, but do not."""
     message = np.where(look.is_on, look.smooth_frequency(max(int(0.25 / rate), 1)), 0)
-    power = power_of(scipy.fft.rfft(message, size := scipy.fft.next_fast_len(len(message), real=True)))
+    power = power_of(fourier.rfft(message, size := fourier.next_fast_len(len(message), real=True)))
     low, middle, high, beyond = (power[round(first * rate * size) : round(end * rate * size)] for first, end in _BANDS)
     is_low_pass = low.mean() > 0.7 * middle.mean() > low.mean() / 8 and middle.mean() > 1.3 * beyond.mean()
     # The median of noise's power is ln 2 of its mean. Lines raise the mean alone.

@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import scipy.fft
 from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
+from amrclassify import fourier
 from amrclassify.frontend.channelizer import Baseband
 from amrclassify.frontend.findings import Segment
 from amrclassify.frontend.spectrogram import power_of
@@ -48,10 +48,10 @@ class Look:
 
     def oversampled(self) -> "Look":
         """At twice the rate."""
-        size = scipy.fft.next_fast_len(len(self.samples))
-        spectrum = scipy.fft.fft(self.samples, size, norm="forward")
+        size = fourier.next_fast_len(len(self.samples))
+        spectrum = fourier.fft(self.samples, size, norm="forward")
         padded = np.insert(spectrum, np.full(size, (size + 1) // 2), 0)
-        samples = scipy.fft.ifft(padded, norm="forward")[: 2 * len(self.samples)]
+        samples = fourier.ifft(padded, norm="forward")[: 2 * len(self.samples)]
         return replace(
             self,
             samples=samples,
@@ -129,8 +129,8 @@ class Look:
 
     @cached_property
     def _cumulative_spectrum(self) -> np.ndarray:
-        size = scipy.fft.next_fast_len(len(self.samples))
-        cumulative = scipy.fft.fftshift(power_of(scipy.fft.fft(self.samples, size))).cumsum()
+        size = fourier.next_fast_len(len(self.samples))
+        cumulative = fourier.fftshift(power_of(fourier.fft(self.samples, size))).cumsum()
         return np.append(0, cumulative / cumulative[-1])
 
     def smooth_frequency(self, span: int) -> np.ndarray:

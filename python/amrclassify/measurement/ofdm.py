@@ -5,9 +5,9 @@ of the prefix, once in each symbol.
 """
 
 import numpy as np
-import scipy.fft
 from scipy.ndimage import uniform_filter1d
 
+from amrclassify import fourier
 from amrclassify.frontend.spectrogram import phasors, power_of
 from amrclassify.frontend.spectrum import local_floor
 from amrclassify.measurement.look import Look, Readings, smoothed, vertex
@@ -35,10 +35,10 @@ def _numerology(look: Look) -> Readings:
     length = len(look.samples)
     # At a constant envelope, so that neither a click nor one strong burst outweighs the rest.
     limited = look.samples / (np.abs(look.samples) + np.float32(0.3 * look.loud**0.5))
-    spectrum = scipy.fft.fft(limited, scipy.fft.next_fast_len(length + length // _FEWEST_SYMBOLS))
+    spectrum = fourier.fft(limited, fourier.next_fast_len(length + length // _FEWEST_SYMBOLS))
     found = []
     for lag in _lags(power_of(spectrum), _FEWEST_CARRIERS / look.bandwidth, length / _FEWEST_SYMBOLS):
-        later = scipy.fft.ifft(spectrum * phasors(scipy.fft.fftfreq(len(spectrum)) * lag))[: length - int(lag)]
+        later = fourier.ifft(spectrum * phasors(np.fft.fftfreq(len(spectrum)) * lag))[: length - int(lag)]
         step = max(int(lag / 256), 1)
         products, powers = (
             each[: len(each) // step * step].reshape(-1, step).sum(1)
@@ -60,7 +60,7 @@ def _lags(power: np.ndarray, shortest: float, longest: float) -> list[float]:
     # Whitening and limiting take out the passband's shape and any spurs, which correlate at every lag.
     level = smoothed(power, len(power) // 32)
     ripple = np.minimum(power / (level + 0.1 * power.mean()), 6) - level / (level + 0.1 * power.mean())
-    squares = power_of(scipy.fft.rfft(scipy.fft.fftshift(ripple), 2 * len(power)))  # at each half sample
+    squares = power_of(fourier.rfft(fourier.fftshift(ripple), 2 * len(power)))  # at each half sample
     lags = np.arange(int(2 * shortest), int(2 * longest))
     at = squares[lags]
     is_peak = (at > _CLEAR_LAG * local_floor(squares, lags, 256)) & (at >= squares[lags - 1]) & (at > squares[lags + 1])
@@ -73,9 +73,9 @@ def _lags(power: np.ndarray, shortest: float, longest: float) -> list[float]:
 
 def _period(products: np.ndarray, lag: float) -> float:
     """Of the symbols with their prefixes. A short prefix leaves as much in the harmonics as in the fundamental."""
-    size = scipy.fft.next_fast_len(4 * len(products))
+    size = fourier.next_fast_len(4 * len(products))
     aligned = (products * np.exp(-1j * np.angle(products.sum())).astype(np.complex64)).real
-    power = power_of(scipy.fft.rfft(aligned - aligned.mean(), size))
+    power = power_of(fourier.rfft(aligned - aligned.mean(), size))
     rates = np.arange(size / (lag * (1 + _PREFIXES[1])), size / (lag * (1 + _PREFIXES[0])), 0.1)
     orders = np.arange(1, 4 * _HARMONICS + 1)[:, None]
     share = 1 - rates * lag / size  # of the time that the prefix takes

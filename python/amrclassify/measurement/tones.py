@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import map_coordinates
 
+from amrclassify import fourier
 from amrclassify.frontend.spectrogram import phasors, power_of
 from amrclassify.measurement.look import Look, quantiles, vertex
 
@@ -72,8 +72,8 @@ def _strongest_tones(look: Look, middles: np.ndarray, length: float) -> np.ndarr
     """
     count = round(0.8 * length)
     firsts = np.clip(np.rint(middles - count / 2).astype(np.intp), 0, len(look.samples) - count)
-    size = scipy.fft.next_fast_len(3 * count)
-    spectra = power_of(scipy.fft.fft(sliding_window_view(look.samples, count)[firsts], size))
+    size = fourier.next_fast_len(3 * count)
+    spectra = power_of(fourier.fft(sliding_window_view(look.samples, count)[firsts], size))
     rows, peaks = np.arange(len(firsts)), spectra.argmax(1)
     if quantiles(spectra[rows, peaks] / spectra.mean(1), 0.4)[0] < _PURE * count * (1 - look.noise):
         return None

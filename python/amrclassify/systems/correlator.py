@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-import scipy.fft
 from numba import njit
 
+from amrclassify import fourier
 from amrclassify.frontend.spectrogram import power_of
 from amrclassify.systems.chance import CONTEXT, MISSING, combined, surprise
 from amrclassify.systems.patterns import Pattern, Word
@@ -205,5 +205,5 @@ def search_subcarriers(spectra: np.ndarray, width: int, word: Word) -> float:
         return 0.0
     template = np.zeros(spectra.shape[1], np.complex64)
     template[word.offsets] = word.levels[word.symbols]
-    sums = scipy.fft.ifft(spectra * scipy.fft.fft(template).conj(), overwrite_x=True)[:, : width - word.span + 1]
+    sums = fourier.ifft(spectra * fourier.fft(template).conj(), overwrite_x=True)[:, : width - word.span + 1]
     return float(power_of(sums).max()) / len(word.symbols) / (2 if len(word.levels) == 2 else 1) - math.log(sums.size)

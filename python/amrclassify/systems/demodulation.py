@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
 from numba import njit
 from numpy.lib.stride_tricks import sliding_window_view
 
+from amrclassify import fourier
 from amrclassify.frontend.spectrogram import band_of, power_of
 from amrclassify.frontend.spectrum import runs
 from amrclassify.measurement.look import Look, cycles_of, smoothed
@@ -88,27 +88,27 @@ class Demodulator:
     def subcarrier(self, carried_by: str, frequency: float, width: float) -> "Demodulator":
         """What an FM or AM signal carries in this band of its audio."""
         if (key := (carried_by, frequency, width)) not in self._subcarriers:
-            length = scipy.fft.next_fast_len(len(self.samples), real=True)
+            length = fourier.next_fast_len(len(self.samples), real=True)
             if carried_by not in self._audio_spectra:
                 audio = self._frequency if carried_by == "FM" else np.abs(self.samples)
-                self._audio_spectra[carried_by] = scipy.fft.rfft(audio - audio.mean(), length, norm="ortho")
+                self._audio_spectra[carried_by] = fourier.rfft(audio - audio.mean(), length, norm="ortho")
             centre, reach = (round(hertz / self.rate * length) for hertz in (frequency, width / 2))
-            size, room = scipy.fft.next_fast_len(5 * reach + 1), (centre - reach, min(centre + reach, length // 2))
+            size, room = fourier.next_fast_len(5 * reach + 1), (centre - reach, min(centre + reach, length // 2))
             band = band_of(self._audio_spectra[carried_by], centre - size // 2, size, (max(room[0], 0), room[1]))
-            samples = scipy.fft.ifft(scipy.fft.ifftshift(band), norm="ortho")
+            samples = fourier.ifft(fourier.ifftshift(band), norm="ortho")
             self._subcarriers[key] = Demodulator(Stretch(samples, self.rate * size / length, width))
         return self._subcarriers[key]
 
     def _spectrogram(self, rate: float) -> np.ndarray:
         """Complex spectra of one symbol each, in bins of half the rate, with zero in the middle."""
         # At a whole number of samples per symbol, the bins lie exactly on the tones.
-        length = scipy.fft.next_fast_len(math.ceil(self.rate / rate))
+        length = fourier.next_fast_len(math.ceil(self.rate / rate))
         samples = resampled(self.samples, length * rate / self.rate)
         if len(samples) < length:
             return np.zeros((0, _BINS_PER_SYMBOL_RATE * length), np.complex64)
         starts = np.rint(np.arange(0, len(samples) - length + 0.01, length / TIMINGS)).astype(np.intp)
         frames = sliding_window_view(samples, length)[starts]
-        return scipy.fft.fftshift(scipy.fft.fft(frames, _BINS_PER_SYMBOL_RATE * length), 1)
+        return fourier.fftshift(fourier.fft(frames, _BINS_PER_SYMBOL_RATE * length))
 
     def strongest_tones(self, rate: float, count: int, spacing: int) -> np.ndarray:
         """At each time, for each comb of `count` tones that reaches into the signal's band."""
@@ -136,7 +136,7 @@ class Demodulator:
         rows = np.concatenate([spectra[:, half::_BINS_PER_SYMBOL_RATE] for half in range(_BINS_PER_SYMBOL_RATE)])
         steps = rows[:, 1:] * rows[:, :-1].conj()
         steps /= np.abs(steps) + np.float32(1e-30)
-        return scipy.fft.fft(steps, scipy.fft.next_fast_len(reach)), reach - 1
+        return fourier.fft(steps, fourier.next_fast_len(reach)), reach - 1
 
     def is_steady(self) -> bool:
         """Whether its envelope varies less than that of noise, whose mean is 0.886 of its RMS."""
@@ -161,8 +161,8 @@ class Demodulator:
             return False
         values = self._frequency if in_frequency else np.abs(self.samples)
         window = np.hanning(len(values)).astype(np.float32)
-        size = scipy.fft.next_fast_len(len(window), real=True)
-        power = power_of(scipy.fft.rfft((values - values.mean()) * window, size) * (2 / window.sum()))
+        size = fourier.next_fast_len(len(window), real=True)
+        power = power_of(fourier.rfft((values - values.mean()) * window, size) * (2 / window.sum()))
         place = pilot / self.rate * size
         near = power[(first := int(0.85 * place)) : int(1.15 * place)]
         return bool(
@@ -194,8 +194,8 @@ def moving_means(values: np.ndarray, length: float, step: float) -> np.ndarray:
 
 def resampled(samples: np.ndarray, ratio: float) -> np.ndarray:
     """At `ratio` times the rate, to within one sample over the whole length."""
-    length = scipy.fft.next_fast_len(len(samples))
+    length = fourier.next_fast_len(len(samples))
     size = max(round(length * ratio), 1)
-    spectrum = scipy.fft.fftshift(scipy.fft.fft(samples, length, norm="forward"))
+    spectrum = fourier.fftshift(fourier.fft(samples, length, norm="forward"))
     band = band_of(spectrum, length // 2 - size // 2, size, (0, length))
-    return scipy.fft.ifft(scipy.fft.ifftshift(band), norm="forward")[: round(len(samples) * ratio)]
+    return fourier.ifft(fourier.ifftshift(band), norm="forward")[: round(len(samples) * ratio)]

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
 import scipy.signal
 from scipy.ndimage import uniform_filter1d
 
-from amrclassify import Result
+from amrclassify import Result, fourier
 from amrclassify.frontend.boxes import Box
 from amrclassify.frontend.channelizer import Channelizer
 from amrclassify.frontend.spectrogram import at_unit_power, even_fast_length, power_of
@@ -156,8 +155,8 @@ def _phase_tracked(symbols: np.ndarray, symmetry: int) -> np.ndarray:
 def _staggered_constellation(channel: _Channel) -> Picture:
     """The square has a line one symbol rate to each side of twice the carrier. They tell I from Q, to undo its lag."""
     samples = _longest_burst(channel)
-    size = scipy.fft.next_fast_len(16 * len(samples))
-    spectrum, bins = scipy.fft.fft(samples**2, size), np.arange(round(0.3 * channel.occupancy * size), size // 2)
+    size = fourier.next_fast_len(16 * len(samples))
+    spectrum, bins = fourier.fft(samples**2, size), np.arange(round(0.3 * channel.occupancy * size), size // 2)
     below, above = (side[np.abs(spectrum[side]).argmax()] for side in (-bins, bins))
     phase = np.angle(spectrum[below] * spectrum[above]) / 4
     samples = samples * _tone(-(below + above) / (4 * size), len(samples)) * np.exp(-1j * phase)
@@ -187,7 +186,7 @@ def _envelope(channel: _Channel) -> Picture:
 def _spectrum(channel: _Channel) -> Picture:
     size = min(len(channel.samples), 1024)
     hertz, power = scipy.signal.welch(channel.samples, channel.rate, nperseg=size, detrend=False, return_onesided=False)
-    hertz, power = scipy.fft.fftshift(hertz), scipy.fft.fftshift(power)
+    hertz, power = fourier.fftshift(hertz), fourier.fftshift(power)
     kept = np.abs(hertz) <= _FILTER / 2 * channel.occupancy * channel.rate
     return Picture("spectrum", "Spectrum (dB)", hertz[kept], 10 * np.log10(np.maximum(power[kept] / power.max(), 1e-8)))
 

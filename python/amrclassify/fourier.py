@@ -1,0 +1,55 @@
+"""Fast Fourier transforms along the last axis, with SciPy's names and conventions, on ducc0's faster kernels."""
+
+import numpy as np
+from ducc0.fft import c2c, c2r, good_size, r2c
+
+# ducc0's codes for dividing by 1, by the square root of the length, and by the length.
+_FORWARD = {"backward": 0, "ortho": 1, "forward": 2}
+_INVERSE = {"backward": 2, "ortho": 1, "forward": 0}
+
+
+def fft(values: np.ndarray, size: int | None = None, norm: str = "backward", overwrite_x: bool = False) -> np.ndarray:
+    """`values` are cut or padded to `size`. With `overwrite_x`, complex values are transformed where they lie."""
+    return _complex_transform(values, size, True, _FORWARD[norm], overwrite_x)
+
+
+def ifft(values: np.ndarray, size: int | None = None, norm: str = "backward", overwrite_x: bool = False) -> np.ndarray:
+    return _complex_transform(values, size, False, _INVERSE[norm], overwrite_x)
+
+
+def rfft(values: np.ndarray, size: int | None = None, norm: str = "backward") -> np.ndarray:
+    return r2c(_resized(values, size), (values.ndim - 1,), True, _FORWARD[norm])
+
+
+def irfft(values: np.ndarray, size: int, norm: str = "backward") -> np.ndarray:
+    return c2r(_resized(values, size // 2 + 1), (values.ndim - 1,), size, False, _INVERSE[norm])
+
+
+def next_fast_len(least: int, real: bool = False) -> int:
+    return good_size(int(least), real)
+
+
+def fftshift(spectrum: np.ndarray) -> np.ndarray:
+    return _rotated(spectrum, (spectrum.shape[-1] + 1) // 2)
+
+
+def ifftshift(spectrum: np.ndarray) -> np.ndarray:
+    return _rotated(spectrum, spectrum.shape[-1] // 2)
+
+
+def _complex_transform(values: np.ndarray, size: int | None, forward: bool, scaling: int, reuse: bool) -> np.ndarray:
+    resized = _resized(values, size)
+    in_place = resized.dtype.kind == "c" and (reuse or resized.shape[-1] > values.shape[-1])
+    return c2c(resized, (values.ndim - 1,), forward, scaling, resized if in_place else None)
+
+
+def _resized(values: np.ndarray, size: int | None) -> np.ndarray:
+    if size is None or size <= values.shape[-1]:
+        return values if size is None else values[..., :size]
+    padded = np.zeros((*values.shape[:-1], size), values.dtype)
+    padded[..., : values.shape[-1]] = values
+    return padded
+
+
+def _rotated(values: np.ndarray, first: int) -> np.ndarray:
+    return np.concatenate((values[..., first:], values[..., :first]), -1)

@@ -1,0 +1,84 @@
+"""From what a track has gathered to a segment that is ready for the model."""
+
+from functools import partial
+
+import numpy as np
+
+from amrclassify.features.equaliser import kurtosis
+from amrclassify.features.expert import HAS_PREFIX, expert_features
+from amrclassify.frontend.boxes import Box
+from amrclassify.frontend.channelizer import Baseband
+from amrclassify.frontend.channels import ChannelBuffer, with_own_carrier
+from amrclassify.frontend.conditioning import condition
+from amrclassify.frontend.detection import Detector
+from amrclassify.frontend.detector_settings import Edges
+from amrclassify.frontend.findings import Segment
+from amrclassify.frontend.prefix import has_cyclic_prefix, limited_spectrum
+from amrclassify.frontend.settings import FrontEndSettings
+from amrclassify.frontend.track import Track
+
+_PREFIX_SAMPLES = 2**18
+_PREFIX_TRIES = 8  # for each signal, since the test is costly
+_PEAKY = 1.7  # the least kurtosis of OFDM, which has 2 until it is clipped
+_WIDER_PRODUCT = 2**13  # of time and half the bandwidth
+
+
+class SegmentMaker:
+    def __init__(self, detector: Detector, settings: FrontEndSettings) -> None:
+        self.detector = detector
+        self._settings = settings
+
+    def segment(self, track: Track, buffer: ChannelBuffer, room: Edges) -> Segment:
+        detector, span = self.detector, Box(*buffer.span, *track.band)
+        channel = buffer.channel(detector.stream, room, detector.dc.offset * detector.gain.gain**-0.5)
+        seen = condition(channel, span.start, buffer.most_bags, self._settings)
+        energy = sum(each.energy for each in buffer.sightings) * detector.gain.gain
+        low, high = max(seen.frequency - seen.bandwidth / 2, -0.5), min(seen.frequency + seen.bandwidth / 2, 0.5)
+        whole = Box(track.start, track.end, low, high)
+        wants_features = self._settings.expert_features and seen.windows
+        expert = self._expert_features(seen.bags.ravel(), buffer, whole) if wants_features else None
+        return Segment(
+            track.number,
+            span.start,
+            span.end,
+            energy,
+            seen,
+            buffer.release(),
+            track.is_passband,
+            track.revision,
+            expert,
+            partial(self._recent_baseband, whole),
+            detector.gain.gain,
+            detector.is_audio,
+            noise_density=channel.noise,
+            wider_baseband=partial(self._wider_baseband, span._replace(low=low, high=high), channel.room),
+        )
+
+    def _expert_features(self, samples: np.ndarray, buffer: ChannelBuffer, whole: Box) -> np.ndarray | None:
+        """None unless they are due, or a prefix has just been found."""
+        is_tried = not buffer.has_prefix and buffer.prefix_tries < _PREFIX_TRIES and kurtosis(samples) > _PEAKY
+        if is_tried:
+            buffer.has_prefix, buffer.prefix_tries = self._has_cyclic_prefix(whole), buffer.prefix_tries + 1
+        if not (buffer.is_studied or (is_tried and buffer.has_prefix)):
+            return None
+        features = expert_features(samples)
+        features[HAS_PREFIX] = buffer.has_prefix
+        return features
+
+    def _wider_baseband(self, box: Box, room: Edges, width: float) -> Baseband | None:
+        detector = self.detector
+        reach = max(min(width / 2, box.centre - room[0], room[1] - box.centre), box.width / 2)
+        start = max(box.start, box.end - int(_WIDER_PRODUCT / reach), detector.stream.start)
+        box = Box(start, box.end, box.centre - reach, box.centre + reach)
+        if box.duration <= 0:
+            return None
+        return with_own_carrier(detector.stream.cut(box), box, detector.dc.offset * detector.gain.gain**-0.5)
+
+    def _recent_baseband(self, box: Box) -> Baseband | None:
+        stream = self.detector.stream
+        start = max(box.start, box.end - int(_PREFIX_SAMPLES / box.width), stream.start)
+        return stream.cut(box._replace(start=start)) if start < box.end else None
+
+    def _has_cyclic_prefix(self, box: Box) -> bool:
+        baseband = self._recent_baseband(box)
+        return baseband is not None and has_cyclic_prefix(limited_spectrum(baseband, *box[2:]))

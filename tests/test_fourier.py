@@ -1,0 +1,27 @@
+import numpy as np
+import pytest
+import scipy.fft
+
+from amrclassify import fourier
+
+
+@pytest.mark.parametrize("name", ["fft", "ifft", "rfft", "irfft"])
+@pytest.mark.parametrize("norm", ["backward", "ortho", "forward"])
+@pytest.mark.parametrize("shape", [(45,), (3, 64)])
+@pytest.mark.parametrize("size", [31, 64, 100])
+def test_transforms_agree_with_scipys_and_leave_their_input_alone(name, norm, shape, size):
+    parts = np.random.default_rng(0).standard_normal((*shape, 2), np.float32)
+    values = parts[..., 0] if name == "rfft" else parts.view(np.complex64)[..., 0]
+    before = values.copy()
+    ours, theirs = getattr(fourier, name)(values, size, norm), getattr(scipy.fft, name)(values, size, norm=norm)
+    assert ours.dtype == theirs.dtype
+    np.testing.assert_allclose(ours, theirs, atol=1e-5 * np.abs(theirs).max())
+    np.testing.assert_array_equal(values, before)
+
+
+@pytest.mark.parametrize("length", [1, 6, 7])
+def test_shifts_and_lengths_agree_with_scipys(length):
+    values = np.arange(2 * length).reshape(2, -1)
+    np.testing.assert_array_equal(fourier.fftshift(values), scipy.fft.fftshift(values, -1))
+    np.testing.assert_array_equal(fourier.ifftshift(values), scipy.fft.ifftshift(values, -1))
+    assert fourier.next_fast_len(101 * length, real=True) == scipy.fft.next_fast_len(101 * length, real=True)
