@@ -50,7 +50,7 @@ endforeach()
 
 # One test for each file that runs blocks.
 enable_testing()
-file(GLOB test_files CONFIGURE_DEPENDS tests/test_*.py)
+file(GLOB test_files CONFIGURE_DEPENDS tests/*/test_*.py)
 foreach(test_file IN LISTS test_files)
     file(STRINGS "${test_file}" imports_blocks REGEX "^from gnuradio import .*amrclassify")
     if(imports_blocks)

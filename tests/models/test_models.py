@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,9 +14,9 @@ from amrclassify.models.catalogue import locate, shipped_models
 from amrclassify.models.file import read_network, save_network
 from amrclassify.models.spec import read_spec
 from amrtrain.recipe import read_recipe
+from paths import FROZEN
 from scenes import noise, psk
 
-FROZEN = Path(__file__).parent / "frozen"
 WINDOWS = (psk(128 * 40, sps=3, frequency=0) + noise(128 * 40)).reshape(40, 128)
 
 

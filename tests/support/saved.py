@@ -1,5 +1,6 @@
-"""Recordings as other programs write them."""
+"""Recordings as other programs write them, and logs as other programs read them."""
 
+import csv
 import json
 import struct
 import zlib
@@ -48,3 +49,8 @@ def kiwi_bytes(data):
 def sdriq_bytes(data, bits=16, time=NOON):
     header = struct.pack("<IQQII", 250_000, 10**10, time, bits, 0)
     return header + struct.pack("<I", zlib.crc32(header)) + data
+
+
+def rows(path):
+    with path.open(newline="", encoding="utf-8-sig") as lines:
+        return list(csv.DictReader(lines) if path.suffix == ".csv" else map(json.loads, lines))

@@ -1,5 +1,4 @@
 import runpy
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,8 +9,9 @@ from amrtrain import corpora
 from amrtrain.corpora import rml2016, rml2016_channel
 from amrtrain.evaluation import judge
 from amrtrain.recipe import Recipe, read_recipe
+from paths import SHARED
 
-PEERS = Path(__file__).parents[2] / "shared/peers/peers.py"
+PEERS = SHARED / "peers/peers.py"
 
 
 @pytest.fixture(scope="module")

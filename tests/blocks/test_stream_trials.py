@@ -3,9 +3,10 @@
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+
+from paths import SUPPORT
 
 pytest.importorskip("gnuradio.gr")
 
@@ -49,7 +50,7 @@ def test_the_trials():
         "-q",
         "-p",
         "no:cacheprovider",
-        Path(__file__).with_name("stream_trials.py"),
+        SUPPORT / "stream_trials.py",
     ]
     finished = subprocess.run(command, capture_output=True, text=True, timeout=600)
     assert finished.returncode == 0, finished.stdout[-8000:] + finished.stderr[-4000:]
@@ -58,7 +59,7 @@ def test_the_trials():
 def test_ctrl_c_ends_a_wait_and_a_program_that_never_stops_its_flowgraph(time_limit):
     with subprocess.Popen(
         [sys.executable, "-c", INTERRUPTED],
-        cwd=Path(__file__).parent,
+        cwd=SUPPORT,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

@@ -9,11 +9,12 @@ import sigmf
 
 from amrclassify import InputError, classify, open_recording
 from amrclassify.io.metadata import Annotation, Capture
+from paths import SHARED
 from saved import NOON, read, write_sigmf
 from scenes import noise, psk
 
 SAMPLES = psk(60_000, frequency=0.2) + noise(60_000)
-LOGO = Path(__file__).resolve().parents[2] / "shared" / "sigmf" / "sigmf_logo"
+LOGO = SHARED / "sigmf" / "sigmf_logo"
 NUMBERS = [
     "i8",
     "u8",

@@ -11,6 +11,7 @@ from amrclassify import load
 from amrclassify.models.spec import read_spec
 from amrtrain import corpora
 from amrtrain.cli import main
+from paths import ROOT
 from toy_training import TOY_AHFN, toy_recipe_file
 
 
@@ -127,7 +128,7 @@ def test_two_processes_under_torchrun_train_the_model_that_one_does(tmp_path):
 
 
 def test_the_gpu_script_trains_both_papers_models_in_slices():
-    script = Path(__file__).parent.parent / "scripts/train-papers"
+    script = ROOT / "scripts/train-papers"
     toy = [f"--set={key}" for key in ("per_key=5", "steps=2", "architecture=conv", "batch_windows=32")]
 
     def last_line(minutes):
@@ -143,7 +144,7 @@ def test_the_gpu_script_trains_both_papers_models_in_slices():
 
 
 def test_the_gpu_script_gives_each_model_its_own_file_and_every_step_the_device():
-    script, stand_in = Path(__file__).parent.parent / "scripts/train-papers", Path("python").resolve()
+    script, stand_in = ROOT / "scripts/train-papers", Path("python").resolve()
     stand_in.write_text('#!/bin/sh\necho "$AMRCLASSIFY_TEST_DEVICE $*" >> calls\n[ "$3" != train ] || touch "$6"\n')
     stand_in.chmod(0o755)
     options = ["--10a", "a file.pkl", "--10b=b.dat", "--wide", "--device", "cuda:1", "--set", "seed=1"]

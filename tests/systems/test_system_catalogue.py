@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,9 +11,10 @@ from amrclassify.cli import main
 from amrclassify.errors import InputError
 from amrclassify.systems.catalogue import OWN_FILE_VARIABLE, load_catalogue, system_names
 from amrtrain.signals import modulators, pulses
+from paths import ROOT
 from system_signals import Sent, received
 
-DOCS = Path(__file__).parents[1] / "docs" / "systems.md"
+DOCS = ROOT / "docs" / "systems.md"
 GATE = "- name: Gate\n  label: FSK2\n  symbol_rate: 2.4k\n"
 
 

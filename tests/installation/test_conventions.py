@@ -3,12 +3,11 @@
 import ast
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 import yaml
 
-ROOT = Path(__file__).parents[1]
+from paths import ROOT
 
 
 @pytest.mark.skipif(not shutil.which("gr_modtool"), reason="needs gr_modtool")

@@ -1,17 +1,17 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
+from paths import ROOT
 from scenes import fsk, noise
 
 pytest.importorskip("gnuradio.gr")
 
 
 def demo(*arguments):
-    script = Path(__file__).parents[1] / "examples" / "demo.py"
+    script = ROOT / "examples" / "demo.py"
     return subprocess.run([sys.executable, script, *arguments], capture_output=True, text=True, timeout=180)
 
 

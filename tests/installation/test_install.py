@@ -15,7 +15,8 @@ from amrclassify.installation import checks
 from amrclassify.installation.requirements import REQUIRED, unmet
 
 pytest.importorskip("gnuradio.gr")
-ROOT = Path(__file__).parents[1]
+from paths import ROOT
+
 DEFINITIONS = {path.name for path in ROOT.glob("grc/*.yml")}
 needs_cmake = pytest.mark.skipif(not shutil.which("cmake"), reason="needs CMake")
 

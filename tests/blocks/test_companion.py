@@ -8,7 +8,6 @@ import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,12 +18,12 @@ import yaml
 
 import land_mobile
 from amrclassify.models.catalogue import shipped_models
+from paths import FROZEN, ROOT, SUPPORT
 from scenes import fsk, noise, placed, psk
 
 pytest.importorskip("gnuradio.gr")
 from gnuradio import amrclassify
 
-ROOT = Path(__file__).parents[1]
 BLOCKS = {path.name.split(".")[0]: yaml.safe_load(path.read_text()) for path in (ROOT / "grc").glob("*.block.yml")}
 AWKWARD = "it's \"x\"'); 1/0 #\\"
 
@@ -61,7 +60,7 @@ def compiled(grcc, tmp_path_factory):
     from_file = {"radio": "disabled", "recording": "enabled", "throttle": "enabled", "log": "enabled"}
     flowgraphs = [
         *(ROOT / "examples").glob("*.grc"),
-        ROOT / "tests" / "frozen" / "first_release.grc",
+        FROZEN / "first_release.grc",
         variant(folder, "receiver", "file_receiver", from_file, display={"title": AWKWARD}, log={"path": AWKWARD}),
     ]
     run(folder, grcc, "-o", folder, *flowgraphs)
@@ -74,7 +73,7 @@ def compiled(grcc, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def printed(compiled):
-    return run(compiled, ROOT / "tests" / "run_examples.py")
+    return run(compiled, SUPPORT / "run_examples.py")
 
 
 @pytest.fixture(scope="module")
@@ -176,3 +175,10 @@ def test_the_receiver_with_a_file_for_a_radio_and_text_that_stays_text(compiled,
 
 def test_the_papers_models_name_bpsk_and_stand_where_their_hints_say(shown):
     assert shown["papers"] == [["ahfn-rml", 0], ["kgnn-rml", 1], ["cumulant", 2]]
+
+
+def test_a_new_log_is_compact_and_a_saved_flowgraph_logs_as_it_did(grcc, tmp_path):
+    forms = {"new": {"rotate": "size"}, "saved": {"format": "auto"}}
+    run(tmp_path, grcc, "-o", tmp_path, *(variant(tmp_path, "bursts", name, log=forms[name]) for name in forms))
+    new, saved = ("".join((tmp_path / f"{name}.py").read_text().split()) for name in forms)
+    assert "final_only=True,probabilities=False,rotate=1e6*(100)," in new and "final_only" not in saved

@@ -16,9 +16,10 @@ from amrclassify.models.spec import read_spec
 from amrtrain import corpora
 from amrtrain.cli import main
 from amrtrain.trainer import Trainer
+from paths import ROOT
 from toy_training import toy_recipe
 
-PAGE = (Path(__file__).parents[1] / "docs/own-networks.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/own-networks.md").read_text(encoding="utf-8")
 FILES = dict(re.findall(r"`([\w.]+)`:\n\n```\w+\n(.*?)```", PAGE, re.DOTALL))
 
 

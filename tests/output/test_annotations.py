@@ -16,6 +16,7 @@ from amrclassify.atomic import replacing
 from amrclassify.io.annotations import EXTENSION, EXTENSION_FIELDS, annotate, annotation_of
 from amrclassify.io.metadata import Annotation
 from amrclassify.io.sidecar import annotate_recording
+from paths import ROOT
 from saved import auxi, chunk, kiwi_bytes, read, sdriq_bytes, wav_bytes, write_sigmf
 from scenes import noise
 
@@ -217,6 +218,6 @@ def test_samples_that_sigmf_cannot_describe(tmp_path):
 
 
 def test_the_extensions_description_has_every_key():
-    text = (Path(__file__).parents[1] / "docs" / "amrclassify.sigmf-ext.md").read_text(encoding="utf-8")
+    text = (ROOT / "docs" / "amrclassify.sigmf-ext.md").read_text(encoding="utf-8")
     assert set(re.findall(r"^\| `(\w+)` \| (?:true|false)", text, re.MULTILINE)) == {*EXTENSION_FIELDS, "channel"}
     assert json.dumps(EXTENSION) in text

@@ -1,6 +1,5 @@
 """Logs of Results, read back with other software."""
 
-import csv
 import json
 import shutil
 import subprocess
@@ -16,9 +15,11 @@ from amrclassify import InputError
 from amrclassify.io.logs import open_log
 from amrclassify.io.metadata import Capture
 from made_up import result
+from paths import FROZEN
+from saved import rows
 from scenes import noise
 
-STORED = Path(__file__).with_name("frozen") / "logs"  # by release 0.2.0
+STORED = FROZEN / "logs"  # by release 0.2.0
 THEIRS = {"core:sample_start": 700, "core:sample_count": 5, "core:comment": "mine"}
 
 
@@ -28,11 +29,6 @@ def logged(path, *results, **options):
         log.write(each)
     log.settle()
     return log
-
-
-def rows(path):
-    with path.open(newline="", encoding="utf-8-sig") as lines:
-        return list(csv.DictReader(lines) if path.suffix == ".csv" else map(json.loads, lines))
 
 
 def annotations(path):

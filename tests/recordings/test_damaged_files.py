@@ -28,10 +28,10 @@ from amrclassify.models.spec import read_spec
 from amrtrain.checkpoints import read_checkpoint, write_checkpoint
 from amrtrain.examples import Examples, load_examples
 from amrtrain.recipe import read_recipe, shipped_recipes
+from paths import FROZEN
 from saved import auxi, wav_bytes, write_sigmf
 from scenes import noise, psk
 
-FROZEN = Path(__file__).parent / "frozen"
 SAMPLES = psk(4096) + noise(4096)
 EXAMPLES = Examples(SAMPLES[:256].reshape(2, 128), np.array(["a", "b"]), np.zeros(2), np.arange(2))
 RECIPE = read_recipe("conv-rml")

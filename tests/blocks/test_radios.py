@@ -10,9 +10,9 @@ from scenes import fsk, noise, placed, psk
 
 pytest.importorskip("gnuradio.gr")
 import pmt
+from test_block_tuning import RATE, Bench, clock, tag
 
 from gnuradio import amrclassify, blocks, filter, gr
-from test_block_tuning import RATE, Bench, clock, tag
 
 pytestmark = pytest.mark.usefixtures("time_limit")
 DWELL = 2**18

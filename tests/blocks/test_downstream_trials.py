@@ -4,11 +4,11 @@ import csv
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from amrclassify.io.logs import open_log
+from paths import SUPPORT
 
 pytest.importorskip("gnuradio.gr")
 import downstream_trials
@@ -57,7 +57,7 @@ def test_trial(outputs, name):
 
 def test_what_was_logged_survives_a_kill(tmp_path):
     command = [sys.executable, "-c", KILLED.format(folder=str(tmp_path))]
-    assert subprocess.run(command, cwd=Path(__file__).parent, timeout=60).returncode == -9
+    assert subprocess.run(command, cwd=SUPPORT, timeout=60).returncode == -9
     open_log(tmp_path / "a.sigmf-meta", existing="overwrite")
     annotations = json.loads((tmp_path / "a.sigmf-meta").read_text())["annotations"]
     json_lines = map(json.loads, (tmp_path / "a.jsonl").read_text().splitlines())

@@ -3,21 +3,21 @@
 import gzip
 import json
 import os
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from test_survey import RATE, TUNED, burst, dwell, logged
 
 from amrclassify import DetectorSettings, InputError, survey
 from amrclassify.dwells import Dwell, DwellJoiner
 from amrclassify.frontend.detector_settings import Watch
 from amrclassify.io.logs import open_log
 from amrclassify.pipeline.intake import Tuning
+from paths import FROZEN
+from saved import rows
 from scenes import noise, placed, psk
-from test_logs import STORED, rows
-from test_survey import RATE, TUNED, burst, dwell, logged
 
 BURSTS = [burst(0.5 + index, pulse_widths=(1e-3, 2e-3), candidates=("AIS",)) for index in range(20)]
 DWELLS = [dwell(index, index + 1) for index in range(20)]
@@ -30,7 +30,7 @@ def figures(files, **options):
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.csv"])
 def test_a_log_of_the_first_release(name):
-    assert figures(STORED / name) == [("FM", 1, 0.001, 1)]
+    assert figures(FROZEN / "logs" / name) == [("FM", 1, 0.001, 1)]
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.csv"])
@@ -133,7 +133,7 @@ def test_two_stations_that_log_at_once_keep_their_own_streams(tmp_path):
 
 
 def test_a_log_with_semicolons_is_refused_as_a_log(tmp_path):
-    (path := tmp_path / "a.csv").write_text((STORED / "a.csv").read_text().replace(",", ";"))
+    (path := tmp_path / "a.csv").write_text((FROZEN / "logs" / "a.csv").read_text().replace(",", ";"))
     with pytest.raises(InputError, match="as it was written"):
         survey(path)
 
@@ -190,13 +190,3 @@ def test_the_example_that_scans(gr, tmp_path, time_limit):
     assert [(band.low + band.high) / 2 for band in found.watched] == list(TUNINGS)
     steady = next(each for each in found.emitters if each.label == "QPSK")
     assert (steady.transmissions, steady.frequency) == (2, pytest.approx(433.625e6, abs=2e3)) and steady.duty > 0.95
-
-
-def test_companion_starts_compact_and_leaves_a_saved_flowgraph_as_it_was(gr, tmp_path):
-    from test_companion import run, variant
-
-    grcc = shutil.which("grcc") or pytest.skip("needs Companion")
-    forms = {"new": {"rotate": "size"}, "saved": {"format": "auto"}}
-    run(tmp_path, grcc, "-o", tmp_path, *(variant(tmp_path, "bursts", name, log=forms[name]) for name in forms))
-    new, saved = ("".join((tmp_path / f"{name}.py").read_text().split()) for name in forms)
-    assert "final_only=True,probabilities=False,rotate=1e6*(100)," in new and "final_only" not in saved
