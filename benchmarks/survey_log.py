@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from amrclassify.io.spreadsheet import RESULT_COLUMNS, csv_row
 from amrclassify.labels import LABEL_TABLE
+from amrclassify.output.spreadsheet import RESULT_COLUMNS, csv_row
 from amrclassify.surveying import Emitter
 from amrclassify.tables import print_table
 from survey_plans import Sender, is_right, planned, results_of

@@ -8,7 +8,7 @@ import numpy as np
 import pmt
 
 from amrclassify import AmrError, Report, Result, open_recording
-from amrclassify.io.recording import FORMATS, Recording
+from amrclassify.recordings import FORMATS, Recording
 from amrclassify.tables import print_reports, print_table
 from busy_band import received, town
 from gnuradio import amrclassify, blocks, gr

@@ -1,8 +1,10 @@
-"""The direction of imports."""
+"""The direction of imports, and the paths that users import from."""
 
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
+from importlib import import_module
 
 import pytest
 
@@ -23,7 +25,8 @@ def imported(path):
     [
         ("python/amrclassify", ["gnuradio", "pmt", "amrtrain"]),
         ("python/amrclassify/frontend", ["torch", "amrclassify.models", "amrclassify.pipeline"]),
-        ("python/amrclassify/models", ["amrclassify.pipeline", "amrclassify.io", "amrclassify.cli"]),
+        ("python/amrclassify/models", ["amrclassify.pipeline", "amrclassify.recordings", "amrclassify.cli"]),
+        ("python/amrclassify/recordings", ["amrclassify.output"]),
         ("python/gnuradio", ["amrtrain", "amrclassify.cli"]),
         ("training/amrtrain", ["gnuradio", "pmt", "amrclassify.cli"]),
     ],
@@ -45,3 +48,36 @@ def test_what_is_not_needed_is_not_imported(module, spared):
 
 def test_gnu_radios_own_package_is_not_shadowed():
     assert not (ROOT / "python" / "gnuradio" / "__init__.py").exists()
+
+
+def import_graph():
+    """What each of our modules imports of ours, also inside functions and for type checking."""
+    paths = {
+        ".".join(path.relative_to(ROOT / folder).with_suffix("").parts).removesuffix(".__init__"): path
+        for folder in ("python", "training")
+        for path in (ROOT / folder).rglob("*.py")
+    }
+    return {
+        module: {name if name in paths else name.rpartition(".")[0] for name in imported(path)} & paths.keys()
+        for module, path in paths.items()
+    }
+
+
+def test_no_modules_import_each_other():
+    graph = import_graph()
+    assert "amrclassify.models.file" in graph["amrclassify.api"]  # which it imports inside a function
+    TopologicalSorter(graph).prepare()  # raises CycleError, with the cycle
+
+
+@pytest.mark.parametrize(
+    ("module", "names"),
+    [
+        ("io.sidecar", ["annotate_recording"]),
+        ("io.recording", ["FORMATS", "Recording"]),
+        ("tables", ["print_emitters", "print_reports", "print_table"]),
+        ("models.ahfn", ["Ahfn"]),
+        ("models.kgnn", ["Kgnn"]),
+    ],
+)
+def test_the_paths_that_released_docs_and_examples_show_still_work(module, names):
+    assert set(names) <= set(dir(import_module(f"amrclassify.{module}")))

@@ -10,8 +10,9 @@ if TYPE_CHECKING:
     from amrclassify.extraction import extract
     from amrclassify.frontend.detector_settings import DetectorSettings
     from amrclassify.frontend.trace import DetectorTrace
-    from amrclassify.io.recording import open_recording
+    from amrclassify.output.sidecar import annotate_recording
     from amrclassify.pipeline import make_pipeline
+    from amrclassify.recordings import Recording, open_recording
     from amrclassify.result import Report, Result
     from amrclassify.surveying import Emitter, Survey, survey
 
@@ -20,7 +21,8 @@ _HOMES = {
     **dict.fromkeys(["classify", "cumulants", "load"], "api"),
     "DetectorSettings": "frontend.detector_settings",
     "DetectorTrace": "frontend.trace",
-    "open_recording": "io.recording",
+    **dict.fromkeys(["Recording", "open_recording"], "recordings"),
+    "annotate_recording": "output.sidecar",
     "make_pipeline": "pipeline",
     "extract": "extraction",
     **dict.fromkeys(["Emitter", "Survey", "survey"], "surveying"),
@@ -35,9 +37,11 @@ __all__ = [
     "Emitter",
     "InputError",
     "ModelError",
+    "Recording",
     "Report",
     "Result",
     "Survey",
+    "annotate_recording",
     "classify",
     "cumulants",
     "extract",

@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from amrclassify.errors import InputError
 from amrclassify.frontend.detector_settings import DetectorSettings
 from amrclassify.frontend.trace import DetectorTrace
-from amrclassify.io.playback import report_on_recording
-from amrclassify.io.recording import Recording
 from amrclassify.models.catalogue import locate
 from amrclassify.pipeline import DEFAULT_POOL, Band, make_pipeline
+from amrclassify.recordings import Recording
+from amrclassify.recordings.playback import report_on_recording
 from amrclassify.result import Report, Result
 
 if TYPE_CHECKING:

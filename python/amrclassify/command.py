@@ -51,7 +51,7 @@ def complain(line: str) -> None:
 
 
 def print_csv(rows: Iterable[Iterable[object]]) -> None:
-    from amrclassify.io.spreadsheet import csv_row  # here, because `doctor` must run without NumPy
+    from amrclassify.output.spreadsheet import csv_row  # here, because `doctor` must run without NumPy
 
     for row in rows:
         print(csv_row(row).removesuffix("\r\n"))

@@ -1,4 +1,4 @@
-"""Choosing signals by label, family or system."""
+"""A signal's label, family and system: choosing signals by them, and putting them in a caption."""
 
 from collections.abc import Iterable
 from typing import Protocol
@@ -35,13 +35,13 @@ class Selection:
         self.names = list(filter(None, given))
         self._names = {name.casefold() for name in self.names}
         known = [*LABEL_TABLE, *labels, *(facts.family for facts in LABEL_TABLE.values()), UNKNOWN]
-        if strangers := self._names - {name.casefold() for name in known}:
+        if unknown_names := self._names - {name.casefold() for name in known}:
             from amrclassify.systems.catalogue import system_names  # which reads the catalogue
 
-            strangers -= {name.casefold() for name in system_names()}
-        if strangers:
+            unknown_names -= {name.casefold() for name in system_names()}
+        if unknown_names:
             raise InputError(
-                f"{', '.join(repr(name) for name in given if name.casefold() in strangers)} is no label, family or "
+                f"{', '.join(repr(name) for name in given if name.casefold() in unknown_names)} is no label, family or "
                 "system: see `amrclassify models --labels` and `amrclassify systems`"
             )
 
@@ -50,3 +50,9 @@ class Selection:
             return True
         family = signal.family or facts_of(signal.label).family  # older logs and the *-rml models give none
         return any(name.casefold() in self._names for name in (signal.label, family, signal.system) if name)
+
+
+def caption(signal: Named) -> str:
+    """The label with the system, or `unknown` with the family: `FSK4 (DMR)`, `unknown (PSK)`."""
+    more = signal.system or (signal.label == UNKNOWN and signal.family)
+    return f"{signal.label} ({more})" if more else signal.label

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from amrclassify.errors import printable
 from amrclassify.measurement.wording import measurements_in_words
 from amrclassify.quantities import prefixed
-from amrclassify.result import UNKNOWN, Report, Result
+from amrclassify.result import Report, Result
+from amrclassify.selection import caption
 
 if TYPE_CHECKING:
-    from amrclassify.selection import Named
     from amrclassify.surveying import Emitter
 
 Row = dict[str, str]  # what is known, by column
@@ -120,21 +120,6 @@ def one_line(signal: Result) -> str:
     return printable(
         "  ".join([lead, *(_titled(*item) for item in cells.items() if item[1]), *["ended"] * signal.final])
     )
-
-
-def from_name_line(file: str, from_name: dict[str, float]) -> str:
-    """Says which figures rest on nothing but the file's name, and which options correct them."""
-    units = {"sample_rate": ("--rate", "S/s"), "center_frequency": ("--frequency", "Hz")}
-    figures = " and ".join(prefixed(value, units[key][1], digits=10) for key, value in from_name.items())
-    return (
-        f"took {figures} from the name {file} (to change that, give {' or '.join(units[key][0] for key in from_name)})"
-    )
-
-
-def caption(signal: "Named") -> str:
-    """The label with the system, or `unknown` with the family: `FSK4 (DMR)`, `unknown (PSK)`."""
-    more = signal.system or (signal.label == UNKNOWN and signal.family)
-    return f"{signal.label} ({more})" if more else signal.label
 
 
 def _signal_cells(signal: Result) -> Row:

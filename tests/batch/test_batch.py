@@ -22,7 +22,7 @@ from amrclassify.batch.source import Source
 from amrclassify.batch.stitching import stitched
 from amrclassify.batch.stretches import Heard, Stretch, classify_stretch, stretches_of
 from amrclassify.cli import main
-from amrclassify.io.playback import Validity
+from amrclassify.recordings.playback import Validity
 from made_up import result
 from scenes import noise, psk
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from amrclassify.io.logs import open_log
+from amrclassify.output.logs import open_log
 from paths import SUPPORT
 
 pytest.importorskip("gnuradio.gr")

@@ -25,8 +25,8 @@ from amrclassify.extraction.excerpt import Excerpt
 from amrclassify.extraction.extractor import from_stream
 from amrclassify.extraction.folder import Folder
 from amrclassify.extraction.formats import FORMATS, format_named, plain_stem
-from amrclassify.io.metadata import Capture
-from amrclassify.io.recording import Recording
+from amrclassify.recordings import Recording
+from amrclassify.recordings.metadata import Capture
 from amrclassify.selection import Selection
 from made_up import result
 from scenes import fsk, noise, placed, psk, tone

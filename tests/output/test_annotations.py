@@ -13,9 +13,9 @@ import soundfile
 
 from amrclassify import InputError, Result, open_recording
 from amrclassify.atomic import replacing
-from amrclassify.io.annotations import EXTENSION, EXTENSION_FIELDS, annotate, annotation_of
-from amrclassify.io.metadata import Annotation
-from amrclassify.io.sidecar import annotate_recording
+from amrclassify.output.annotations import EXTENSION, EXTENSION_FIELDS, annotate, annotation_of
+from amrclassify.output.sidecar import annotate_recording
+from amrclassify.recordings.metadata import Annotation
 from paths import ROOT
 from saved import auxi, chunk, kiwi_bytes, read, sdriq_bytes, wav_bytes, write_sigmf
 from scenes import noise

@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from amrclassify import InputError
-from amrclassify.io.logs import open_log
-from amrclassify.io.metadata import Capture
+from amrclassify.output.logs import open_log
+from amrclassify.recordings.metadata import Capture
 from made_up import result
 from paths import FROZEN
 from saved import rows
@@ -154,7 +154,7 @@ def test_two_logs_on_one_file_keep_all_of_both(meta):
 def test_a_second_program_is_refused(meta):
     log = open_log(meta)
     log.write(result("FM"))
-    code = "import sys; from amrclassify.io.logs import open_log; open_log(sys.argv[1], existing='overwrite')"
+    code = "import sys; from amrclassify.output.logs import open_log; open_log(sys.argv[1], existing='overwrite')"
     other = subprocess.run([sys.executable, "-c", code, meta], capture_output=True, text=True, timeout=60)
     log.settle()
     assert "another program is logging" in other.stderr and annotations(meta)[0] == ("FM", 0, 1000)

@@ -7,10 +7,10 @@ import pytest
 
 from amrclassify import classify, open_recording
 from amrclassify.cli import main
-from amrclassify.io.recording import Recording
+from amrclassify.recordings import Recording
 from scenes import noise, placed, psk, tone
 
-plot = pytest.importorskip("amrclassify.io.plot")
+plot = pytest.importorskip("amrclassify.output.plot")
 SAMPLES = placed(psk(30_000, frequency=0.25), 20_000, 60_000) + noise(60_000)
 
 

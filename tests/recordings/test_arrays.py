@@ -5,7 +5,7 @@ import pytest
 import scipy.io
 
 from amrclassify import InputError, open_recording
-from amrclassify.io.metadata import Capture
+from amrclassify.recordings.metadata import Capture
 from saved import read
 from scenes import noise
 

@@ -21,10 +21,10 @@ from hypothesis import strategies as st
 import amrclassify
 from amrclassify import AmrError, InputError, ModelError, open_recording
 from amrclassify.frontend.settings import FrontEndSettings
-from amrclassify.io.sidecar import annotate_recording
 from amrclassify.models.catalogue import shipped_models
 from amrclassify.models.file import read_network
 from amrclassify.models.spec import read_spec
+from amrclassify.output.sidecar import annotate_recording
 from amrtrain.checkpoints import read_checkpoint, write_checkpoint
 from amrtrain.examples import Examples, load_examples
 from amrtrain.recipe import read_recipe, shipped_recipes

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from amrclassify import InputError, classify, open_recording
-from amrclassify.io.metadata import Capture
-from amrclassify.io.sidecar import annotate_recording
+from amrclassify.output.sidecar import annotate_recording
+from amrclassify.recordings.metadata import Capture
 from saved import NOON, read
 from scenes import noise, psk
 

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from amrclassify import InputError, classify, open_recording
-from amrclassify.io.metadata import Capture
-from amrclassify.io.playback import piped_chunks
-from amrclassify.io.recording import RAW_FORMATS
 from amrclassify.quantities import parse_quantity
+from amrclassify.recordings import RAW_FORMATS
+from amrclassify.recordings.metadata import Capture
+from amrclassify.recordings.playback import piped_chunks
 from saved import NOON, read, sdriq_bytes, write_sigmf
 from scenes import noise, psk
 

@@ -8,7 +8,7 @@ import pytest
 import sigmf
 
 from amrclassify import InputError, classify, open_recording
-from amrclassify.io.metadata import Annotation, Capture
+from amrclassify.recordings.metadata import Annotation, Capture
 from paths import SHARED
 from saved import NOON, read, write_sigmf
 from scenes import noise, psk

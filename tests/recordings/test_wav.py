@@ -4,7 +4,7 @@ import scipy.io.wavfile
 import soundfile
 
 from amrclassify import InputError, open_recording
-from amrclassify.io.metadata import Capture
+from amrclassify.recordings.metadata import Capture
 from saved import NOON, auxi, chunk, kiwi_bytes, read, wav_bytes
 from scenes import noise, psk
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from amrclassify import InputError, survey
 from amrclassify.cli import main
-from amrclassify.dwells import Dwell
-from amrclassify.io.logs import open_log
+from amrclassify.output.logs import open_log
+from amrclassify.pipeline.dwells import Dwell
 from amrclassify.surveying.intervals import Intervals
 from amrclassify.surveying.recordings import emitters_among
 from made_up import result

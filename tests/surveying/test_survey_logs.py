@@ -11,9 +11,9 @@ import pytest
 from test_survey import RATE, TUNED, burst, dwell, logged
 
 from amrclassify import DetectorSettings, InputError, survey
-from amrclassify.dwells import Dwell, DwellJoiner
 from amrclassify.frontend.detector_settings import Watch
-from amrclassify.io.logs import open_log
+from amrclassify.output.logs import open_log
+from amrclassify.pipeline.dwells import Dwell, DwellJoiner
 from amrclassify.pipeline.intake import Tuning
 from paths import FROZEN
 from saved import rows

@@ -7,9 +7,9 @@ import numpy as np
 
 from amrclassify.api import classify
 from amrclassify.errors import InputError
-from amrclassify.io.recording import Recording
 from amrclassify.models.model import Model
 from amrclassify.pipeline import Band
+from amrclassify.recordings import Recording
 from amrclassify.result import NOISE, UNKNOWN, Result
 from amrtrain.evaluation import Verdicts
 from amrtrain.finetune.sources import Notify, Source

@@ -1,35 +1,34 @@
 """Finding the recordings and logs among files and folders."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from amrclassify.errors import InputError
-from amrclassify.io.log_reading import is_log
-from amrclassify.io.logs import WATCHED
-from amrclassify.io.metadata import read_metadata
-from amrclassify.io.recording import FORMATS, format_name
-from amrclassify.io.sigmf_files import ARCHIVES, META, beside, dataset_names
+from amrclassify.output.line_logs import WATCHED
+from amrclassify.recordings import FORMATS, format_name
+from amrclassify.recordings.metadata import read_metadata
+from amrclassify.recordings.sigmf_files import ARCHIVES, META, beside, dataset_names
 
 # These could hold any samples, so one that cannot be read gets its line rather than being passed over.
 _VAGUE = ("bin", "raw", "iq", "dat", "data", "s8", "u8", "s16", "f32")
 
 
-def files_among(names: Iterable[str], with_logs: bool = False) -> tuple[list[str], list[str]]:
-    """The names, with each folder replaced by its recordings at any depth; and a line for each folder that has none."""
+def files_among(names: Iterable[str], is_log: Callable[[Path], bool] | None = None) -> tuple[list[str], list[str]]:
+    """The names, with each folder replaced by its recordings at any depth; and a line for each folder that has none.
+
+    With `is_log`, a folder also gives the files that pass that test.
+    """
     files, errors = [], []
     for name in names:
         if not os.path.isdir(name):  # noqa: PTH112, as Path's may raise
             files.append(name)
-        elif found := [
-            path for path in _walked(name) if _is_recording(Path(path)) or (with_logs and is_log(Path(path)))
-        ]:
+        elif found := [path for path in _walked(name) if _is_recording(Path(path)) or (is_log and is_log(Path(path)))]:
             files += each_once(found)
         else:
-            errors.append(
-                f"{name} holds no {'log, and no ' * with_logs}file that is named like a recording: give the files"
-            )
+            nor_a_log = "log, and no " if is_log else ""
+            errors.append(f"{name} holds no {nor_a_log}file that is named like a recording: give the files")
     return files, errors
 
 

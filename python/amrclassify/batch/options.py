@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 from amrclassify.api import load
 from amrclassify.errors import InputError
 from amrclassify.frontend.detector_settings import Band, DetectorSettings
-from amrclassify.io.recording import Recording, open_recording
 from amrclassify.models.catalogue import locate
 from amrclassify.models.spec import ModelSpec, read_spec
 from amrclassify.pipeline import DEFAULT_POOL
 from amrclassify.pipeline.verdicts import Judge
+from amrclassify.recordings import Recording, open_recording
 
 if TYPE_CHECKING:
     from amrclassify.models.model import Model

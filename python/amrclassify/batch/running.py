@@ -17,7 +17,7 @@ from amrclassify.batch.stitching import report_of, stitched
 from amrclassify.batch.stretches import classify_stretch, stretches_of
 from amrclassify.errors import AmrError, InputError, brief, naming
 from amrclassify.frontend.trace import DetectorTrace
-from amrclassify.io.recording import Recording
+from amrclassify.recordings import Recording
 from amrclassify.result import Report
 from amrclassify.selection import Selection
 
@@ -175,6 +175,6 @@ def _classify_whole(
 
 
 def _draw(source: Source, report: Report, trace: DetectorTrace | None, picture: Path) -> None:
-    from amrclassify.io.plot import write_plot  # matplotlib is optional, and slow to import
+    from amrclassify.output.plot import write_plot  # matplotlib is optional, and slow to import
 
     write_plot(picture, source.recording, report, Path(source.name).name, source.options.band, trace)

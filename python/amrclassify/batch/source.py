@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from amrclassify.batch.options import InputOptions
-from amrclassify.io.recording import Recording
 from amrclassify.models.catalogue import shipped_models
+from amrclassify.recordings import Recording
 
 
 @dataclass(frozen=True)

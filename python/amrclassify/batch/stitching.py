@@ -12,7 +12,7 @@ import numpy as np
 
 from amrclassify.batch.stretches import Heard
 from amrclassify.frontend.time_scale import TimeScale
-from amrclassify.io.playback import Validity
+from amrclassify.recordings.playback import Validity
 from amrclassify.result import NOISE, Report, Result
 
 _EVIDENCE = 8.0  # seconds of a signal after which its earlier part no longer decides its label

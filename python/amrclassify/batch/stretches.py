@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from amrclassify.batch.source import Source
 from amrclassify.frontend.time_scale import TimeScale
-from amrclassify.io.playback import Validity, played, tuned_captures
 from amrclassify.pipeline import make_pipeline
+from amrclassify.recordings.playback import Validity, played, tuned_captures
 from amrclassify.result import Result
 
 _SETTLING_STEPS = 4  # in which the detector learns the noise floor, the gain and the DC offset

@@ -17,11 +17,12 @@ from amrclassify.cli.pipes import follow, is_pipe
 from amrclassify.cli.progress import ProgressBar
 from amrclassify.command import FAILED, SIGNALLED, complain, print_csv
 from amrclassify.errors import InputError, naming, printable
-from amrclassify.io.sidecar import annotate_recording
-from amrclassify.io.spreadsheet import RESULT_COLUMNS
+from amrclassify.output.sidecar import annotate_recording
+from amrclassify.output.spreadsheet import RESULT_COLUMNS
+from amrclassify.recordings.names import from_name_line
 from amrclassify.result import Report, Result
 from amrclassify.selection import Selection
-from amrclassify.tables import from_name_line, one_line, print_reports
+from amrclassify.tables import one_line, print_reports
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -15,8 +15,9 @@ from amrclassify.command import SIGNALLED, complain, quantity
 from amrclassify.errors import printable
 from amrclassify.extraction import OUTPUT_FORMATS, extract
 from amrclassify.pipeline import make_pipeline
+from amrclassify.recordings.names import from_name_line
 from amrclassify.selection import Selection
-from amrclassify.tables import from_name_line, one_line
+from amrclassify.tables import one_line
 
 if TYPE_CHECKING:
     from amrclassify.extraction.extractor import Extracted

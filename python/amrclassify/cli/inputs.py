@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from amrclassify.batch.options import InputOptions
 from amrclassify.command import count, quantity
 from amrclassify.frontend.detector_settings import RECEIVERS, DetectorSettings
-from amrclassify.io.recording import FORMATS, format_name
 from amrclassify.pipeline import DEFAULT_POOL
+from amrclassify.recordings import FORMATS, format_name
 
 
 def add_input_options(parser: argparse.ArgumentParser) -> None:

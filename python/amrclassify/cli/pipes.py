@@ -13,10 +13,10 @@ from amrclassify.batch.options import InputOptions
 from amrclassify.batch.running import Outcome, selected
 from amrclassify.cli.interrupts import interrupts
 from amrclassify.errors import InputError, naming
-from amrclassify.io.playback import Validity, piped_chunks
-from amrclassify.io.recording import RAW_FORMATS, format_name
-from amrclassify.io.recording.base import check_tuning
 from amrclassify.pipeline import make_pipeline
+from amrclassify.recordings import RAW_FORMATS, format_name
+from amrclassify.recordings.base import check_tuning
+from amrclassify.recordings.playback import Validity, piped_chunks
 from amrclassify.result import Report, Result
 from amrclassify.selection import Selection
 

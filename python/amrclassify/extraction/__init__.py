@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from amrclassify.api import as_recording, load
-from amrclassify.io.recording import Recording, open_recording
+from amrclassify.recordings import Recording, open_recording
 from amrclassify.selection import Selection
 
 if TYPE_CHECKING:

@@ -19,10 +19,10 @@ from amrclassify.extraction.formats import Format, SigMF
 from amrclassify.extraction.signals import Signal
 from amrclassify.extraction.spool import SpooledSamples
 from amrclassify.frontend.time_scale import TimeScale
-from amrclassify.io.playback import Validity
-from amrclassify.io.recording import Recording
 from amrclassify.pipeline import Pipeline
 from amrclassify.pipeline.intake import UNKNOWN_RATE
+from amrclassify.recordings import Recording
+from amrclassify.recordings.playback import Validity
 from amrclassify.result import Result
 from amrclassify.selection import Selection
 

@@ -17,12 +17,12 @@ from amrclassify.extraction.downconverter import checked_output_rate
 from amrclassify.extraction.excerpt import Excerpt, doubled_to, needed_rate, round_rate
 from amrclassify.extraction.signals import Signal
 from amrclassify.extraction.spool import SpooledSamples
-from amrclassify.io.annotation_log import datetime_of
-from amrclassify.io.annotations import EXTENSION, GENERATOR, annotation_of
-from amrclassify.io.metadata import Capture
-from amrclassify.io.sigmf_files import DATA, META
-from amrclassify.io.sigmf_upgrade import SIGMF_VERSION
 from amrclassify.labels import facts_of
+from amrclassify.output.annotation_log import datetime_of
+from amrclassify.output.annotations import EXTENSION, GENERATOR, annotation_of
+from amrclassify.output.sigmf_upgrade import SIGMF_VERSION
+from amrclassify.recordings.metadata import Capture
+from amrclassify.recordings.sigmf_files import DATA, META
 from amrclassify.result import Result
 
 _HEADROOM = 0.9  # of full scale, at the peak

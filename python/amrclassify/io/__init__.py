@@ -1,4 +1,1 @@
-"""Files. `recording` holds every reader, and `playback` feeds a pipeline from one.
-
-The other modules write annotations, pictures and logs, except `metadata` and `sigmf_files`, which both sides share.
-"""
+"""The paths that release 0.2.0 showed. The readers are in `recordings`, and the writers in `output`."""

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amrclassify.dwells import Dwell
 from amrclassify.models.threads import use_one_core
 from amrclassify.pipeline.base import Pipeline
+from amrclassify.pipeline.dwells import Dwell
 from amrclassify.pipeline.intake import Step
 from amrclassify.pipeline.stale import StaleFilter
 from amrclassify.result import Result

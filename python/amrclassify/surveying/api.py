@@ -16,17 +16,17 @@ from amrclassify.batch.options import InputOptions
 from amrclassify.batch.running import classify_files, resumed_line
 from amrclassify.errors import InputError
 from amrclassify.frontend.detector_settings import Band, DetectorSettings
-from amrclassify.io.log_reading import is_log
 from amrclassify.pipeline import DEFAULT_POOL
+from amrclassify.recordings.names import from_name_line
 from amrclassify.selection import Selection
 from amrclassify.surveying.baseline import compared
 from amrclassify.surveying.emitters import emitters_in
+from amrclassify.surveying.log_reading import is_log
 from amrclassify.surveying.logs import LogCollector
 from amrclassify.surveying.observations import Collector, Observations
 from amrclassify.surveying.occupancy import occupancy_of
 from amrclassify.surveying.recordings import collect_recording
 from amrclassify.surveying.summary import Survey, WatchedBand, read_survey
-from amrclassify.tables import from_name_line
 
 if TYPE_CHECKING:
     from amrclassify.models.model import Model
@@ -91,7 +91,7 @@ def survey(
     )
     options.check()
     names = [os.fspath(name) for name in given]
-    if is_here and not all(is_log(Path(name)) for name in files_among(names, with_logs=True)[0]):
+    if is_here and not all(is_log(Path(name)) for name in files_among(names, is_log)[0]):
         options = replace(options, model=load(model, device))  # so that the caller's torch keeps its threads
     found = survey_files(names, options, baseline, only, jobs, scheduler)
     if found.errors and not found.watched:
@@ -113,7 +113,7 @@ def survey_files(
     earlier = None if baseline is None else read_survey(baseline)
     selection = Selection(only, options.model_labels())
     collector, resumed, from_names = Collector(), 0, []
-    found, errors = files_among(names, with_logs=True)
+    found, errors = files_among(names, is_log)
     is_a_log = {name: is_log(Path(name)) for name in each_once(found)}
     recordings = [name for name in is_a_log if not is_a_log[name]]
     with (

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from amrclassify.dwells import Dwell
+from amrclassify.pipeline.dwells import Dwell
 from amrclassify.surveying.observations import Scale, members_of
 
 _RETUNE = 0.02  # of the sample rate; a smaller step changes little of what is watched

@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from amrclassify.dwells import Dwell
 from amrclassify.errors import InputError, naming
 from amrclassify.frontend.time_scale import TimeScale
-from amrclassify.io.log_reading import Line, LogReader, unrotated
+from amrclassify.pipeline.dwells import Dwell
 from amrclassify.surveying.dwell_estimates import estimated_dwells
+from amrclassify.surveying.log_reading import Line, LogReader, unrotated
 from amrclassify.surveying.observations import Collector, Run, is_calendar, members_of
 
 _LATEST_RESULT = 300.0  # seconds after a stream's last dwell was logged; a later Result is another program's

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from amrclassify.dwells import Dwell
 from amrclassify.frontend.detector_settings import Edges
+from amrclassify.pipeline.dwells import Dwell
 from amrclassify.pipeline.intake import UNKNOWN_RATE
 from amrclassify.result import NOISE, Result
 from amrclassify.surveying.intervals import Intervals

@@ -13,11 +13,11 @@ from matplotlib.ticker import MaxNLocator
 
 from amrclassify.atomic import replacing
 from amrclassify.errors import InputError, printable
+from amrclassify.selection import caption
 from amrclassify.surveying.emitters import Emitter
 from amrclassify.surveying.intervals import Intervals
 from amrclassify.surveying.observations import Scale, is_calendar
 from amrclassify.surveying.occupancy import Occupancy
-from amrclassify.tables import caption
 
 _FAINTEST = 0.01  # per cent; less is drawn as this, so that one burst in a week still shows
 _NAMES = 45  # that fit beside the plot

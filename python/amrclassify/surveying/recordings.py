@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from amrclassify.batch.options import InputOptions
-from amrclassify.dwells import Dwell
 from amrclassify.frontend.detector_settings import Watch, edges_of
-from amrclassify.io.playback import tuned_captures
-from amrclassify.io.recording import Recording
+from amrclassify.pipeline.dwells import Dwell
 from amrclassify.pipeline.intake import UNKNOWN_RATE
+from amrclassify.recordings import Recording
+from amrclassify.recordings.playback import tuned_captures
 from amrclassify.result import Result
 from amrclassify.surveying.emitters import Emitter, emitters_in
 from amrclassify.surveying.observations import Collector, is_calendar

@@ -8,7 +8,7 @@ import msgspec
 import pmt
 
 from amrclassify import Result
-from amrclassify.dwells import DwellJoiner
+from amrclassify.pipeline.dwells import DwellJoiner
 from amrclassify.pipeline.radio_intake import Retune
 from amrclassify.pipeline.strongest import Strongest
 from amrclassify.pipeline.worker import StepResults

@@ -5,9 +5,9 @@ import os
 import msgspec
 import pmt
 
-from amrclassify.dwells import Dwell
-from amrclassify.io.logs import ResultLog, open_log
-from amrclassify.io.metadata import Capture
+from amrclassify.output.logs import ResultLog, open_log
+from amrclassify.pipeline.dwells import Dwell
+from amrclassify.recordings.metadata import Capture
 from gnuradio import gr  # type: ignore[attr-defined]
 from gnuradio.amrclassify.announcer import DWELL, LOG_PORT, PENDING, RESULT_PORT, RETUNE
 from gnuradio.amrclassify.classifier import classifier

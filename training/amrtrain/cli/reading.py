@@ -3,7 +3,7 @@
 import argparse
 
 from amrclassify.command import quantity
-from amrclassify.io.recording import FORMATS, format_name
+from amrclassify.recordings import FORMATS, format_name
 from amrtrain.finetune.sources import Reading
 
 

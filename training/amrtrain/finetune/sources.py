@@ -11,8 +11,8 @@ import numpy as np
 
 from amrclassify.errors import InputError
 from amrclassify.frontend.detector_settings import WHOLE_BAND, edges_of
-from amrclassify.io.metadata import Annotation
-from amrclassify.io.recording import Recording, open_recording
+from amrclassify.recordings import Recording, open_recording
+from amrclassify.recordings.metadata import Annotation
 from amrclassify.result import UNKNOWN
 
 Notify = Callable[[str], None]

@@ -10,19 +10,19 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Protocol
 
-from amrclassify.dwells import Dwell
 from amrclassify.errors import InputError
-from amrclassify.io.line_logs import CsvLog, JsonLinesLog, time_stamp
-from amrclassify.io.metadata import Capture
-from amrclassify.io.recording import FORMATS as RECORDING_FORMATS
-from amrclassify.io.recording import format_name
-from amrclassify.io.spreadsheet import RESULT_COLUMNS
+from amrclassify.output.annotation_log import open_annotation_log
+from amrclassify.output.line_logs import CsvLog, JsonLinesLog, time_stamp, watched_path
+from amrclassify.output.spreadsheet import RESULT_COLUMNS
+from amrclassify.pipeline.dwells import Dwell
 from amrclassify.quantities import parse_quantity
+from amrclassify.recordings import FORMATS as RECORDING_FORMATS
+from amrclassify.recordings import format_name
+from amrclassify.recordings.metadata import Capture
 from amrclassify.result import Result
 
 FORMATS = ("auto", "jsonl", "csv", "sigmf")
 POLICIES = ("append", "overwrite", "refuse")
-WATCHED = ".watched"  # added to a log's name, for the file of its dwells
 _BY_EXTENSION = {".csv": "csv", ".sigmf-meta": "sigmf", ".sigmf-data": "sigmf"}
 _DAILY = "day"
 _DAY = 86_400  # seconds
@@ -62,8 +62,6 @@ def open_log(
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         if format == "sigmf":
-            from amrclassify.io.annotation_log import open_annotation_log  # which builds on this module
-
             return open_annotation_log(file, existing)
         # By its name too, because a File Sink may not have written to it yet.
         if format_name(file.suffix[1:]) in RECORDING_FORMATS:
@@ -73,10 +71,6 @@ def open_log(
         return ResultLog(file, format, existing, final_only, probabilities, rotation)
     except OSError as error:
         raise InputError(f"cannot write {file} ({error.strerror}): choose another place") from error
-
-
-def watched_path(log: Path) -> Path:
-    return log.with_name(log.name + WATCHED)
 
 
 class ResultLog:

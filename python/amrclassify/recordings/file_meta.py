@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 from amrclassify.errors import InputError, brief
-from amrclassify.io.metadata import Capture, number, whole
-from amrclassify.io.recording.base import Recording, Storage, stored_recording
-from amrclassify.io.recording.encoding import Encoding, chosen_channel
-from amrclassify.io.recording.serialized_pmt import read_dict
+from amrclassify.recordings.base import Recording, Storage, stored_recording
+from amrclassify.recordings.encoding import Encoding, chosen_channel
+from amrclassify.recordings.metadata import Capture, number, whole
+from amrclassify.recordings.serialized_pmt import read_dict
 
 # A serialized dictionary, up to its first key.
 _HEADER = re.compile(rb"[\x07\x09]\x07\x02\x00[\x04-\x07](strt|bytes|version|rx_rate|rx_time|size|type|cplx)")

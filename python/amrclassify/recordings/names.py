@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, timezone
 
-from amrclassify.quantities import parse_quantity
+from amrclassify.quantities import parse_quantity, prefixed
 
 # gqrx_20240131_120000_433920000_1800000_fc.raw
 _GQRX = re.compile(r"gqrx_(\d{8}_\d{6})_(\d+)_(\d+)_fc(?![a-z0-9])")
@@ -93,3 +93,12 @@ def _utc(stamp: str) -> float | None:
         return datetime.strptime(re.sub(r"\D", "", stamp), "%Y%m%d%H%M%S").replace(tzinfo=timezone.utc).timestamp()
     except ValueError:
         return None
+
+
+def from_name_line(file: str, from_name: dict[str, float]) -> str:
+    """Says which figures rest on nothing but the file's name, and which options correct them."""
+    units = {"sample_rate": ("--rate", "S/s"), "center_frequency": ("--frequency", "Hz")}
+    figures = " and ".join(prefixed(value, units[key][1], digits=10) for key, value in from_name.items())
+    return (
+        f"took {figures} from the name {file} (to change that, give {' or '.join(units[key][0] for key in from_name)})"
+    )

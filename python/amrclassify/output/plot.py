@@ -16,10 +16,10 @@ from amrclassify.atomic import replacing
 from amrclassify.errors import printable
 from amrclassify.frontend.detector_settings import WHOLE_BAND, Band, Edges, edges_of
 from amrclassify.frontend.trace import DetectorTrace
-from amrclassify.io.recording import Recording
-from amrclassify.io.trace_plot import draw_trace
+from amrclassify.output.trace_plot import draw_trace
+from amrclassify.recordings import Recording
 from amrclassify.result import Report, Result
-from amrclassify.tables import caption
+from amrclassify.selection import caption
 
 _COLUMNS = 1200
 _SAMPLES_AT_A_TIME = 2**18

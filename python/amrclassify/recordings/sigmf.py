@@ -8,7 +8,10 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from amrclassify.errors import InputError
-from amrclassify.io.metadata import (
+from amrclassify.recordings.archive import Archive
+from amrclassify.recordings.base import ReadBytes, Recording, Storage, stored_recording
+from amrclassify.recordings.encoding import chosen_channel, encoding_of
+from amrclassify.recordings.metadata import (
     Metadata,
     annotations_of,
     captures_of,
@@ -19,10 +22,7 @@ from amrclassify.io.metadata import (
     read_metadata,
     whole,
 )
-from amrclassify.io.recording.archive import Archive
-from amrclassify.io.recording.base import ReadBytes, Recording, Storage, stored_recording
-from amrclassify.io.recording.encoding import chosen_channel, encoding_of
-from amrclassify.io.sigmf_files import ARCHIVES, DATA, META, beside, dataset_names
+from amrclassify.recordings.sigmf_files import ARCHIVES, DATA, META, beside, dataset_names
 
 
 def open_sigmf(path: Path, channel: int | None) -> Recording:

@@ -16,11 +16,10 @@ from typing import Annotated, Any, TextIO
 
 import msgspec
 
-from amrclassify.dwells import Dwell
 from amrclassify.errors import InputError, brief
-from amrclassify.io.line_logs import LONGEST_LINE, csv_columns
-from amrclassify.io.logs import watched_path
-from amrclassify.io.spreadsheet import original_text
+from amrclassify.output.line_logs import LONGEST_LINE, csv_columns, watched_path
+from amrclassify.output.spreadsheet import original_text
+from amrclassify.pipeline.dwells import Dwell
 from amrclassify.result import Result
 
 _COMPRESSED = ".gz"  # as logrotate leaves them

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from amrclassify.errors import InputError, brief
-from amrclassify.io.recording.base import Recording
-from amrclassify.io.recording.stereo import sound_recording
+from amrclassify.recordings.base import Recording
+from amrclassify.recordings.stereo import sound_recording
 
 if TYPE_CHECKING:
     from soundfile import SoundFile

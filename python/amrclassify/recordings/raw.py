@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from amrclassify.errors import InputError, brief
-from amrclassify.io.metadata import Capture
-from amrclassify.io.recording.archive import Archive
-from amrclassify.io.recording.base import Recording, Storage, stored_recording
-from amrclassify.io.recording.encoding import Encoding, chosen_channel, encoding_of
-from amrclassify.io.recording.file_meta import has_file_meta, open_file_meta
-from amrclassify.io.sigmf_files import beside
+from amrclassify.recordings.archive import Archive
+from amrclassify.recordings.base import Recording, Storage, stored_recording
+from amrclassify.recordings.encoding import Encoding, chosen_channel, encoding_of
+from amrclassify.recordings.file_meta import has_file_meta, open_file_meta
+from amrclassify.recordings.metadata import Capture
+from amrclassify.recordings.sigmf_files import beside
 
 RAW_FORMATS = {
     name: encoding_of(name.replace("s", "i"))

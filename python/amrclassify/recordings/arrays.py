@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from amrclassify.errors import InputError, brief
-from amrclassify.io.metadata import Capture
-from amrclassify.io.recording.base import Recording, Storage, stored_recording
-from amrclassify.io.recording.encoding import Encoding, chosen_channel, encoding_of
+from amrclassify.recordings.base import Recording, Storage, stored_recording
+from amrclassify.recordings.encoding import Encoding, chosen_channel, encoding_of
+from amrclassify.recordings.metadata import Capture
 
 _MOST_CHANNELS = 16  # more rows than this are a data set, and no recording
 _SHORTEST_SIGNAL = 128  # values; a shorter variable is a setting

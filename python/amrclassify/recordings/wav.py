@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 from amrclassify.errors import InputError
-from amrclassify.io.metadata import Capture
-from amrclassify.io.recording.base import Recording, Storage, stored_recording
-from amrclassify.io.recording.encoding import Encoding
-from amrclassify.io.recording.sound import is_sound, open_sound
-from amrclassify.io.recording.stereo import sound_recording
+from amrclassify.recordings.base import Recording, Storage, stored_recording
+from amrclassify.recordings.encoding import Encoding
+from amrclassify.recordings.metadata import Capture
+from amrclassify.recordings.sound import is_sound, open_sound
+from amrclassify.recordings.stereo import sound_recording
 
 SIGNATURE = re.compile(rb"(RIFF|RF64|BW64)....WAVE", re.DOTALL)
 _PCM, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE

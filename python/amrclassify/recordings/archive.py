@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from amrclassify.errors import InputError, brief
-from amrclassify.io.recording.base import ReadBytes, file_reader
+from amrclassify.recordings.base import ReadBytes, file_reader
 
 
 class Archive:

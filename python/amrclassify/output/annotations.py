@@ -10,8 +10,16 @@ from typing import Any
 
 from amrclassify.atomic import replacing
 from amrclassify.errors import InputError, brief
-from amrclassify.io.metadata import Metadata, capture_index, captures_of, first_index, number, read_metadata, whole
-from amrclassify.io.sigmf_upgrade import upgraded
+from amrclassify.output.sigmf_upgrade import upgraded
+from amrclassify.recordings.metadata import (
+    Metadata,
+    capture_index,
+    captures_of,
+    first_index,
+    number,
+    read_metadata,
+    whole,
+)
 from amrclassify.result import Result
 
 GENERATOR = "gr-amrclassify"

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from amrclassify.errors import InputError
-from amrclassify.io.metadata import Annotation, Capture
-from amrclassify.io.recording.encoding import Encoding
+from amrclassify.recordings.encoding import Encoding
+from amrclassify.recordings.metadata import Annotation, Capture
 
 _CHUNK = 2**17  # samples
 _MOST_BYTES = 2**24  # at a time, however many channels there are

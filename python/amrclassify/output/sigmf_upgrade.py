@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from amrclassify.io.metadata import Metadata, number, whole
+from amrclassify.recordings.metadata import Metadata, number, whole
 
 SIGMF_VERSION = "1.2.0"
 _NUMBERS = {f"core:{key}" for key in ("sample_rate", "frequency", "freq_lower_edge", "freq_upper_edge")}

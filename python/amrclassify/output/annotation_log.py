@@ -16,10 +16,10 @@ from filelock import FileLock, Timeout
 
 from amrclassify.atomic import replacing
 from amrclassify.errors import InputError
-from amrclassify.io.annotations import GENERATOR, annotated
-from amrclassify.io.logs import JsonLinesLog
-from amrclassify.io.metadata import Capture, Metadata, capture_index, captures_of, number, read_metadata
-from amrclassify.io.sigmf_files import DATA, META, dataset_names
+from amrclassify.output.annotations import GENERATOR, annotated
+from amrclassify.output.line_logs import JsonLinesLog
+from amrclassify.recordings.metadata import Capture, Metadata, capture_index, captures_of, number, read_metadata
+from amrclassify.recordings.sigmf_files import DATA, META, dataset_names
 from amrclassify.result import Result
 
 _CF32 = (".cf32", ".fc32", ".cfile")

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from amrclassify.errors import InputError
-from amrclassify.io.recording import Recording
-from amrclassify.io.recording.encoding import Encoding
 from amrclassify.pipeline import Pipeline
 from amrclassify.pipeline.intake import UNKNOWN_RATE, Tuning
+from amrclassify.recordings import Recording
+from amrclassify.recordings.encoding import Encoding
 from amrclassify.result import Report, Result
 
 _LONGEST_JITTER = 0.1  # seconds by which a capture's time may be off before that counts as a gap in the recording

@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from amrclassify.errors import InputError
-from amrclassify.io.spreadsheet import csv_row
+from amrclassify.output.spreadsheet import csv_row
 from amrclassify.result import Result
 
 _JSON_START = b'{"logged_at": "'
 LONGEST_LINE = 2**20
+WATCHED = ".watched"  # added to a log's name, for the file of its dwells
 
 
 class JsonLinesLog:
@@ -61,6 +62,10 @@ class JsonLinesLog:
             )
         except ValueError:
             return False
+
+
+def watched_path(log: Path) -> Path:
+    return log.with_name(log.name + WATCHED)
 
 
 def time_stamp() -> str:

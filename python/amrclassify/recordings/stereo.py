@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from amrclassify.io.recording.base import Recording
-from amrclassify.io.recording.encoding import chosen_channel
+from amrclassify.recordings.base import Recording
+from amrclassify.recordings.encoding import chosen_channel
 
 _FRAME = 2**14  # samples
 _MOST_FRAMES = 256  # that are looked at, spread over the file

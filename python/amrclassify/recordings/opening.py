@@ -8,16 +8,16 @@ from functools import partial
 from pathlib import Path
 
 from amrclassify.errors import InputError, naming
-from amrclassify.io.recording.arrays import open_mat, open_npy
-from amrclassify.io.recording.base import Recording
-from amrclassify.io.recording.file_meta import has_file_meta, open_file_meta
-from amrclassify.io.recording.names import hints_in
-from amrclassify.io.recording.raw import RAW_FORMATS, open_coco, open_raw, open_sdriq
-from amrclassify.io.recording.sigmf import open_sigmf
-from amrclassify.io.recording.sound import open_sound
-from amrclassify.io.recording.unsupported import refusal_by_content, refusal_by_name
-from amrclassify.io.recording.wav import SIGNATURE, open_wav
-from amrclassify.io.sigmf_files import ARCHIVES, DATA, META, beside
+from amrclassify.recordings.arrays import open_mat, open_npy
+from amrclassify.recordings.base import Recording
+from amrclassify.recordings.file_meta import has_file_meta, open_file_meta
+from amrclassify.recordings.names import hints_in
+from amrclassify.recordings.raw import RAW_FORMATS, open_coco, open_raw, open_sdriq
+from amrclassify.recordings.sigmf import open_sigmf
+from amrclassify.recordings.sigmf_files import ARCHIVES, DATA, META, beside
+from amrclassify.recordings.sound import open_sound
+from amrclassify.recordings.unsupported import refusal_by_content, refusal_by_name
+from amrclassify.recordings.wav import SIGNATURE, open_wav
 
 FORMATS: dict[str, Callable[[Path, int | None], Recording]] = {
     **{name: partial(open_raw, encoding) for name, encoding in RAW_FORMATS.items()},

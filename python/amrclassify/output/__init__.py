@@ -1,0 +1,1 @@
+"""Writing Results: as logs, as SigMF annotations, and as pictures."""
