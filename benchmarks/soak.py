@@ -1,18 +1,19 @@
-"""A long run of the classifier block behind bursts and retunes. Exits with 1 if a sample is lost or memory grows."""
+"""A long run of the classifier block on a busy band, with retunes. Exits with 1 if a sample is lost or memory grows."""
 
 import argparse
-import resource
+import itertools
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import pmt
 
 from gnuradio import amrclassify, blocks, gr
 from gnuradio.amrclassify.messages import result_from
-from speeds.bands import BURST_PERIOD, NARROW, RATE, band, bursts
+from speeds.bands import OWN_BUSY_BANDS, channels
+from speeds.measure import memory
 
+RATE, LOOP_SECONDS, SIGNALS = OWN_BUSY_BANDS["synthetic-10M"]
 WARM_UP = 0.1  # of the run
 MOST_GROWTH = 0.05
 
@@ -39,34 +40,32 @@ class checker(gr.sync_block):
         self.latest_end = max(self.latest_end, result.end_offset)
 
 
-def resident_bytes() -> int:
-    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(prog="soak", description=__doc__)
-    parser.add_argument("--samples", type=float, default=1e10, help="default: 1e10")
+    parser.add_argument("--samples", type=float, default=180 * RATE, help="default: three minutes at 10 MS/s")
     parser.add_argument("--model", default="default")
+    parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     count = int(arguments.samples)
 
     # An odd length, so that each pass meets the pipeline's steps differently.
-    loop = np.concatenate([bursts(), band(NARROW), bursts()])[:-12_345]
-    retunes = {0: 433.92e6, 40 * BURST_PERIOD + 1: 868e6}
-    tags = [{"offset": at, "key": pmt.intern("rx_freq"), "value": pmt.from_double(to)} for at, to in retunes.items()]
-    source = blocks.vector_source_c(loop, True, tags=list(map(gr.python_to_tag, tags)))
+    loop = channels(np.random.default_rng(arguments.seed), RATE, LOOP_SECONDS, SIGNALS)[:-12_345]
     flowgraph, block, sink = gr.top_block(), amrclassify.classifier(arguments.model, RATE), checker(loop)
-    flowgraph.connect(source, blocks.head(gr.sizeof_gr_complex, count), block, sink)
+    size, frequencies = gr.sizeof_gr_complex, itertools.cycle([433.92e6, 868e6])
+    flowgraph.connect(blocks.vector_source_c(loop, True), blocks.head(size, count), block, sink)
     flowgraph.msg_connect(block, "result", sink, "result")
 
     started = moved = time.perf_counter()
-    warm = peak = seen = 0
+    warm = peak = seen = next_retune = 0
     flowgraph.start()
     while seen < count and time.perf_counter() - moved < 60:
+        if seen >= next_retune:
+            block.set_center_frequency(next(frequencies))
+            next_retune = 2 * seen + len(loop)  # ever rarer, since a retune frees what a lasting signal leaks
         time.sleep(0.2)
         if sink.samples > seen:
             moved, before, seen = time.perf_counter(), seen, sink.samples
-            peak = max(peak, resident_bytes())
+            peak = max(peak, memory("VmRSS"))
             warm = peak if before < WARM_UP * count else warm
             if 10 * seen // count > 10 * before // count:
                 print(f"{seen:>15,} samples, {sink.finals:,} signals, {peak / 1e6:.1f} MB", flush=True)

@@ -1,65 +1,39 @@
-"""The command line, as whole processes."""
-
-import tempfile
-from pathlib import Path
+"""Whole processes: how long they take to start, and the memory that they need."""
 
 import numpy as np
 
-from amrclassify import classify, load
-from amrclassify.frontend.settings import WINDOW
-from amrclassify.models.catalogue import DEFAULT
-from amrclassify.pipeline.rehearsal import rehearse
-from speeds.bands import CROWDED, EMPTY, NARROW, RATE, WIDE, band, bands_for, one_burst
-from speeds.measure import Budget, Figures, cores, durations, figure, megasamples, print_markdown, whole_process
+from speeds import bands
+from speeds.interfaces import in_command
+from speeds.measure import Figures, Settings, cores, print_markdown, whole_process
 
-_BANDS = (EMPTY, NARROW, CROWDED)
-_PROBE = 2**18  # samples
+_SMALL, _MEDIUM, _LARGE = 16384, 5e6, 2.5e8  # samples
+_MAKE_BLOCK = "from gnuradio import amrclassify; amrclassify.classifier(device='cpu')"
 
 
-def time_command(budget: Budget) -> Figures:
-    figures, rows = {}, []
+def time_processes(settings: Settings) -> Figures:
+    burst, signal = bands.bursts(settings)[0], bands.one_signal(settings)
+    small = np.median([_classify(settings, burst, _SMALL) for _ in range(3)], 0)
+    medium, large = (_classify(settings, signal, int(count * settings.scale)) for count in (_MEDIUM, _LARGE))
     with cores(1):
-        for model in budget.models:
-            rehearse(load(model, "cpu"))  # fills the kernels' cache
-            window, _ = _classify(model, one_burst(), WINDOW)
-            repeats = budget.repeats if model == DEFAULT else 1
-            burst, peak = np.median([_classify(model, one_burst(), len(one_burst())) for _ in range(repeats)], 0)
-            rates, is_tracked = [], bands_for(model) != [WIDE]
-            for name in _BANDS if is_tracked else [NARROW]:
-                count = _affordable(model, band(name), budget)
-                seconds, long_peak = _classify(model, band(name), count)
-                rates.append(megasamples(count / seconds, count < budget.samples))
-                peak = max(peak, long_peak)
-            rows.append([f"`{model}`", figure(window), figure(burst), *(rates if is_tracked else ["", *rates, ""])])
-            rows[-1].append(figure(peak / 1e6))
-            if model == DEFAULT:
-                figures["small file"] = burst
-    header = ["", "One window, s", "One burst, s", *(f"{name}, MS/s" for name in _BANDS), "Peak, MB"]
-    print_markdown("`amrclassify classify`, one core, start-up included", header, rows)
-    return figures
+        block = whole_process("-c", _MAKE_BLOCK)
+    runs = {
+        "A program that makes the block": block,
+        "`amrclassify classify` on one burst": small,
+        f"On {8 * _MEDIUM * settings.scale / 1e6:,.0f} MB with one signal": medium,
+        f"On {8 * _LARGE * settings.scale / 1e6:,.0f} MB with one signal": large,
+    }
+    rows = [[name, seconds, peak / 1e6] for name, (seconds, peak) in runs.items()]
+    print_markdown("Whole processes, one core", ["Process", "Seconds", "Peak memory, MB"], rows)
+    return {"small file": small[0], "memory": large[1] / medium[1]}
 
 
-def time_memory(budget: Budget) -> Figures:
-    sizes = budget.large_file // 100, budget.large_file
-    rehearse(load(DEFAULT, "cpu"))
-    with cores(1):
-        runs = [_classify(DEFAULT, band(NARROW), size // 8) for size in sizes]
-    rows = [[figure(size / 1e6), figure(run[0]), figure(run[1] / 1e6)] for size, run in zip(sizes, runs, strict=True)]
-    print_markdown("A long recording of one signal, `default`, one core", ["File, MB", "Seconds", "Peak, MB"], rows)
-    return {"memory": runs[1][1] / runs[0][1]}
-
-
-def _affordable(name: str, samples: np.ndarray, budget: Budget) -> int:
-    model = load(name, "cpu")
-    (probe,) = durations(lambda: classify(samples[:_PROBE], model=model), 0)
-    return min(budget.samples, int(_PROBE * budget.seconds_for(name) / probe))
-
-
-def _classify(model: str, loop: np.ndarray, count: int) -> tuple[float, float]:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "band.cf32"
-        with path.open("wb") as file:
-            for start in range(0, count, len(loop)):
-                file.write(loop[: count - start].data)
-        options = "--rate", RATE, "--model", model, "--device", "cpu"
-        return whole_process("-m", "amrclassify", "classify", path, *options)
+def _classify(settings: Settings, band: bands.Band, count: int) -> tuple[float, float]:
+    """On `count` samples of the band's loop."""
+    loop, looped = band.samples(), band._replace(path=settings.scratch / "looped.cf32")
+    with looped.path.open("wb") as file:
+        for start in range(0, count, len(loop)):
+            file.write(loop[: count - start].data)
+    try:
+        return in_command(looped)
+    finally:
+        looped.path.unlink()

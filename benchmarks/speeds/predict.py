@@ -1,108 +1,96 @@
-"""`predict` on one core, beside the peers and the plain references."""
+"""`predict` on one core, beside the peers."""
 
-import contextlib
+import functools
 import runpy
-import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
-import torch
 
-from amrclassify import load
 from amrclassify.frontend.settings import WINDOW
-from amrclassify.models.catalogue import locate
-from amrclassify.models.file import read_network
 from amrtrain import corpora
 from amrtrain.examples import load_examples
-from speeds.bands import BURST, WIDE, band
-from speeds.measure import Budget, Figures, cores, durations, figure, latency, print_markdown
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tests"))
+from amrtrain.signals.channel import white_noise
+from speeds import bands
+from speeds.interfaces import in_python, warm
+from speeds.measure import Figures, Settings, cores, durations, print_markdown
 
 Predictor = Callable[[np.ndarray], np.ndarray]
-_BATCHES = (32, 128)  # a contender from outside is given whichever suits it
+
+_BATCHES = (32, 128)  # a peer is given whichever suits it
+_ROUNDS = 3
 
 
-def time_predict(budget: Budget) -> Figures:
-    peers = _peers(budget.shared)
-    contenders: dict[str, list[Predictor]] = {f"`{name}`": [load(name, "cpu").predict] for name in budget.models}
-    contenders |= {name: [partial(peer, batch=n) for n in _BATCHES] for name, peer in peers.items()}
-    contenders |= {name: [partial(_plainly, network, n) for n in _BATCHES] for name, network in _plain(budget).items()}
-    windows = band(WIDE).reshape(-1, WINDOW)
+def time_models(settings: Settings) -> Figures:
+    rates, band, rows = predict_rates(settings), bands.busy(settings, "synthetic-2.4M"), []
+    against_awn = {name: rate / rates["AWN"] for name, rate in rates.items() if "AWN" in rates}
+    for name, rate in rates.items():
+        is_ours = name in settings.models
+        finds_signals = is_ours and warm(name).spec.front_end is not None
+        speed = in_python(band, name, band.length // 3)[0] if finds_signals else rate * WINDOW / 1e6
+        rows.append([f"`{name}`" if is_ours else name, rate, against_awn.get(name), speed])
+    header = ["Model", "`predict`, windows/s", "Times AWN's", "The first second of `synthetic-2.4M`, MS/s"]
+    print_markdown("The models, one core", header, rows)
+    return {f"{name} against AWN": ratio for name, ratio in against_awn.items()} | _lead(settings)
+
+
+def predict_rates(settings: Settings) -> dict[str, float]:
+    """Windows per second. The models and the peers take turns, so that a drifting clock favours none."""
+    contenders = {name: warm(name).predict for name in settings.models} | _peers(settings.shared)
     with cores(1):
-        best = {name: _fastest(ways, windows[:128]) for name, ways in contenders.items()}
-        rates: dict[str, list[float]] = {name: [] for name in best}
-        for _ in range(budget.repeats):  # in turn, so that a drifting clock favours none
-            for name, predict in best.items():
-                rates[name].append(windows_per_second(predict, budget.seconds / budget.repeats))
-        rate = {name: float(np.median(each)) for name, each in rates.items()}
-        rows = []
-        for name, predict in best.items():
-            waits = [durations(partial(predict, windows[:n]), budget.seconds / 4) for n in (1, BURST // WINDOW)]
-            against_awn = figure(rate[name] / rate["AWN"]) if peers else "no peers"
-            rows.append([name, *map(latency, waits), figure(rate[name]), against_awn])
-    print_markdown("`predict`, one core", ["", "One window, ms", "64 windows, ms", "Windows/s", "Times AWN's"], rows)
-    if not peers:
-        return {}
-    return {f"{name} against AWN": rate[f"`{name}`"] / rate["AWN"] for name in budget.models} | _lead(budget, peers)
+        rounds = [
+            [windows_per_second(predict, 0.4 * settings.scale) for predict in contenders.values()]
+            for _ in range(_ROUNDS)
+        ]
+    return dict(zip(contenders, np.median(rounds, 0).tolist(), strict=True))
+
+
+def awn_speed(settings: Settings) -> float | None:
+    """In MS/s, on every window of a stream."""
+    awn = _peers(settings.shared).get("AWN")
+    with cores(1):
+        return None if awn is None else windows_per_second(awn, 0.3 * settings.scale) * WINDOW / 1e6
 
 
 def windows_per_second(predict: Predictor, seconds: float) -> float:
     """In calls of up to 4,096 windows."""
-    windows = band(WIDE).reshape(-1, WINDOW)
-    (probe,) = durations(partial(predict, windows[:128]), 0)
+    (probe,) = durations(partial(predict, _windows()[:128]), 0)
     count = 128 * int(np.clip(seconds / 2 / probe, 1, 32))
-    return count / float(np.mean(durations(partial(predict, windows[:count]), seconds)))
+    return count / float(np.mean(durations(partial(predict, _windows()[:count]), seconds)))
 
 
-def time_generator(budget: Budget) -> Figures:
+def time_generator(settings: Settings) -> Figures:
+    per_key = int(1000 * settings.scale)
     with cores(1):
-        (seconds,) = durations(partial(corpora.generate, "rml2016a", budget.generated_per_key, 0), 0)
-    row = ["`rml2016a`", f"{220 * budget.generated_per_key:,}", figure(seconds)]
-    print_markdown("Making a data set, one core", ["", "Windows", "Seconds"], [row])
-    return {"generator seconds": seconds}
+        (seconds,) = durations(partial(corpora.generate, "rml2016a", per_key, settings.seed), 0)
+    row = ["`rml2016a`", 220 * per_key, seconds]
+    print_markdown("Making a data set, one core", ["Data set", "Windows", "Seconds"], [row])
+    return {"generator": seconds}
 
 
-def _fastest(ways: list[Predictor], windows: np.ndarray) -> Predictor:
-    ways[0](windows[:1])  # compiles the kernels
-    return min(ways, key=lambda way: min(durations(partial(way, windows), 0.15)))
+@functools.cache
+def _windows() -> np.ndarray:
+    return white_noise(np.random.default_rng(0), 4096, WINDOW)
 
 
-def _peers(shared: Path) -> dict[str, Callable[..., np.ndarray]]:
-    path = shared / "peers/peers.py"
-    return {name: runpy.run_path(str(path))["Peer"](name.lower()) for name in ("AWN", "TLDNN") if path.is_file()}
+@functools.cache
+def _peers(shared: Path) -> dict[str, Predictor]:
+    path, peers = shared / "peers/peers.py", {}
+    for name in ("AWN", "TLDNN") if path.is_file() else ():
+        peer = runpy.run_path(str(path))["Peer"](name.lower())
+        ways = [partial(peer, batch=batch) for batch in _BATCHES]
+        peers[name] = min(ways, key=lambda way: min(durations(partial(way, _windows()[:128]), 0.15)))
+    return peers
 
 
-def _plain(budget: Budget) -> dict[str, torch.nn.Module]:
-    """The shipped weights, as they were trained."""
-    from kgnn_reference import with_reference_blocks
-
-    networks = {name: read_network(locate(name))[1] for name in budget.models if name.endswith("-rml")}
-    return {
-        f"`{name}` in {'torch-geometric' if 'kgnn' in name else 'plain torch'}": (
-            with_reference_blocks(network) if "kgnn" in name else network
-        ).eval()
-        for name, network in networks.items()
-    }
-
-
-@torch.inference_mode()
-def _plainly(network: torch.nn.Module, batch: int, windows: np.ndarray) -> np.ndarray:
-    with contextlib.ExitStack() as stack:
-        for module in ("mamba", "messages", "scan") if type(network.encoder).__name__ == "Ahfn" else ():
-            stack.enter_context(mock.patch(f"amrclassify.models.ahfn.{module}.suits_kernels", lambda _: False))
-        return torch.cat([network(part) for part in torch.from_numpy(windows)[:, None].split(batch)]).softmax(1).numpy()
-
-
-def _lead(budget: Budget, peers: dict[str, Callable[..., np.ndarray]]) -> Figures:
+def _lead(settings: Settings) -> Figures:
     """Speed counts only at the peer's accuracy or better."""
-    path = budget.shared / "rml04c/windows.npz"
-    if not path.is_file():
+    path, awn = settings.shared / "rml04c/windows.npz", _peers(settings.shared).get("AWN")
+    if not (awn and path.is_file()):
         return {}
-    genuine, model = load_examples(path), load("conv-rml", "cpu")
-    windows, labels = genuine.windows[: budget.samples // WINDOW], genuine.label[: budget.samples // WINDOW]
-    ours, theirs = np.array(model.labels)[model.predict(windows).argmax(1)], peers["AWN"](windows)
-    return {"conv-rml's lead": 100 * ((ours == labels).mean() - (theirs == labels).mean())}
+    genuine, model = load_examples(path), warm("conv-rml")
+    count = int(len(genuine.label) * settings.scale)
+    windows, labels = genuine.windows[:count], genuine.label[:count]
+    ours = np.array(model.labels)[model.predict(windows).argmax(1)]
+    return {"conv-rml's lead": 100 * ((ours == labels).mean() - (awn(windows) == labels).mean())}
