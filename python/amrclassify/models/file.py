@@ -52,7 +52,7 @@ def read_network(path: Path) -> tuple[ModelSpec, Network]:
 
 def check_storable(spec: ModelSpec, network: Network) -> None:
     """Raises, before a network is trained, what reading its file would raise afterwards."""
-    limits.check_labels(list(spec.labels))
+    limits.checked_labels(spec.labels)
     _check_fit(replace(spec, settings=json.loads(json.dumps(network.settings))), network.state_dict())
 
 

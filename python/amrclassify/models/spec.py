@@ -13,11 +13,17 @@ from amrclassify.frontend.settings import FrontEndSettings
 from amrclassify.labels import LabelFacts, facts_of
 from amrclassify.models import limits
 from amrclassify.result import UNKNOWN
+from amrclassify.schema import checked
 
 FORMAT_VERSION = 3
 OPEN_SET = "open-set"  # the head
 _DETECTOR_SETTINGS = ("fft_size", "block_frames", "longest_segment_frames")  # which version 1 stored
 _METADATA_KEY = "amrclassify"
+_KINDS = {
+    **dict.fromkeys(["architecture", "inputs", "head", "description"], str),
+    **dict.fromkeys(["settings", "training"], dict),
+    "temperature": limits.TEMPERATURE,
+}
 
 
 @dataclass(frozen=True)
@@ -74,16 +80,13 @@ def read_spec(path: Path) -> ModelSpec:
     raise ModelError(f"{path} has model format {brief(version)}, newer than this release: upgrade gr-amrclassify")
 
 
-def _checked(labels: list[str], front_end: dict[str, Any] | None, **fields: Any) -> ModelSpec:
-    limits.check_labels(labels)
-    settings = None if front_end is None else FrontEndSettings(**front_end)
-    table = msgspec.convert(fields.pop("label_table", {}), dict[str, LabelFacts])
-    spec = ModelSpec(labels=tuple(labels), front_end=settings, label_table=table, **fields)
-    for name, kind in {"architecture": str, "inputs": str, "head": str, "description": str, "training": dict}.items():
-        if not isinstance(getattr(spec, name), kind):
-            raise ValueError(f"its {name} is not of type {kind.__name__}")
-    limits.check_temperature(spec.temperature)
-    limits.check_settings(spec.settings)
-    if settings:
-        limits.check_front_end(settings)
+def _checked(labels: object, front_end: dict[str, Any] | None, **fields: Any) -> ModelSpec:
+    spec = ModelSpec(
+        labels=limits.checked_labels(labels),
+        front_end=None if front_end is None else limits.checked_front_end(front_end),
+        label_table=msgspec.convert(fields.pop("label_table", {}), dict[str, LabelFacts]),
+        **fields,
+    )
+    for name, kind in _KINDS.items():
+        checked(name, getattr(spec, name), kind)
     return spec
