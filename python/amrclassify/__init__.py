@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from amrclassify.result import Report, Result
     from amrclassify.surveying import Emitter, Survey, survey
 
+__version__ = "0.2.0"  # the build reads it from here
+
 # Imported on first use, so that `amrclassify doctor` runs even without NumPy.
 _HOMES = {
     **dict.fromkeys(["classify", "cumulants", "load"], "api"),

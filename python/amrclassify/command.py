@@ -12,7 +12,8 @@ from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
-from amrclassify.errors import NO_NUMBA_CACHE, NUMBA_CACHE_CURE, AmrError, brief, printable
+from amrclassify import __version__
+from amrclassify.errors import AmrError, brief, printable
 from amrclassify.quantities import parse_quantity
 
 FAILED = 2
@@ -68,6 +69,7 @@ def run_command(
     warnings.filterwarnings("ignore", "A NumPy version")  # SciPy's; where it matters, the import then fails
     try:
         parser = _Parser(prog=program, description=summary)
+        parser.add_argument("--version", action="version", version=f"{program} {__version__}")
         choices = parser.add_subparsers(required=True, metavar="COMMAND")
         # Only the one that is asked for is imported, so that `doctor` runs when the others cannot.
         for name in [name for name in subcommands if name.replace("_", "-") in argv[:1]] or subcommands:
@@ -92,8 +94,6 @@ def _explained(error: Exception) -> str | None:
     """One line for a fault of the input, the machine or the installation. None for a bug, which keeps its traceback."""
     if isinstance(error, AmrError):
         return str(error)
-    if NO_NUMBA_CACHE in str(error):
-        return f"Numba has no folder for its compiled code: {NUMBA_CACHE_CURE}"
     # A library that does not match the others can raise anything while it is imported.
     is_importing = any(frame.f_code.co_name == "<module>" for frame, _ in traceback.walk_tb(error.__traceback__))
     if isinstance(error, ImportError) or is_importing:

@@ -1,8 +1,7 @@
 """The exception tree. Each message is one line that names the cause and the cure."""
 
-# What Numba says when it can write neither beside our code nor in the user's home.
-NO_NUMBA_CACHE = "cannot cache function"
 NUMBA_CACHE_CURE = "set NUMBA_CACHE_DIR to a folder that you may write"
+NO_NUMBA_CACHE = "Numba has no folder for its compiled code, so every start compiles it again"
 
 
 class AmrError(Exception):

@@ -59,20 +59,12 @@ def test_a_full_disk_under_torch(tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["the last one"]
 
 
-@pytest.mark.parametrize(
-    ("package", "failure", "cure"),
-    [
-        ("scipy", "ValueError('numpy.dtype size changed, may indicate binary incompatibility')", "amrclassify doctor"),
-        ("numba", "RuntimeError('cannot cache function f: no locator available for file')", "NUMBA_CACHE_DIR"),
-    ],
-    ids=["SciPy under NumPy 2", "a read-only home"],
-)
 @pytest.mark.parametrize("program", ["amrclassify", "amrtrain"])
-def test_a_library_that_fails_as_it_is_imported(tmp_path, monkeypatch, program, package, failure, cure):
-    (tmp_path / f"{package}.py").write_text(f"raise {failure}")
+def test_a_library_that_fails_as_it_is_imported(tmp_path, monkeypatch, program):
+    (tmp_path / "scipy.py").write_text("raise ValueError('numpy.dtype size changed')")  # as it does under NumPy 2
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     noise(9999).tofile(path := tmp_path / "a.cf32")
     arguments = (
         ["classify", path] if program == "amrclassify" else ["train", "conv-rml", "-o", tmp_path / "a.safetensors"]
     )
-    assert cure in refusal("-m", program, *arguments)
+    assert "amrclassify doctor" in refusal("-m", program, *arguments)

@@ -9,20 +9,27 @@ from importlib import metadata
 from pathlib import Path
 
 import pytest
+from hatchling.metadata.core import ProjectMetadata
+from hatchling.plugin.manager import PluginManager
 
+import amrtrain.cli
+from amrclassify import __version__
 from amrclassify.cli import main
 from amrclassify.installation import checks
 from amrclassify.installation.requirements import REQUIRED, unmet
+from amrclassify.installation.self_test import kernel_error
+from paths import ROOT
 
 pytest.importorskip("gnuradio.gr")
-from paths import ROOT
 
 DEFINITIONS = {path.name for path in ROOT.glob("grc/*.yml")}
 needs_cmake = pytest.mark.skipif(not shutil.which("cmake"), reason="needs CMake")
 
 
 def run(*command, status=0, folder=None):
-    finished = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    finished = subprocess.run(
+        command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=600
+    )
     assert finished.returncode == status, finished.stdout
     return finished.stdout
 
@@ -153,3 +160,18 @@ def test_doctor_knows_a_gnu_radio_built_for_numpy_1(shadow):
 def test_doctor_finds_blocks_off_the_search_path(shadow):
     shadow("gnuradio/__init__.py", "")
     assert f"export PYTHONPATH={ROOT / 'python'}" in checks._blocks().cure
+
+
+def test_doctor_knows_a_kernel_that_computes_wrongly(monkeypatch):
+    assert checks._kernels(kernel_error(), is_cached=True).state == "ok"
+    assert "NUMBA_CACHE_DIR" in checks._kernels(kernel_error(), is_cached=False).cure
+    monkeypatch.setattr("amrclassify.models.fused.convolve", lambda *arguments: arguments[-1].fill(float("nan")))
+    assert checks._kernels(kernel_error(), is_cached=True).state == "FAIL"
+
+
+def test_the_build_and_both_commands_give_the_packages_version(capsys):
+    assert ProjectMetadata(str(ROOT), PluginManager()).version == __version__
+    for program, run_it in {"amrclassify": main, "amrtrain": amrtrain.cli.main}.items():
+        with pytest.raises(SystemExit, match="0"):
+            run_it(["--version"])
+        assert capsys.readouterr().out == f"{program} {__version__}\n"

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from amrclassify import InputError
 from amrclassify.features.temporal_graph import TemporalGraph
 from amrclassify.models.ahfn.mamba import Mamba, plain_causal_conv
 from amrclassify.models.ahfn.messages import plain_messages
@@ -85,6 +86,24 @@ def test_fused_messages_match_plain_torch(dtype: torch.dtype, reach: int, scale:
 def test_fused_convolution_matches_torch(dtype: torch.dtype, taps: int) -> None:
     signal, *weights = normal((2, 20, 32), (taps, 32), (32,))
     assert_agree(fused_causal_conv, plain_causal_conv, [signal.to(dtype), *weights])
+
+
+KERNEL_CASES = {
+    "scan": (fused_scan, scan_case()),
+    "messages": (fused_messages, messages_case(torch.float32, 3)),
+    "convolution": (fused_causal_conv, normal((2, 20, 32), (4, 32), (32,))),
+}
+
+
+@pytest.mark.parametrize(("kernel", "case"), KERNEL_CASES.values(), ids=KERNEL_CASES)
+@torch.no_grad()
+def test_an_input_of_another_shape_or_type_never_reaches_a_kernel(kernel: Function, case: list[Tensor]) -> None:
+    for position, tensor in enumerate(case):
+        for wrong in (tensor[..., 1:], tensor[None], tensor.double(), tensor.to(torch.int16)):
+            with pytest.raises(InputError, match="the kernel"):
+                kernel(*case[:position], wrong, *case[position + 1 :])
+    with pytest.raises(InputError, match="multiple of 16"):
+        kernel(*(tensor[..., :24] if tensor.shape[-1] == 32 else tensor for tensor in case))
 
 
 def test_mamba_uses_its_parameters_as_mamba_ssm_does() -> None:

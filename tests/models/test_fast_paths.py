@@ -71,6 +71,13 @@ def test_kgnn_of_any_shape(settings, aggregator):
     assert errors.median() < 1e-5 and errors.max() < 0.01
 
 
+def test_graph_blocks_of_unlike_widths_are_refused():
+    encoder = frozen("kgnn", "iq")
+    encoder.blocks[1] = frozen("kgnn", "iq", graph_width=32).blocks[1]
+    with pytest.raises(amrclassify.InputError, match="graph_blocks"):
+        encoder.fused(bfloat16=False)
+
+
 @pytest.mark.parametrize("name", ["conv-rml", "conv-field", "kgnn-rml"])
 def test_no_window_affects_another(name):
     network = amrclassify.load(name, "cpu").network

@@ -3,8 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 from scipy.special import i0
+
+from amrclassify.jit import njit
 
 _TAPS, _PHASES = 12, 128
 _KAISER_BETA = 9.0
@@ -25,7 +26,10 @@ def interpolated(samples: np.ndarray, first: float, step: float, count: int) -> 
 
     The error is 80 dB down if the samples fill no more than the middle half of their band.
     """
-    assert first >= _TAPS // 2 - 1 and first + (count - 1) * step < len(samples) - _TAPS // 2
+    if samples.dtype != np.complex64 or samples.ndim != 1:
+        raise ValueError(f"interpolation takes a row of complex64, not {samples.dtype} {samples.shape}")
+    if not (step >= 0 and first >= _TAPS // 2 - 1 and first + (count - 1) * step < len(samples) - _TAPS // 2):
+        raise ValueError(f"{count} times from {first:g}, {step:g} apart, do not lie inside {len(samples)} samples")
     values = np.empty(count, np.complex64)
     _interpolate(samples.view(np.float32), float(first), float(step), _KERNEL, values.view(np.float32))
     return values
@@ -42,7 +46,7 @@ def mix(samples: np.ndarray, frequency: float, phase: float) -> None:
         samples *= np.outer(coarse.astype(np.complex64), fine.astype(np.complex64)).ravel()[: len(samples)]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(fastmath=True)
 def _interpolate(parts: np.ndarray, first: float, step: float, kernel: np.ndarray, values: np.ndarray) -> None:
     for index in range(len(values) // 2):
         time = first + index * step

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from amrclassify import __version__
 from amrclassify.errors import NO_NUMBA_CACHE, NUMBA_CACHE_CURE, InputError
 from amrclassify.installation.companion import PACKAGES, PYTHON_PATH, block_definitions, find_companion, special_start
 from amrclassify.installation.interpreters import companion_python, pip_install, pip_install_beside_numpy, probe
@@ -18,8 +19,11 @@ _MODEL = f"""
 sys.path.insert(0, {str(PACKAGES)!r})
 import json, {", ".join(module for module, _ in REQUIRED.values())}, amrclassify
 amrclassify.load(device="cpu").predict(numpy.ones((1, 128), complex))
-print(json.dumps([torch.version.cuda, torch.cuda.get_device_name() if torch.cuda.is_available() else None]))
+from amrclassify.installation.self_test import kernel_error
+gpu = torch.cuda.get_device_name() if torch.cuda.is_available() else None
+print(json.dumps([kernel_error(), torch.version.cuda, gpu]))
 """
+_KERNEL_TOLERANCE = 1e-4  # rounding alone gives under 1e-6
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ class Finding:
 
 def examine() -> Iterator[Finding]:
     """A check that depends on a failed one is left out, so that each failure shown is a cause."""
+    yield Finding("ok", "version", f"gr-amrclassify {__version__} in {PACKAGES}")
     yield Finding("ok", "Python", f"{sys.version.split()[0]} at {sys.executable}")
     yield (gnu_radio := _gnu_radio())
     if gnu_radio.subject == "NumPy":  # the other cures would hold it where it is
@@ -67,14 +72,24 @@ def _packages() -> list[Finding]:
     loaded = probe(_MODEL)
     if loaded.works:
         versions = ", ".join(f"{name} {installed_version(name)}" for name in ("numpy", "torch"))
-        return [Finding("ok", "packages", f"{versions}; the default model runs"), _gpu(*json.loads(loaded.answer))]
-    if NO_NUMBA_CACHE in loaded.answer:
-        return [Finding("FAIL", "packages", "Numba has no folder for its compiled code", NUMBA_CACHE_CURE)]
+        error, *cuda = json.loads(loaded.answer)
+        kernels = _kernels(error, is_cached=NO_NUMBA_CACHE not in loaded.log)
+        return [Finding("ok", "packages", f"{versions}; the default model runs"), kernels, _gpu(*cuda)]
     for name, (module, _) in REQUIRED.items():
         if not (imported := probe(f"import {module}")).works:
             cure = pip_install_beside_numpy("--force-reinstall", name)
             return [Finding("FAIL", "packages", f"{name} does not import ({imported.answer})", cure)]
     return [Finding("FAIL", "packages", f"the default model fails ({loaded.answer})", "install gr-amrclassify again")]
+
+
+def _kernels(error: float, is_cached: bool) -> Finding:
+    numba = f"Numba {installed_version('numba')}"
+    if not error <= _KERNEL_TOLERANCE:
+        text = f"under {numba}, the default model's kernel differs from plain torch by {error:.2%}, so labels are wrong"
+        return Finding("FAIL", "kernels", text, pip_install_beside_numpy("--upgrade", "--force-reinstall", "numba"))
+    if not is_cached:
+        return Finding("note", "kernels", f"they agree with plain torch, but {NO_NUMBA_CACHE}", NUMBA_CACHE_CURE)
+    return Finding("ok", "kernels", f"{numba}; the default model's agrees with plain torch")
 
 
 def _gpu(built_for_cuda: str | None, name: str | None) -> Finding:

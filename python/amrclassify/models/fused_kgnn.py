@@ -6,22 +6,32 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from amrclassify.jit import check_shapes
 from amrclassify.models.fused import FusedConvolutions, Stage
 from amrclassify.models.kernels.graph_blocks import Block, Dense, mean_after_blocks
-from amrclassify.models.kernels.products import TILE
+from amrclassify.models.kernels.products import COLUMNS, TILE
 from amrclassify.models.kernels.ranking import RANKS
 
 _NO_LAYER = Dense(np.empty((0, 0), np.float32), np.empty(0, np.float32))
+# The weights and the bias of each of a Block's layers.
+_BLOCK_SHAPES = (
+    "inner channels, inner, {aggregator}, inner both, inner, channels inner, channels, "
+    "wide channels, wide, channels wide, channels"
+)
 
 
 class FusedKgnn(nn.Module):
     """In float32 always: a coarser rounding would pick other neighbours."""
 
-    def __init__(self, patch_embedding: Any, blocks: nn.Sequential) -> None:
+    def __init__(self, patch_embedding: Any, blocks: Any) -> None:
         super().__init__()
         stages = map(_along_time, patch_embedding[::2], [*patch_embedding[1::2], None])
         self.patch_embedding = FusedConvolutions(stages, averaged=False, bfloat16=False)
         self._blocks = tuple(map(_block, blocks))
+        layers = [array for block in self._blocks for layer in block[1:] for array in layer]
+        shapes = _BLOCK_SHAPES.format(aggregator="inner inner, inner" if blocks[0].aggregator else "0 0, 0")
+        sizes = check_shapes("graph_blocks", ", ".join([shapes] * len(blocks)), layers)
+        self._shape = f"n {sizes['channels']} {COLUMNS}"
 
     @staticmethod
     def suits(blocks: Any) -> bool:
@@ -32,6 +42,7 @@ class FusedKgnn(nn.Module):
 
     def forward(self, planes: Tensor) -> Tensor:
         nodes = self.patch_embedding(planes).unflatten(1, (-1, 2)).flatten(2)
+        check_shapes("graph_blocks", self._shape, [nodes])
         output = nodes.new_empty(nodes.shape[:2])
         mean_after_blocks(nodes.numpy(), self._blocks, output.numpy())
         return output

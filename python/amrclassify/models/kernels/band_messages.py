@@ -153,4 +153,10 @@ def _backward(
                 accumulate(d_node_bias, (i, 1, c), load(d_sources, (row, 1, c)))
 
 
-fused_messages = torch_operator("band_messages", _forward, _backward)
+fused_messages = torch_operator(
+    "band_messages",
+    _forward,
+    _backward,
+    "n nodes 4 channels, nodes 2 channels, slots channels, 2 channels, slots nodes",
+    {"nodes": LANES, "channels": LANES, "slots": 2},
+)

@@ -50,4 +50,6 @@ def _backward(
                 accumulate(d_bias, (c,), load(d_filtered, (t, c)))
 
 
-fused_causal_conv = torch_operator("causal_conv", _forward, _backward)
+fused_causal_conv = torch_operator(
+    "causal_conv", _forward, _backward, "n nodes channels, taps channels, channels", {"channels": LANES, "taps": 1}
+)

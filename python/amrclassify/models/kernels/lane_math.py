@@ -3,9 +3,10 @@
 import math
 from typing import Any
 
+import numba
 import numpy as np
-from numba import njit
 
+from amrclassify.jit import njit
 from amrclassify.models.kernels.lanes import LANES, ROUNDER, load, maximum, minimum, store, times_power_of_two
 
 Lanes = Any
@@ -14,8 +15,8 @@ LOG2_E = math.log2(math.e)
 # Far below float32's precision, yet a product of two such values is not subnormal, which is slow.
 _LEAST_EXPONENT = -60.0
 
-kernel = njit(cache=True, nogil=True, error_model="numpy")
-inlined = njit(forceinline=True, error_model="numpy")
+kernel = njit(error_model="numpy")
+inlined = numba.njit(forceinline=True, error_model="numpy")
 
 
 @inlined

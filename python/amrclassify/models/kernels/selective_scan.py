@@ -102,4 +102,11 @@ def _backward(
                 accumulate(d_skip, (c,), d_y * x)
 
 
-fused_scan = torch_operator("selective_scan", _forward, _backward)
+fused_scan = torch_operator(
+    "selective_scan",
+    _forward,
+    _backward,
+    "n nodes channels, " * 3 + "n nodes 2 states, states channels, channels, channels",
+    {"channels": LANES},
+    float32_inputs=(3,),
+)
