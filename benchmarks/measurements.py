@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from amrclassify import classify, load
-from amrclassify.frontend.blocks import BlockCutter
 from amrclassify.frontend.detector_settings import DetectorSettings, Watch
 from amrclassify.frontend.settings import FrontEndSettings
+from amrclassify.frontend.steps import StepCutter
 from amrclassify.frontend.stream import FrontEnd
 from amrclassify.frontend.time_scale import TimeScale
 from amrclassify.labels import facts_of
@@ -48,7 +48,7 @@ def read_as(label: str, samples: np.ndarray, rate: float) -> dict[str, Any]:
     meters: dict[tuple, Meter] = defaultdict(lambda: Meter(rate))
     energy: dict[tuple, float] = defaultdict(float)
     scale = TimeScale.at(rate)
-    cutter, front_end = BlockCutter(scale.step, scale.first_step), FrontEnd(FrontEndSettings(), scale)
+    cutter, front_end = StepCutter(scale.step, scale.first_step), FrontEnd(FrontEndSettings(), scale)
     steps = [*cutter.push(samples.astype(np.complex64)), cutter.restart()]
     watch = Watch(DetectorSettings(receiver="ssb"))
     for step in steps:

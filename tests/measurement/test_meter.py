@@ -11,11 +11,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from amrclassify import Result
-from amrclassify.frontend.blocks import BlockCutter
 from amrclassify.frontend.channelizer import Baseband
 from amrclassify.frontend.detector_settings import DetectorSettings, Watch
 from amrclassify.frontend.findings import Segment
 from amrclassify.frontend.settings import FrontEndSettings
+from amrclassify.frontend.steps import StepCutter
 from amrclassify.frontend.stream import FrontEnd, segments_of
 from amrclassify.frontend.time_scale import TimeScale
 from amrclassify.labels import LABEL_TABLE, LabelFacts, facts_of
@@ -139,7 +139,7 @@ def test_any_scene_may_be_taken_for_any_label(label, seed):
     is_audio, rate = rng.random() < 0.3, rng.choice([1, 8e3, 48e3, 2e6])
     samples = (samples.real if is_audio else samples).astype(np.complex64)
     watch, scale = Watch(DetectorSettings(receiver=rng.choice(["auto", "fm"]))), TimeScale.at(rate)
-    cutter, front_end = BlockCutter(scale.step, scale.first_step), FrontEnd(FrontEndSettings(), scale)
+    cutter, front_end = StepCutter(scale.step, scale.first_step), FrontEnd(FrontEndSettings(), scale)
     steps = [*cutter.push(samples), cutter.restart()]
     for step in steps:
         for segment in front_end.process(*step, step is steps[-1], watch, is_audio).segments[:2]:

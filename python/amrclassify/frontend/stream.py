@@ -7,7 +7,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from amrclassify.frontend.blocks import BlockCutter
 from amrclassify.frontend.boxes import Box
 from amrclassify.frontend.detector_settings import WHOLE_BAND, Edges, Watch
 from amrclassify.frontend.discriminator import Discriminator
@@ -16,6 +15,7 @@ from amrclassify.frontend.grouping import Link
 from amrclassify.frontend.receiver_kind import is_simulated_baseband, real_axis
 from amrclassify.frontend.search import BandSearch
 from amrclassify.frontend.settings import FrontEndSettings
+from amrclassify.frontend.steps import StepCutter
 from amrclassify.frontend.time_scale import ASSUMED_RATE, TimeScale
 
 _USUAL_AUDIO_RATE, _FASTEST_AUDIO = 48e3, 400e3  # faster real samples are an IF
@@ -118,7 +118,7 @@ def segments_in(
 ) -> Iterator[Segment]:
     """The same for a stream, as they come. One that a later segment covers again is left out."""
     scale, watch = TimeScale.at(sample_rate), Watch(band=band)
-    cutter, front_end = BlockCutter(scale.step, scale.first_step), FrontEnd(settings, scale)
+    cutter, front_end = StepCutter(scale.step, scale.first_step), FrontEnd(settings, scale)
     partial_segments: dict[int, Segment] = {}
 
     def settled(findings: Findings) -> Iterator[Segment]:

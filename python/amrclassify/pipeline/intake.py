@@ -1,4 +1,4 @@
-"""The pipeline's entrance: fixed blocks of the stream, each with what the radio was tuned to."""
+"""The pipeline's entrance: fixed steps of the stream, each with what the radio was tuned to."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from amrclassify.errors import InputError
-from amrclassify.frontend.blocks import BlockCutter
+from amrclassify.frontend.steps import StepCutter
 
 UNKNOWN_RATE = 1.0
 _TIME_STAMPS = 64  # that a Tuning remembers
@@ -46,7 +46,7 @@ class Intake:
     def __init__(self, step_sizes: StepSizes) -> None:
         self.tuning = Tuning()
         self._step_sizes = step_sizes
-        self._cutter = BlockCutter(*step_sizes(UNKNOWN_RATE))
+        self._cutter = StepCutter(*step_sizes(UNKNOWN_RATE))
         self._origin = 0  # the cutter's position at offset 0
 
     @property
@@ -57,11 +57,11 @@ class Intake:
     def push(self, samples: np.ndarray) -> Iterator[Step]:
         if np.isrealobj(samples) != self.tuning.is_real:
             self.tuning = replace(self.tuning, is_real=np.isrealobj(samples))
-        return (Step(at - self._origin, block, False, self.tuning) for at, block in self._cutter.push(samples))
+        return (Step(at - self._origin, cut, False, self.tuning) for at, cut in self._cutter.push(samples))
 
     def finish(self) -> Step:
-        at, block = self._cutter.restart()
-        return Step(at - self._origin, block, True, self.tuning)
+        at, cut = self._cutter.restart()
+        return Step(at - self._origin, cut, True, self.tuning)
 
     def rewind(self) -> None:
         """After `finish`, count from 0 again. The tuning stays, and its clock runs on."""

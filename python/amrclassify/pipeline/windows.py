@@ -15,14 +15,14 @@ if TYPE_CHECKING:
     from amrclassify.models.model import Model
 
 DEFAULT_POOL = 64
-_BLOCK = DEFAULT_POOL * WINDOW
+_STEP = DEFAULT_POOL * WINDOW
 
 
 class WindowPipeline(Pipeline):
     """Nothing is tracked, so each pool is a signal of its own, and its Result is final."""
 
     def __init__(self, model: "Model", pool: int) -> None:
-        super().__init__(model, lambda sample_rate: (_BLOCK, _BLOCK), default_threshold=0.0)
+        super().__init__(model, lambda sample_rate: (_STEP, _STEP), default_threshold=0.0)
         self._pool = pool
         self._start = self._end = 0  # of the unfinished pool
         self._sums: np.ndarray | float = 0.0  # its energy, then its statistics

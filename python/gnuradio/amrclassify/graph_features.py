@@ -4,8 +4,8 @@ import numpy as np
 import pmt
 
 from amrclassify import InputError
-from amrclassify.frontend.blocks import Block, BlockCutter
 from amrclassify.frontend.settings import WINDOW
+from amrclassify.frontend.steps import StepCutter, StepSamples
 from amrclassify.models.threads import use_one_core
 from gnuradio import gr  # type: ignore[attr-defined]
 from gnuradio.amrclassify.lifetime import keep_alive
@@ -28,7 +28,7 @@ class graph_features(gr.sync_block):
     """
 
     def __init__(self, kind: str = "temporal", k: int | None = None, every: int = 1) -> None:
-        from amrclassify.features.graphs import GraphMaker  # torch is slow to import
+        from amrclassify.models.graphs import GraphMaker  # torch is slow to import
 
         super().__init__("graph_features", [np.complex64], None)
         if every < 1 or every != int(every):
@@ -44,7 +44,7 @@ class graph_features(gr.sync_block):
 
     def start(self) -> bool:
         use_one_core()
-        self._cutter = BlockCutter(WINDOW, WINDOW)
+        self._cutter = StepCutter(WINDOW, WINDOW)
         return True
 
     def work(self, input_items: list[np.ndarray], output_items: list[np.ndarray]) -> int:
@@ -56,7 +56,7 @@ class graph_features(gr.sync_block):
             self._log.error("a graph failed, and its window is left out", error)
         return len(input_items[0])
 
-    def _publish(self, windows: list[Block]) -> None:
+    def _publish(self, windows: list[StepSamples]) -> None:
         for block, graph in zip(windows, self._graphs(np.stack([block.samples for block in windows])), strict=True):
             message = pmt.dict_add(pmt.make_dict(), pmt.intern("offset"), from_integer(block.offset))
             for name, array in graph.items():

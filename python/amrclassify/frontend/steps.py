@@ -9,24 +9,24 @@ _COPIED = 2**16  # samples at a time, which stay in the cache
 _LARGEST_PART = 1e15  # of a sample's I or Q; the power of anything larger overflows float32
 
 
-class Block(NamedTuple):
+class StepSamples(NamedTuple):
     offset: int
     samples: np.ndarray  # a complex64 copy, in which values that are not finite, or absurdly large, are zero
 
 
-class BlockCutter:
-    """Blocks end at `first` samples and at each doubling of that, until they are `size` long."""
+class StepCutter:
+    """Steps end at `first` samples and at each doubling of that, until they are `size` long."""
 
     def __init__(self, size: int, first: int) -> None:
         self.size = size
         self._first = first
         self._origin = self._offset = 0
-        self._samples = np.empty(0, np.complex64)  # made when a block begins, so that an idle stream holds none
+        self._samples = np.empty(0, np.complex64)  # made when a step begins, so that an idle stream holds none
         self._length, self._filled = first, 0
 
     @property
     def needed(self) -> int:
-        """How many more samples complete the next block."""
+        """How many more samples complete the next step."""
         return self._length - self._filled
 
     @property
@@ -34,13 +34,13 @@ class BlockCutter:
         """The next sample's offset."""
         return self._offset + self._filled
 
-    def push(self, samples: np.ndarray) -> Iterator[Block]:
+    def push(self, samples: np.ndarray) -> Iterator[StepSamples]:
         while len(samples):
             if self.needed == self.size and (count := min(len(samples), _COPIED) // self.size) > 1:
-                # Short blocks are quicker to copy and check together.
-                blocks = made_finite(np.array(samples[: count * self.size], np.complex64)).reshape(count, -1)
-                first, self._offset, samples = self._offset, self._offset + blocks.size, samples[blocks.size :]
-                yield from map(Block, range(first, self._offset, self.size), blocks)
+                # Short steps are quicker to copy and check together.
+                steps = made_finite(np.array(samples[: count * self.size], np.complex64)).reshape(count, -1)
+                first, self._offset, samples = self._offset, self._offset + steps.size, samples[steps.size :]
+                yield from map(StepSamples, range(first, self._offset, self.size), steps)
                 continue
             if not self._filled:
                 self._samples = np.empty(self._length, np.complex64)
@@ -54,16 +54,16 @@ class BlockCutter:
         """Only before the first sample, or straight after `restart`."""
         self.size, self._first, self._length = size, first, first
 
-    def restart(self) -> Block:
-        """The block so far, however short. Those after it grow from `first` again."""
+    def restart(self) -> StepSamples:
+        """The step so far, however short. Those after it grow from `first` again."""
         self._origin = self.position
         return self._cut(self._first)
 
-    def _cut(self, next_size: int) -> Block:
-        block = Block(self._offset, made_finite(self._samples[: self._filled]))
+    def _cut(self, next_size: int) -> StepSamples:
+        step = StepSamples(self._offset, made_finite(self._samples[: self._filled]))
         self._offset += self._filled
         self._samples, self._length, self._filled = np.empty(0, np.complex64), next_size, 0
-        return block
+        return step
 
 
 def made_finite(samples: np.ndarray) -> np.ndarray:
