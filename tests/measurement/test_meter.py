@@ -48,7 +48,7 @@ ODD_SHAPES = {
 def keyed() -> Segment:
     """FSK at 50 samples per symbol, with an index of 1."""
     first = segments_of(fsk(60_000, 50, 1.0) + noise(60_000, 0.1), FrontEndSettings())[0]
-    return replace(first, is_full=True, wider_baseband=lambda width: None)
+    return replace(first, is_full=True, is_preview=False, wider_baseband=lambda width: None)
 
 
 @pytest.fixture
@@ -98,7 +98,7 @@ def test_a_long_signal_is_seldom_measured(segment, monkeypatch):
     method, calls = meter._METHODS["frequency-keying"], []
     counted = method._replace(measure=lambda look: calls.append(look) or method.measure(look))
     monkeypatch.setitem(meter._METHODS, "frequency-keying", counted)
-    assert "symbol_rate" in read([segment] * 50) and len(calls) == 4
+    assert "symbol_rate" in read([segment] * 50) and len(calls) == 7
 
 
 def test_readings_that_disagree_give_none():

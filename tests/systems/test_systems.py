@@ -11,12 +11,11 @@ import amrclassify
 from amrclassify.frontend.settings import FrontEndSettings
 from amrclassify.frontend.stream import segments_of
 from amrclassify.labels import LABEL_TABLE
-from amrclassify.result import Result
 from amrclassify.systems.catalogue import load_catalogue
 from amrclassify.systems.correlator import TIMINGS, search_symbols
-from amrclassify.systems.fit import fits, measurements_of
+from amrclassify.systems.fit import Description, fits, measurements_of
 from amrclassify.systems.identifier import FALSE_MATCH, Identifier
-from amrclassify.systems.rehearsal import rehearse_searches
+from amrclassify.systems.warm_up import warm_up_searches
 from amrtrain.corpora.field_scene import TRANSMITTERS as FIELD_TRANSMITTERS
 from amrtrain.corpora.field_scene import signal_scene
 from amrtrain.signals import modulators, pulses
@@ -25,18 +24,6 @@ from system_transmitters import TRANSMITTERS
 
 PROOF = -math.log(FALSE_MATCH)
 DIBITS = np.array([1, 3, -1, -3])
-ENDED = Result(
-    label="",
-    confidence=1,
-    probabilities={},
-    start_offset=0,
-    end_offset=20_000_000,
-    sample_rate=2e7,
-    energy=1,
-    signal_id=0,
-    final=True,
-    model="",
-)
 
 
 def bits_of(word, count):
@@ -191,7 +178,7 @@ def test_a_preamble_is_not_its_word():
 
 @pytest.mark.parametrize("length", [0, 1, 5, 200, 3000])
 def test_silence_and_scraps_match_nothing(length):
-    rehearse_searches()
+    warm_up_searches()
     for pattern in load_catalogue().patterns:
         if pattern.domain in ("frequency", "envelope", "phase steps"):
             for level in (0, 1):
@@ -199,8 +186,8 @@ def test_silence_and_scraps_match_nothing(length):
 
 
 def proven_by_measurement(label, **measured):
-    result = replace(ENDED, label=label, **measured)
-    found = fits(load_catalogue().modes, label, measurements_of(result, False), result)
+    signal = Description(label, label, 1, 2e7, measured["bandwidth"], measured, duration=1.0)
+    found = fits(load_catalogue(), label, measurements_of(signal, False), signal)
     return {fit.system for fit in found if fit.is_unique}
 
 
@@ -236,9 +223,7 @@ def test_no_segment_makes_the_stage_fail_whatever_it_is_taken_for(rounds=60, see
         rate = symbol_rate * rng.choice([0.4, 1, 1, 3, 10, 70]) / seen.bandwidth
         label = rng.choice(labels if rng.random() < 0.5 else pattern.mode.label.each)
         measured = dict.fromkeys(("symbol_rate", "subcarrier_spacing"), symbol_rate if rng.random() < 0.7 else None)
-        result = replace(
-            ENDED, label=label, family=label, sample_rate=rate, bandwidth=seen.bandwidth * rate, **measured
-        )
+        result = Description(label, label, 1, rate, seen.bandwidth * rate, measured, duration=1.0)
         for index in range(2):
             length = rng.choice([1, 128, 300, 10**6, 10**6])
             samples = seen.samples[:length] * (rng.random(len(seen.samples[:length])) < rng.choice([0.01, 1, 1]))

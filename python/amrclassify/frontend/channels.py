@@ -12,16 +12,17 @@ from amrclassify.frontend.channelizer import Baseband, Channelizer, Spectra
 from amrclassify.frontend.conditioning import Channel, measured_band
 from amrclassify.frontend.dc_offset import is_own_carrier
 from amrclassify.frontend.detector_settings import Edges
+from amrclassify.frontend.schedule import TICK_SECONDS, Schedule
 from amrclassify.frontend.settings import WINDOW, FrontEndSettings
 from amrclassify.frontend.spectrogram import power_of
 from amrclassify.frontend.spectrum import runs
 from amrclassify.frontend.time_scale import TimeScale
 from amrclassify.frontend.track import widened
 
-_EAGER_SEGMENTS = 3  # after this many, one bag at a time is enough to keep a label up to date
-_STUDIED_SEGMENTS, _STUDIED_AGAIN = 2, 6  # the first few, and then one in so many
-_SHORTEST_INTERVAL_STEPS = 2  # between those later segments
-_LONGEST_STEPS = 128  # that a segment spans
+_LONGEST_SECONDS = 16.0  # that a segment spans
+_GROWTH = 3.5  # of a first segment, from one early label to the next
+_NEARLY_FULL = 0.45  # an early label would come little sooner than the full segment's
+_PREVIEW_SECONDS = 1.0
 _REACH = 1.25  # bandwidths from the centre
 _INTRUDER = 300.0  # times the signal's mean power, which the briefest pulses do not reach
 _CARRIER_SKIRTS = 15  # times the occupied band: wider skirts are a carrier's sidebands
@@ -37,42 +38,66 @@ class ChannelBuffer:
     def __init__(self, scale: TimeScale, settings: FrontEndSettings, revision: int) -> None:
         self.revision = revision
         self.sightings: list[Detection] = []
-        self.has_prefix, self.prefix_tries = False, 0  # OFDM's, of which one sighting is proof
+        self.schedule = Schedule()
+        self.is_preview = False  # the segment that is due, or else the last one
         self._scale = scale
         self._settings = settings
         self._held = Spectra(2 * scale.hop)
         self._held_to = 0
-        self._segments = 0
         self._released_to = 0  # the end of the last segment, full or not
+        self._next_tick = 0.0
         self._width = 0.0  # apart from a carrier, as last measured
+
+    def add(self, seen: Detection) -> None:
+        """Take in the track's next sighting."""
+        self._next_tick = self._next_tick or self._tick_after(seen.box.start)
+        self.sightings.append(seen)
 
     @property
     def most_bags(self) -> int:
-        return self._settings.segment_bags if self._segments < _EAGER_SEGMENTS else 1
-
-    @property
-    def is_studied(self) -> bool:
-        """Whether the next segment is worth the time that its expert features take."""
-        return self._segments < _STUDIED_SEGMENTS or not self._segments % _STUDIED_AGAIN
+        return self._settings.segment_bags if self.schedule.is_eager else 1
 
     @property
     def span(self) -> tuple[int, int]:
         return self.sightings[0].box.start, self.sightings[-1].box.end
 
-    @property
-    def is_full(self) -> bool:
-        start, end = self.span
-        if self._segments >= _EAGER_SEGMENTS and end - start < (_SHORTEST_INTERVAL_STEPS - 0.5) * self._scale.step:
-            return False
-        product = sum(max(each.box.width, self._width) * each.box.duration for each in self.sightings)
-        return product >= self._product(self._settings.segment_bags) or end - start >= _LONGEST_STEPS * self._scale.step
+    def is_due(self, ended: bool, now: int) -> bool:
+        """Whether to make a segment of it, when the stream has been searched up to the sample `now`.
 
-    def is_due(self, ended: bool) -> bool:
-        """A slow signal is classified each time that its first segment has doubled, so that its label comes early."""
-        if not self.sightings or self.span[1] <= self._released_to:
+        A slow signal is also classified as its first segment grows, so that its label comes early.
+        """
+        if not (self.sightings and (ended or now >= self._next_tick)):
             return False
+        self._next_tick = self._tick_after(now)
+        (start, end), schedule, second = self.span, self.schedule, self._scale.second
+        if end <= self._released_to and not self.is_preview:
+            return False
+        if ended:
+            self.is_preview = False
+            return not schedule.is_settled or end - start > schedule.shortest_seconds / 2 * second
+        if (fullness := self._fullness()) >= 1:
+            self.is_preview = False
+            return True
+        if schedule.segments or end - start < _GROWTH * (self._released_to - start):
+            return False
+        is_brief, is_on = end - start < _PREVIEW_SECONDS * second, now - end < TICK_SECONDS / 8 * second
+        if is_brief and is_on and fullness > _NEARLY_FULL:
+            return False
+        self.is_preview = is_brief and is_on
+        return True
+
+    def _tick_after(self, now: int) -> float:
+        """They come sooner as a stream begins, so that a short recording gets Results before it ends."""
+        tick = TICK_SECONDS * self._scale.second
+        return min((now // tick + 1) * tick, 2 * now + 1)
+
+    def _fullness(self) -> float:
+        """1 or more once it makes a full segment."""
         start, end = self.span
-        return ended or self.is_full or (not self._segments and end - start >= 2 * (self._released_to - start))
+        if (seconds := (end - start) / self._scale.second) < self.schedule.shortest_seconds:
+            return 0.0
+        product = sum(max(each.box.width, self._width) * each.box.duration for each in self.sightings)
+        return max(product / self._product(self._settings.segment_bags), seconds / _LONGEST_SECONDS)
 
     def widen(self, lobe: Detection) -> None:
         self.sightings = widened(self.sightings, lobe)
@@ -101,11 +126,15 @@ class ChannelBuffer:
         if self.span[0] < stream.start:
             self.hold(stream, room)
 
+        made: dict[Box, Baseband] = {}
+
         def cut(found: Detection) -> tuple[Box, Baseband]:
             during = _strongest(loud, _SPARE * self._product(self.most_bags) / max(found.box.width, whole.box.width))
             box = Box(*during, *self._wanted(found, room))
-            baseband = (stream if box.start >= stream.start else self._held).cut(box)
-            return box, _without_intruders(baseband, _INTRUDER * (strongest + whole.noise * box.width))
+            if box not in made:
+                baseband = (stream if box.start >= stream.start else self._held).cut(box)
+                made[box] = _without_intruders(baseband, _INTRUDER * (strongest + whole.noise * box.width))
+            return box, made[box]
 
         found = self._with_sidebands(whole, lambda wider: cut(wider)[1])
         box, baseband = cut(found)
@@ -139,9 +168,9 @@ class ChannelBuffer:
     def release(self) -> bool:
         """Note that it has been classified, and say whether that was a full segment, after which it starts afresh."""
         self._released_to = self.span[1]
-        if is_full := self.is_full:
+        if is_full := self._fullness() >= 1:
             self.sightings, self._held.tiles = [], []
-            self._segments += 1
+            self.schedule.segments += 1
         return is_full
 
     def _product(self, bags: int) -> float:

@@ -9,6 +9,7 @@ from amrclassify.frontend.boxes import Box
 from amrclassify.frontend.channelizer import Baseband
 from amrclassify.frontend.conditioning import Conditioned
 from amrclassify.frontend.grouping import Link
+from amrclassify.frontend.schedule import Schedule
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Segment:
     # The end of this stretch in a band of the given width, but short of any neighbour. It works until the next step.
     wider_baseband: Callable[[float], Baseband | None] = lambda width: None
     audio_measures: tuple[float, float, float] | None = None  # the frequency, width and SNR of that audio, to report
+    is_preview: bool = False  # it is brief, and only for an early label; a later segment is sure to cover it
+    schedule: Schedule = field(default_factory=Schedule)  # its track's
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,11 @@ from amrclassify.frontend.detection import Detector
 from amrclassify.frontend.detector_settings import Edges
 from amrclassify.frontend.findings import Segment
 from amrclassify.frontend.prefix import has_cyclic_prefix, limited_spectrum
+from amrclassify.frontend.schedule import Schedule
 from amrclassify.frontend.settings import FrontEndSettings
 from amrclassify.frontend.track import Track
 
 _PREFIX_SAMPLES = 2**18
-_PREFIX_TRIES = 8  # for each signal, since the test is costly
 _PEAKY = 1.7  # the least kurtosis of OFDM, which has 2 until it is clipped
 _WIDER_PRODUCT = 2**13  # of time and half the bandwidth
 
@@ -36,14 +36,15 @@ class SegmentMaker:
         low, high = max(seen.frequency - seen.bandwidth / 2, -0.5), min(seen.frequency + seen.bandwidth / 2, 0.5)
         whole = Box(track.start, track.end, low, high)
         wants_features = self._settings.expert_features and seen.windows
-        expert = self._expert_features(seen.bags.ravel(), buffer, whole) if wants_features else None
+        expert = self._expert_features(seen.bags.ravel(), buffer.schedule, whole) if wants_features else None
+        is_full = buffer.release()
         return Segment(
             track.number,
             span.start,
             span.end,
             energy,
             seen,
-            buffer.release(),
+            is_full,
             track.is_passband,
             track.revision,
             expert,
@@ -52,17 +53,18 @@ class SegmentMaker:
             detector.is_audio,
             noise_density=channel.noise,
             wider_baseband=partial(self._wider_baseband, span._replace(low=low, high=high), channel.room),
+            is_preview=buffer.is_preview and not is_full,
+            schedule=buffer.schedule,
         )
 
-    def _expert_features(self, samples: np.ndarray, buffer: ChannelBuffer, whole: Box) -> np.ndarray | None:
+    def _expert_features(self, samples: np.ndarray, schedule: Schedule, whole: Box) -> np.ndarray | None:
         """None unless they are due, or a prefix has just been found."""
-        is_tried = not buffer.has_prefix and buffer.prefix_tries < _PREFIX_TRIES and kurtosis(samples) > _PEAKY
-        if is_tried:
-            buffer.has_prefix, buffer.prefix_tries = self._has_cyclic_prefix(whole), buffer.prefix_tries + 1
-        if not (buffer.is_studied or (is_tried and buffer.has_prefix)):
+        if is_tried := schedule.wants_prefix_test and kurtosis(samples) > _PEAKY:
+            schedule.has_prefix, schedule.prefix_tries = self._has_cyclic_prefix(whole), schedule.prefix_tries + 1
+        if not (schedule.wants_features or (is_tried and schedule.has_prefix)):
             return None
         features = expert_features(samples)
-        features[HAS_PREFIX] = buffer.has_prefix
+        features[HAS_PREFIX] = schedule.has_prefix
         return features
 
     def _wider_baseband(self, box: Box, room: Edges, width: float) -> Baseband | None:

@@ -21,7 +21,7 @@ from amrclassify.measurement.ofdm import measure_ofdm
 from amrclassify.measurement.power import Power, power_while_on
 
 _VOTES = 8  # older ones are forgotten
-_RARELY = 16  # once a signal's first segments are done, one in this many is measured
+_RARELY = 8  # once a signal's first segments are done, one in this many is measured
 _POWER_MEMORY = 2**17  # samples; older power fades
 # The longest pause, in conditioned samples, through which a signal counts as on. Those between words are long.
 _PAUSES: dict[Measurements, int] = {"pulse": 1, "ssb": 16 * WINDOW, "am": 16 * WINDOW}
@@ -62,9 +62,12 @@ class _Tally:
         self._votes: dict[str, deque[Vote]] = defaultdict(lambda: deque(maxlen=_VOTES))
         self._segments = self._successes = 0
 
+    @property
+    def is_resting(self) -> bool:
+        return self._successes >= self._method.votes or self._segments >= self._method.patience
+
     def add(self, look: Look, is_full: bool) -> None:
-        measure, wanted, votes, patience, peak = self._method
-        is_resting = self._successes >= votes or self._segments >= patience
+        (measure, wanted, _, _, peak), is_resting = self._method, self.is_resting
         self._segments += is_full
         if is_resting and not (is_full and self._segments % _RARELY == 0):
             return
@@ -106,8 +109,14 @@ class Meter:
         self._power = Power(settled.mean + (mean - settled.mean) * weight / total, total)
         if segment.is_full:
             self._settled_power = self._power
-        if kind in _METHODS:
+        if kind in _METHODS and not segment.is_preview:
             self._tallies.setdefault(kind, _Tally(_METHODS[kind])).add(look, segment.is_full)
+
+    @property
+    def is_resting(self) -> bool:
+        """Whether it has measured what the latest label calls for, or has given up."""
+        tally = self._tallies.get(self._kind)
+        return tally.is_resting if tally else self._kind not in _METHODS
 
     def readings(self) -> dict[str, Any]:
         """The fields of a Result that are known, in its units."""

@@ -21,8 +21,8 @@ _SURE = 0.9
 
 def is_reported(signal: Evidence, names: Sequence[str], watch: Watch, is_audio: bool, has_ended: bool) -> bool:
     """`names` are those of the model's outputs."""
-    (frequency, bandwidth, snr_db), outputs = signal.pool.measures, signal.outputs
-    label, confidence, duration = names[int(outputs.argmax())], outputs.max(), signal.end - signal.start
+    (_, _, frequency, bandwidth, snr_db), outputs = signal.mean, signal.outputs
+    label, confidence, duration = names[int(outputs.argmax())], max(outputs.tolist()), signal.end - signal.start
     second = TimeScale.at(signal.tuning.sample_rate).second
     if snr_db < watch.settings.min_snr_db or duration < watch.settings.min_duration * second:
         return False
@@ -35,7 +35,7 @@ def is_reported(signal: Evidence, names: Sequence[str], watch: Watch, is_audio: 
     if abs(frequency) < max(doubt, _DC_HERTZ / second) and (label == CARRIER or is_line):
         return False
     may_be_the_receiver = is_audio or (bandwidth > _MOST_OF_THE_BAND and not is_burst)
-    if signal.has_prefix or (snr_db >= _CERTAIN_SNR_DB and not may_be_the_receiver):
+    if signal.schedule.has_prefix or (snr_db >= _CERTAIN_SNR_DB and not may_be_the_receiver):
         return True
     noise, novelty, ofdm = (outputs[names.index(name)] if name in names else 0.0 for name in (NOISE, UNKNOWN, "OFDM"))
     if may_be_the_receiver and label == "OFDM":  # which only a prefix tells from a passband's noise
@@ -45,4 +45,4 @@ def is_reported(signal: Evidence, names: Sequence[str], watch: Watch, is_audio: 
         return False  # a converter of a few bits makes noise that is not Gaussian
     noise += ofdm * may_be_the_receiver
     is_doubtful = signal.is_passband or snr_db < _DOUBTFUL_SNR_DB or is_unsure
-    return bool(signal.pool.windows and label != NOISE and (noise < _DOUBTFUL_NOISE or not is_doubtful))
+    return bool(signal.mean.windows and label != NOISE and (noise < _DOUBTFUL_NOISE or not is_doubtful))

@@ -1,8 +1,7 @@
 """The field models' way: find each signal, condition it, and pool its evidence for as long as it lasts."""
 
 from collections import defaultdict
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,23 +9,26 @@ from amrclassify.errors import InputError
 from amrclassify.features.expert import EXPERT_FEATURES
 from amrclassify.frontend.detector_settings import Band, DetectorSettings, Watch, checked_band, edges_of
 from amrclassify.frontend.findings import Progress, Segment
+from amrclassify.frontend.schedule import TICK_SECONDS
 from amrclassify.frontend.settings import FrontEndSettings
 from amrclassify.frontend.stream import FrontEnd
 from amrclassify.frontend.time_scale import TimeScale
 from amrclassify.frontend.trace import DetectorTrace
 from amrclassify.pipeline.base import Pipeline
-from amrclassify.pipeline.evidence import Evidence, Pool
+from amrclassify.pipeline.evidence import Evidence, RunningMean
 from amrclassify.pipeline.intake import UNKNOWN_RATE, Step, Tuning
 from amrclassify.pipeline.reporting import is_reported
 from amrclassify.pipeline.verdicts import DEFAULT_THRESHOLD, Verdict
 from amrclassify.result import CARRIER, NOISE, UNKNOWN, Result
 from amrclassify.systems.catalogue import load_catalogue
+from amrclassify.systems.fit import Description
 from amrclassify.systems.identifier import Identifier
 
 if TYPE_CHECKING:
     from amrclassify.models.model import Model
 
-_STEPS_PER_RESULT = 2
+_TICKS_PER_RESULT = 2
+_SETTLING_SEGMENTS = 8  # after this many, more of them hardly change a label that is in doubt
 # A segment of this many windows, which all but rules out a confident label, is a new signal on the same frequency.
 _CONTRADICTING_WINDOWS = 32
 _CONFIDENT = 0.9
@@ -45,10 +47,11 @@ class SignalPipeline(Pipeline):
         self._detector = DetectorSettings()
         self._band: Band | None = None
         self._front_end: FrontEnd | None = None
-        self._steps = 0
+        self._received = 0  # samples, since the front end was made
         self._catalogue = load_catalogue()
         table = enumerate(map(model.spec.facts_of, model.labels))
         self._limited = {index: facts for index, facts in table if facts.bandwidths and NOISE in model.labels}
+        self._families = {label: model.spec.facts_of(label).family for label in model.labels}
         self._signals: dict[int, Evidence] = {}  # by track
         self._noise_total, self._noise_tracks = 0.0, 0
 
@@ -77,18 +80,25 @@ class SignalPipeline(Pipeline):
 
     def process(self, step: Step) -> list[Result]:
         offset, samples, last, tuning = step
-        front_end = self._front_end or FrontEnd(self._settings, TimeScale.at(tuning.sample_rate))
+        scale, before = TimeScale.at(tuning.sample_rate), self._received if self._front_end else 0
+        front_end, self._received = self._front_end or FrontEnd(self._settings, scale), before + len(samples)
         # After a failure any signal may have ended unseen, so the next step starts afresh.
         signals, self._signals, self._front_end = self._signals, {}, None
         findings = front_end.process(offset, samples, last, watch := self.watch(tuning), tuning.is_real)
         if self._trace is not None:
             self._trace.add(findings)
-        ended = self._weigh(findings.segments, signals, tuning)
-        self._steps = 0 if last else self._steps + 1
-        results = [self._describe(signal, final=True) for signal in ended if signal.number is not None]
-        for progress in findings.tracks:
-            if signal := signals.get(progress.track):
-                results += self._follow(signal, progress, watch, findings.is_audio)
+        batches, tracks = _batches(findings.segments), findings.tracks
+        ended = [signal for batch in batches for signal in self._weigh(batch, tracks, signals, tuning)]
+        results = [self._described(signal, final=True) for signal in ended if signal.number is not None]
+        earlier, tick = (int(count / (TICK_SECONDS * scale.second)) for count in (before, self._received))
+        is_due, choices = tick // _TICKS_PER_RESULT > earlier // _TICKS_PER_RESULT, self._judge.choices
+        for progress in tracks:
+            signal = signals.get(progress.track)
+            if signal and (tick > earlier or progress.has_ended or signal.judged_with != choices):
+                signal.follow(progress)
+                if self._is_reported(signal, watch, findings.is_audio, progress.has_ended):
+                    results += self._news_of(signal, progress.has_ended, is_due, signal.judged_with != choices)
+                signal.judged_with = choices
                 if progress.has_ended:
                     del signals[progress.track]
         self._signals, self._front_end = signals, None if last else front_end
@@ -107,44 +117,65 @@ class SignalPipeline(Pipeline):
         most_energy = max(finals, key=lambda result: result.energy)
         return most_energy.label, most_energy.confidence
 
-    def _weigh(self, segments: list[Segment], signals: dict[int, Evidence], tuning: Tuning) -> list[Evidence]:
+    def _weigh(
+        self, segments: list[Segment], tracks: list[Progress], signals: dict[int, Evidence], tuning: Tuning
+    ) -> list[Evidence]:
         """Add each segment to its track's signal, and give the signals that a new one has taken over from."""
-        outputs = len(self.model.spec.outputs)
         for segment in segments:
             known = signals.get(segment.track)
             if known is None or known.revision != segment.revision:
-                number, label = (known.number, known.label) if known else (None, None)
-                known = Evidence(tuning, Identifier(self._catalogue), segment.revision, number=number, label=label)
-                signals[segment.track] = known
-            if not (segment.conditioned.windows or known.pool.windows):  # the model needs symbols, and it has none
-                known.pool = Pool().with_segment(segment, np.zeros(1))
-                known.outputs = np.full(outputs, 1 / outputs)
+                signals[segment.track] = new = self._evidence(segment, tuning)
+                new.number, new.label = (known.number, known.label) if known else (None, None)
+            signal = signals[segment.track]
+            if not (segment.conditioned.windows or signal.mean.windows):  # the model needs symbols, and it has none
+                count = len(self.model.spec.outputs)
+                signal.mean, signal.judged_with = RunningMean().with_segment(segment, np.zeros(1)), None
+                signal.outputs = np.full(count, 1 / count)
         if not (segments := [segment for segment in segments if segment.conditioned.windows]):
             return []
-        alone = [Pool().with_segment(*each) for each in zip(segments, self._embed(segments), strict=True)]
-        pooled = [
-            signals[segment.track].settled.with_segment(segment, own.statistics)
-            for segment, own in zip(segments, alone, strict=True)
-        ]
-        decided = self.model.outputs(np.array([pool.statistics for pool in alone + pooled]))
-        ended = []
-        for index, segment in enumerate(segments):
-            signal, pool = signals[segment.track], pooled[index]
-            own, together = decided[index :: len(segments)]
+        rows, earlier = self._embed(segments), [signals[segment.track].full_mean for segment in segments]
+        means = [old.with_segment(*new) for old, *new in zip(earlier, segments, rows, strict=True)]
+        # A signal's first segment is its own mean.
+        pooled = [mean.statistics for mean, old in zip(means, earlier, strict=True) if old.windows]
+        decided = self.model.outputs(np.array([*rows, *pooled]))
+        ended, of_pooled = [], iter(decided[len(rows) :])
+        for segment, row, mean, own in zip(segments, rows, means, decided, strict=False):
+            signal = signals[segment.track]
+            outputs = next(of_pooled) if signal.full_mean.windows else own
             if self._contradicts(own, segment, signal):
                 ended.append(signal)
-                signal.end, energy = min(signal.end, segment.start), signal.earlier_energy + signal.energy
-                signal = Evidence(
-                    tuning, Identifier(self._catalogue), segment.revision, segment.start, earlier_energy=energy
-                )
-                signals[segment.track], pool, together = signal, alone[index], own
-            signal.add(segment, pool, together)
-            label = self._judge.likeliest_signal(together)
-            facts = self.model.spec.facts_of(label)
-            signal.meter.add(segment, facts.parent or label, facts)
-            so_far = Verdict(facts.parent or label, float(together.max()), {}, facts.family)
-            signal.identifier.add(segment, self._measured(signal, so_far, final=False))
+                signals[segment.track] = signal = self._successor(signal, segment, tracks)
+                mean, outputs = RunningMean().with_segment(segment, row), own
+            signal.add(segment, mean, outputs)
+            self._examine(signal, segment)
         return ended
+
+    def _evidence(self, segment: Segment, tuning: Tuning) -> Evidence:
+        return Evidence(tuning, Identifier(self._catalogue), segment.revision, segment.schedule)
+
+    def _successor(self, signal: Evidence, segment: Segment, tracks: list[Progress]) -> Evidence:
+        """End a signal where the segment begins, and give the one that takes its track over."""
+        so_far = next(progress for progress in tracks if progress.track == segment.track)
+        signal.follow(
+            Progress(so_far.track, so_far.start, min(signal.end, segment.start), so_far.energy - segment.energy, True)
+        )
+        new = self._evidence(segment, signal.tuning)
+        new.took_over_at, new.earlier_energy = segment.start, signal.earlier_energy + signal.energy
+        segment.schedule.restart()
+        return new
+
+    def _examine(self, signal: Evidence, segment: Segment) -> None:
+        """Measure it, search it for a system, and tell the front end how much is still in doubt."""
+        label, confidence = self._judge.likeliest_signal(signal.outputs), float(signal.outputs[signal.outputs.argmax()])
+        facts, schedule = self.model.spec.facts_of(label), segment.schedule
+        signal.meter.add(segment, facts.parent or label, facts)
+        so_far = Verdict(facts.parent or label, confidence, {}, facts.family)
+        signal.identifier.add(segment, _description(signal, so_far, signal.meter.readings(), final=False))
+        # The segment with which a signal takes over may have had no expert features.
+        if segment.is_full and not 0 < signal.took_over_at == segment.start:
+            schedule.is_sure = confidence > _CONFIDENT
+            is_named = schedule.is_sure or schedule.segments >= _SETTLING_SEGMENTS
+            schedule.is_settled = is_named and signal.meter.is_resting and signal.identifier.is_resting
 
     def _embed(self, segments: list[Segment]) -> np.ndarray:
         """A row for each segment. Bags of one length go to the model together, whichever signals they are from."""
@@ -164,38 +195,41 @@ class SignalPipeline(Pipeline):
 
     def _verdict(self, signal: Evidence, held: str | None) -> Verdict:
         """A fine-tuned label that was taught other widths or symbol rates gives way to its parent."""
-        names, outputs, rate = self.model.spec.outputs, signal.outputs.copy(), signal.tuning.sample_rate
+        names, outputs, rate = self.model.spec.outputs, signal.outputs, signal.tuning.sample_rate
         for index, facts in self._limited.items() if rate != UNKNOWN_RATE else ():
-            if not facts.allows(signal.pool.measures[1] * rate, signal.meter.readings().get("symbol_rate")):
-                instead = next(name for name in (facts.parent, UNKNOWN, NOISE) if name in names)
+            if not facts.allows(signal.mean.bandwidth * rate, signal.meter.readings().get("symbol_rate")):
+                instead, outputs = (
+                    next(name for name in (facts.parent, UNKNOWN, NOISE) if name in names),
+                    outputs.copy(),
+                )
                 outputs[names.index(instead)] += outputs[index]
                 outputs[index] = 0
         return self._judge.verdict_on_a_signal(outputs, held)
 
-    def _follow(self, signal: Evidence, progress: Progress, watch: Watch, is_audio: bool) -> list[Result]:
-        """The signal's Result, if one is due."""
-        signal.start, signal.end = max(progress.start, signal.took_over_at), progress.end
-        signal.energy = max(progress.energy - signal.earlier_energy, 0)
-        if signal.number is None:
-            if not is_reported(signal, self.model.spec.outputs, watch, is_audio, progress.has_ended):
-                if progress.has_ended and self._label(signal.outputs) == NOISE:
-                    self._noise_total += float(signal.outputs.max())
-                    self._noise_tracks += 1
-                return []
-            signal.number = next(self._ids)
-        is_due = progress.has_ended or not self._steps % _STEPS_PER_RESULT
-        if not is_due and signal.label == self._verdict(signal, signal.label).label:
-            return []
-        result = self._describe(signal, progress.has_ended)
-        signal.label = result.label
-        return [result]
+    def _is_reported(self, signal: Evidence, watch: Watch, is_audio: bool, has_ended: bool) -> bool:
+        """It gets its number here, and is reported from then on."""
+        if signal.number is None and is_reported(signal, self.model.spec.outputs, watch, is_audio, has_ended):
+            signal.number, signal.judged_with = next(self._ids), None
+        if signal.number is None and has_ended and self._label(signal.outputs) == NOISE:
+            self._noise_total += float(signal.outputs.max())
+            self._noise_tracks += 1
+        return signal.number is not None
+
+    def _news_of(self, signal: Evidence, has_ended: bool, is_due: bool, has_changed: bool) -> list[Result]:
+        """Its Result, if it has ended, if one is due, or if its label is new."""
+        if has_ended:
+            return [self._described(signal, final=True)]
+        if has_changed:
+            verdict, signal.fields = self._verdict(signal, signal.label), {}
+            is_due, signal.label, signal.verdict = is_due or verdict.label != signal.label, verdict.label, verdict
+        return [self._described(signal, final=False)] if is_due else []
 
     def _contradicts(self, probabilities: np.ndarray, segment: Segment, signal: Evidence) -> bool:
         return bool(
             segment.conditioned.windows >= _CONTRADICTING_WINDOWS
-            and signal.settled.windows
-            and min(signal.outputs.max(), probabilities.max()) > _CONFIDENT
+            and signal.full_mean.windows
             and probabilities[signal.outputs.argmax()] < _RULED_OUT
+            and min(signal.outputs.max(), probabilities.max()) > _CONFIDENT
             # AM, FM and FSK are bare carriers between words.
             and CARRIER not in (self._label(probabilities), self._label(signal.outputs))
         )
@@ -203,37 +237,66 @@ class SignalPipeline(Pipeline):
     def _label(self, probabilities: np.ndarray) -> str:
         return self.model.spec.outputs[probabilities.argmax()]
 
-    def _describe(self, signal: Evidence, final: bool) -> Result:
-        result = self._measured(signal, self._verdict(signal, None if final else signal.label), final)
-        system, candidates = signal.identifier.identify(result)
-        return replace(result, system=system, candidates=candidates)
-
-    def _measured(self, signal: Evidence, verdict: Verdict, final: bool) -> Result:
-        frequency, bandwidth, snr_db = signal.pool.measures.tolist()
-        rate, tuned_to, readings = signal.tuning.sample_rate, signal.tuning.center_frequency, signal.meter.readings()
-        facts_of = self.model.spec.facts_of
-        of_others = sum(
-            share for label, share in verdict.probabilities.items() if facts_of(label).family != verdict.family
-        )
-        if not verdict.family or of_others > _OTHER_FAMILIES:
-            readings = {key: readings[key] for key in _OF_ANY_SIGNAL if key in readings}
+    def _described(self, signal: Evidence, final: bool) -> Result:
+        verdict = self._verdict(signal, None) if final or not signal.verdict else signal.verdict
+        if final or not signal.fields:
+            signal.fields = self._fields(signal, verdict, final)
         return self._result(
-            verdict,
-            **readings,
-            sample_rate=rate,
-            center_frequency=None if tuned_to is None else tuned_to + frequency * rate,
+            verdict._replace(probabilities=verdict.probabilities.copy()),  # each Result's is its own
+            **signal.fields,
             rx_time=signal.tuning.time_at(signal.start),
             start_offset=signal.start,
             end_offset=signal.end,
-            relative_frequency=frequency * rate,
-            bandwidth=bandwidth * rate,
-            snr_db=snr_db,
-            frequency_offset=signal.frequency_offset and signal.frequency_offset * rate,
-            phase_offset=None if self._label(signal.outputs) in _NO_CONSTELLATION else signal.phase_offset,
             energy=signal.energy,
-            signal_id=-1 if signal.number is None else signal.number,
+            signal_id=signal.number,
             final=final,
         )
+
+    def _fields(self, signal: Evidence, verdict: Verdict, final: bool) -> dict[str, Any]:
+        """Those of a Result that stay as they are until the next segment."""
+        rate, readings, families = signal.tuning.sample_rate, signal.meter.readings(), self._families
+        of_others = sum(share for label, share in verdict.probabilities.items() if families[label] != verdict.family)
+        if not verdict.family or of_others > _OTHER_FAMILIES:
+            readings = {key: readings[key] for key in _OF_ANY_SIGNAL if key in readings}
+        described = _description(signal, verdict, readings, final)
+        system, candidates = signal.identifier.identify(described)
+        return readings | {
+            "system": system,
+            "candidates": candidates,
+            "sample_rate": rate,
+            "center_frequency": described.center_frequency,
+            "relative_frequency": signal.mean.frequency * rate,
+            "bandwidth": described.bandwidth,
+            "snr_db": signal.mean.snr_db,
+            "frequency_offset": signal.frequency_offset and signal.frequency_offset * rate,
+            "phase_offset": None if self._label(signal.outputs) in _NO_CONSTELLATION else signal.phase_offset,
+        }
+
+
+def _description(signal: Evidence, verdict: Verdict, readings: dict[str, Any], final: bool) -> Description:
+    rate, tuned_to = signal.tuning.sample_rate, signal.tuning.center_frequency
+    centre = None if tuned_to is None else tuned_to + signal.mean.frequency * rate
+    duration = (signal.end - signal.start) / rate if final else None
+    return Description(
+        verdict.label,
+        verdict.family,
+        verdict.confidence,
+        rate,
+        signal.mean.bandwidth * rate,
+        readings,
+        centre,
+        duration,
+    )
+
+
+def _batches(segments: list[Segment]) -> list[list[Segment]]:
+    """With at most one segment of a track in each, since each is pooled with those before it."""
+    batches: dict[int, list[Segment]] = defaultdict(list)
+    counts: dict[int, int] = defaultdict(int)
+    for segment in segments:
+        batches[counts[segment.track]].append(segment)
+        counts[segment.track] += 1
+    return list(batches.values())
 
 
 def _step_sizes(sample_rate: float) -> tuple[int, int]:

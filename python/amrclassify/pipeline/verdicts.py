@@ -37,8 +37,16 @@ class Judge:
         self._family_of = [facts(label).family for label in labels]
         self._families, self._family_numbers = np.unique(self._family_of, return_inverse=True)
         self._is_signal = np.array([label != NOISE for label in labels])
+        self._noise = np.flatnonzero(~self._is_signal)
+        self._equal_shares = among_labels(np.eye(len(labels) + 1)[-1], labels) if self._is_signal.any() else 0.0
         self._threshold = self._default_threshold = default_threshold
         self._prior: np.ndarray | None = None  # while every label is a candidate
+
+    @property
+    def choices(self) -> tuple[bytes, float]:
+        """This changes whenever the user's candidates or threshold do."""
+        prior = self._prior
+        return b"" if prior is None else prior.tobytes(), self._threshold
 
     def set_labels(self, labels: Iterable[str] | str | None) -> None:
         """The candidates, in any letter case. None, or an empty list, allows all."""
@@ -46,8 +54,8 @@ class Judge:
             labels = [labels] if labels in self._labels else labels.split("," if "," in labels else None)
         wanted = {str(label).strip().casefold(): label for label in labels or ()}
         known = [label.casefold() for label in self._labels]
-        if strangers := [repr(label) for key, label in wanted.items() if key not in [*known, UNKNOWN, ""]]:
-            raise InputError(f"the model has no label {', '.join(strangers)}: choose from {', '.join(self._labels)}")
+        if absent := [repr(label) for key, label in wanted.items() if key not in [*known, UNKNOWN, ""]]:
+            raise InputError(f"the model has no label {', '.join(absent)}: choose from {', '.join(self._labels)}")
         prior = np.array([1 if key in [*wanted, NOISE] else _OUTSIDER_PRIOR for key in known])
         self._prior = prior if any(wanted) else None
 
@@ -65,20 +73,25 @@ class Judge:
 
     def verdict_on_a_signal(self, outputs: np.ndarray, held: str | None = None) -> Verdict:
         """From a model's outputs. A signal has been found, so most of what it gives to `noise` goes to the others."""
-        known, scored = outputs[: len(self._labels)], outputs[len(self._labels) :]
-        signals = known * self._is_signal
-        novelty = float(scored.sum() + _NOISE_LIKE * known[~self._is_signal].sum())
-        shares = np.append(signals, novelty) / (signals.sum() + novelty)
-        verdict = self.verdict(among_labels(shares, self._labels), held)
-        if shares[-1] > shares[:-1].max() and self._threshold:
-            verdict = verdict._replace(label=UNKNOWN, family=None)
-        return verdict._replace(novelty=float(shares[-1]) if len(scored) else None)
+        shares, count = outputs.astype(np.float64), len(self._labels)
+        signals = shares[:count] * self._is_signal
+        known = sum(signals.tolist())
+        novelty = sum(shares[count:].tolist()) + _NOISE_LIKE * sum(shares[self._noise].tolist())
+        verdict = self.verdict((signals + novelty * self._equal_shares) / (known + novelty), held)
+        is_novel = novelty > max(signals.tolist()) and self._threshold
+        return Verdict(
+            UNKNOWN if is_novel else verdict.label,
+            verdict.confidence,
+            verdict.probabilities,
+            None if is_novel else verdict.family,
+            novelty / (known + novelty) if len(shares) > count else None,
+        )
 
     def likeliest_signal(self, outputs: np.ndarray) -> str:
         """The likeliest label of the likeliest family, `noise` aside, which says what to measure."""
         known = outputs[: len(self._labels)] * self._is_signal * (1 if self._prior is None else self._prior)
         family = np.bincount(self._family_numbers, known).argmax()
-        is_alone = known.max() >= self._threshold
+        is_alone = max(known.tolist()) >= self._threshold
         return self._labels[(known if is_alone else known * (self._family_numbers == family)).argmax()]
 
     def choose(self, weighted: np.ndarray, held: str | None = None) -> Verdict:

@@ -49,7 +49,11 @@ class Values:
         """To the nearest, as the logarithm of a ratio, which is the relative error when it is small."""
         if value <= 0:
             return math.inf
-        return math.log(min(max(low / value, value / high, 1.0) for low, high in self.ranges))
+        nearest = math.inf
+        for low, high in self.ranges:
+            ratio = low / value if value < low else value / high if value > high else 1.0
+            nearest = ratio if ratio < nearest else nearest
+        return math.log(nearest)
 
 
 def _range(text: str) -> tuple[float, float]:

@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from amrclassify.labels import facts_of
 from amrclassify.measurement.look import Look
-from amrclassify.result import Result
+from amrclassify.systems.catalogue import Catalogue
 from amrclassify.systems.correlator import TIMINGS, search_subcarriers, search_symbols, search_tones
 from amrclassify.systems.demodulation import FRAME, Demodulator, Stretch
 from amrclassify.systems.entry import Mode, Values
-from amrclassify.systems.fit import MODEM, families_of
+from amrclassify.systems.fit import MODEM, Description, families_of
 from amrclassify.systems.history import History
 from amrclassify.systems.patterns import Pattern
 
@@ -42,10 +42,12 @@ class Trial(NamedTuple):
 class Search:
     """Of one segment."""
 
-    def __init__(self, look: Look, so_far: Result, history: History) -> None:
+    def __init__(self, look: Look, so_far: Description, history: History, catalogue: Catalogue) -> None:
         self._look: Look | None = look
         self._own, self._history = Demodulator(Stretch.of(look)), history
         self._is_demodulated, self._so_far = look.segment.is_demodulated, so_far
+        self._catalogue = catalogue
+        self._symbol_rate: float | None = so_far.readings.get("symbol_rate")
         self._subcarrier_steps: dict[float, tuple[np.ndarray, int]] = {}
         self._bandwidth = self._own.bandwidth
         self._family = facts_of(so_far.label).family
@@ -64,16 +66,14 @@ class Search:
         look = self._look and self._look.longer()
         return Demodulator(Stretch.of(look)) if look else self._own
 
-    def trials(self, patterns: tuple[Pattern, ...]) -> tuple[list[Trial], list[Trial]]:
-        """Those with which the label and the measured rate agree, and those that fit if one of the two is wrong."""
-        likely, doubtful = [], []
-        for pattern in patterns:
-            for trial, doubts in (*self._on_a_subcarrier(pattern), *self._direct(pattern)):
-                if not doubts:
-                    likely.append(trial)
-                elif doubts == 1 and not pattern.is_rhythm and pattern.domain != "subcarriers":
-                    doubtful.append(trial)
-        return likely, doubtful
+    def trials(self, doubts: int) -> list[Trial]:
+        """With no `doubts`, those that suit the label and the measured rate. With 1, those that suit one of the two."""
+        half_octave = None if self._is_demodulated else math.floor(2 * math.log2(self._bandwidth))
+        found = []
+        for pattern in _shortlist(self._catalogue, self._family, half_octave, doubts):
+            carried = self._on_a_subcarrier(pattern) if pattern.mode.subcarrier else ()
+            found += [trial for trial, own in (*carried, *self._direct(pattern)) if own == doubts]
+        return found
 
     def _on_a_subcarrier(self, pattern: Pattern) -> list[tuple[Trial, int]]:
         mode = pattern.mode
@@ -85,39 +85,33 @@ class Search:
             return []
         # A steady tone at a high deviation looks like FSK, and a deep one in AM like OOK.
         is_keyed = self._family == ("FSK" if mode.carried_by == "FM" else "ASK")
-        doubts = 0 if self._family == mode.carried_by else (not is_keyed) + bool(self._so_far.symbol_rate)
+        doubts = 0 if self._family == mode.carried_by else (not is_keyed) + bool(self._symbol_rate)
         return [(Trial(pattern, rate, mode.carried_by), doubts) for rate in pattern.rates.exact]
 
     def _direct(self, pattern: Pattern) -> list[tuple[Trial, int]]:
         mode, is_ofdm = pattern.mode, pattern.domain == "subcarriers"
         if self._is_demodulated and (mode.subcarrier or pattern.domain != "frequency"):
             return []
-        if not (self._is_demodulated or self._fits_width(pattern)):
+        if not (
+            self._is_demodulated or _fits_width(pattern, self._bandwidth, self._bandwidth, bool(self._symbol_rate))
+        ):
             return []
         usual = mode.subcarrier_spacing if is_ofdm else mode.symbol_rate
-        measured = self._so_far.subcarrier_spacing if is_ofdm else self._so_far.symbol_rate
-        is_stranger = self._family not in families_of(mode) and not (self._is_demodulated and self._family == "FM")
+        measured = self._so_far.readings.get("subcarrier_spacing") if is_ofdm else self._symbol_rate
+        is_other_family = self._family not in families_of(mode) and not (self._is_demodulated and self._family == "FM")
         if not measured and pattern.is_rhythm and pattern.domain == "frequency" and not pattern.sync.preamble:
             return []  # a faster signal's frames can have the same rhythm
         if not measured and is_ofdm:
             return []  # it costs too much to try on a guess
-        if is_stranger and pattern.domain == "tones" and self._so_far.confidence > _SURE_LABEL:
+        if is_other_family and pattern.domain == "tones" and self._so_far.confidence > _SURE_LABEL:
             return []  # so does this, and in a live band it would come for every voice at once
         found = []
         for rate in _rates(pattern.rates, measured):
             widths = self._bandwidth / rate
             if widths > _WIDTHS_PER_RATE[0] and (mode.bandwidth or widths < _WIDTHS_PER_RATE[1]):
                 is_off_rate = bool(measured and usual and not _agrees(measured, usual, rate, pattern))
-                found.append((Trial(pattern, rate, None), is_stranger + is_off_rate))
+                found.append((Trial(pattern, rate, None), is_other_family + is_off_rate))
         return found
-
-    def _fits_width(self, pattern: Pattern) -> bool:
-        if (usual := pattern.mode.bandwidth) is None:
-            return True
-        if pattern.domain == "tones":  # the detector may have found one tone of it, or a crowd of its kind
-            is_crowd = self._bandwidth < _WIDEST_CROWD * usual.highest and not self._so_far.symbol_rate
-            return is_crowd or self._bandwidth < _WIDTHS[1] * usual.highest
-        return _WIDTHS[0] * usual.lowest < self._bandwidth < _WIDTHS[1] * usual.highest
 
     def evidence(self, trial: Trial) -> float:
         """In nats, allowing for every place and word that was tried."""
@@ -146,15 +140,13 @@ class Search:
         found = (search_subcarriers(*self._subcarrier_steps[spacing], word) for word in pattern.words)
         return max(found) - math.log(len(pattern.words))
 
-    def measurements(self, modes: tuple[tuple[str, Mode], ...], is_first: bool) -> dict[str, float]:
+    def measurements(self, is_first: bool) -> dict[str, float]:
         """Those that no Result has, and that only a system of its kind and width makes worth taking."""
-        found, rate = {}, self._so_far.symbol_rate
+        found, rate = {}, self._symbol_rate
         is_carrier = self._family in ("FM", "AM") and _VOICE_BAND[0] < self._bandwidth < _WIDEST_CARRIER
         if is_carrier and self._own.subcarrier(self._family, *_VOICE_BAND).is_steady():
             found[MODEM] = 1.0
-        for _, mode in modes:
-            if not (mode.pilot or mode.alternations) or self._family not in families_of(mode):
-                continue
+        for mode in _with_own_measurements(self._catalogue, self._family):
             if mode.bandwidth and not self._is_demodulated and mode.bandwidth.distance(self._bandwidth) > 0.5:
                 continue
             if mode.alternations and rate and is_first:
@@ -165,6 +157,37 @@ class Search:
                 if source.has_pilot(pilot, in_frequency=self._family == "FM"):
                     found["pilot"] = pilot
         return found
+
+
+@lru_cache(maxsize=1024)
+def _shortlist(catalogue: Catalogue, family: str, half_octave: int | None, doubts: int) -> list[Pattern]:
+    """The patterns that may give a trial, for any signal of this family whose bandwidth is in this half octave."""
+
+    def may_fit(pattern: Pattern) -> bool:
+        if doubts and (pattern.is_rhythm or pattern.domain == "subcarriers"):
+            return False
+        if half_octave is None:
+            return True
+        narrowest, widest, mode = 2 ** (half_octave / 2), 2 ** ((half_octave + 1) / 2), pattern.mode
+        if mode.subcarrier and mode.subcarrier.lowest < widest and narrowest < _WIDEST_CARRIER:
+            return True
+        return bool(doubts or family in families_of(mode)) and _fits_width(pattern, narrowest, widest, False)
+
+    return list(filter(may_fit, catalogue.patterns))
+
+
+@lru_cache(maxsize=64)
+def _with_own_measurements(catalogue: Catalogue, family: str) -> list[Mode]:
+    return [mode for _, mode in catalogue.modes if (mode.pilot or mode.alternations) and family in families_of(mode)]
+
+
+def _fits_width(pattern: Pattern, narrowest: float, widest: float, has_rate: bool) -> bool:
+    """Whether it suits some bandwidth between these two."""
+    if (usual := pattern.mode.bandwidth) is None:
+        return True
+    if pattern.domain == "tones":  # the detector may have found one tone of it, or a crowd of its kind
+        return narrowest < (_WIDTHS[1] if has_rate else _WIDEST_CROWD) * usual.highest
+    return _WIDTHS[0] * usual.lowest < widest and narrowest < _WIDTHS[1] * usual.highest
 
 
 def _rates(rates: Values, measured: float | None) -> tuple[float, ...]:

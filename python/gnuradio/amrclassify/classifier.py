@@ -17,8 +17,8 @@ from amrclassify.pipeline import DEFAULT_POOL, Band, make_pipeline
 from amrclassify.pipeline.flow import FlowControl
 from amrclassify.pipeline.intake import Step
 from amrclassify.pipeline.radio_intake import DEFAULT_STALE_SAMPLES, RadioIntake
-from amrclassify.pipeline.rehearsal import rehearse
 from amrclassify.pipeline.tuner import Tuner
+from amrclassify.pipeline.warm_up import warm_up
 from amrclassify.pipeline.worker import LONGEST_LAG, Worker
 from gnuradio import gr  # type: ignore[attr-defined]
 from gnuradio.amrclassify.announcer import FREQ_PORT, LOG_PORT, RESULT_PORT, Announcer
@@ -95,7 +95,7 @@ class classifier(ComplexBlock):
         radio = RadioIntake(pipeline.intake, tuner, stale_samples)
         pipeline.set_band(band)  # once the tuning is known
         pipeline.set_detector(detector)
-        rehearse(pipeline.model)
+        warm_up(pipeline.model)
         super().__init__("classifier", _live_chunk(tuner.sample_rate) if live and live != "auto" else 1)
         self._pipeline, self._radio = pipeline, radio
         self._live = live if live == "auto" else bool(live)

@@ -14,9 +14,9 @@ from amrclassify.frontend.settings import WINDOW
 from amrclassify.models.threads import use_one_core
 from amrclassify.pipeline import Pipeline, make_pipeline, report_on
 from amrclassify.pipeline.intake import UNKNOWN_RATE, checked_rate
-from amrclassify.pipeline.rehearsal import rehearse
 from amrclassify.pipeline.tuner import Tuner
 from amrclassify.pipeline.verdicts import Judge
+from amrclassify.pipeline.warm_up import warm_up
 from amrclassify.result import NOISE, UNKNOWN
 from gnuradio import gr  # type: ignore[attr-defined]
 from gnuradio.amrclassify.announcer import RESULT_TAG
@@ -72,7 +72,7 @@ class pdu_classifier(gr.basic_block):
         self.set_labels(labels)
         self.set_threshold(threshold)
         self.set_sample_rate(sample_rate)
-        rehearse(self._model)
+        warm_up(self._model)
         self._ids = count()
         self._skipped_pdus = 0
         self._log = LogOnce(self)

@@ -7,7 +7,7 @@ from amrclassify.systems.correlator import matches
 from amrclassify.systems.demodulation import moving_means
 
 
-def rehearse_searches() -> None:
+def warm_up_searches() -> None:
     places = np.arange(8)
     for kind in (np.float32, np.complex64):
         soft = moving_means(np.ones(64, kind), 1.0, 1.0)

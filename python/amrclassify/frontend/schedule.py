@@ -1,0 +1,45 @@
+"""How often a track is classified, and how much work each of its segments gets."""
+
+from dataclasses import dataclass
+
+# Segments fall due at multiples of this, so that those of many signals go to the model together.
+TICK_SECONDS = 0.125
+
+_EAGER_SEGMENTS = 3  # after this many, one bag at a time is enough to keep a label up to date
+_LATER_SECONDS, _SETTLED_SECONDS = 0.19, 0.6  # the least that a segment spans after those, and once it has settled
+_FEATURED_SEGMENTS, _FEATURED_AGAIN = 2, 6  # the first few, and then one in so many
+_PREFIX_TRIES = 8  # since the test is costly
+
+
+@dataclass(eq=False)
+class Schedule:
+    """One track's. The pipeline sets the last two fields, which are all that flows back to the front end."""
+
+    segments: int = 0  # full ones
+    has_prefix: bool = False  # OFDM's, of which one sighting is proof
+    prefix_tries: int = 0
+    is_sure: bool = False  # of its label
+    is_settled: bool = False  # its label, measurements and system; it is now only watched for a change
+
+    @property
+    def is_eager(self) -> bool:
+        return self.segments < _EAGER_SEGMENTS and not self.is_settled
+
+    @property
+    def shortest_seconds(self) -> float:
+        """That its next full segment spans."""
+        return _SETTLED_SECONDS if self.is_settled else 0.0 if self.is_eager else _LATER_SECONDS
+
+    @property
+    def wants_features(self) -> bool:
+        """Whether the next segment is worth the time that its expert features take."""
+        return (self.segments < _FEATURED_SEGMENTS and not self.is_sure) or not self.segments % _FEATURED_AGAIN
+
+    @property
+    def wants_prefix_test(self) -> bool:
+        return not self.has_prefix and self.prefix_tries < _PREFIX_TRIES
+
+    def restart(self) -> None:
+        """Another signal has taken the track over, and has had one segment."""
+        self.segments, self.prefix_tries = 1, 0
+        self.has_prefix = self.is_sure = self.is_settled = False
