@@ -10,7 +10,7 @@ import pmt
 
 from amrclassify import classify, load
 from amrclassify.models.model import Model
-from amrclassify.pipeline.rehearsal import rehearse
+from amrclassify.pipeline.warm_up import warm_up
 from gnuradio import amrclassify, blocks, gr
 from gnuradio.amrclassify.lifetime import keep_alive
 from speeds.bands import Band
@@ -45,7 +45,7 @@ class stopwatch(gr.basic_block):
 def warm(name: str = "default") -> Model:
     """The model, with every kernel compiled."""
     model = load(name, "cpu")
-    rehearse(model)
+    warm_up(model)
     return model
 
 

@@ -62,7 +62,7 @@ class ChannelBuffer:
         return self.sightings[0].box.start, self.sightings[-1].box.end
 
     def is_due(self, ended: bool, now: int) -> bool:
-        """Whether to make a segment of it, when the stream has been searched up to the sample `now`.
+        """Whether to make a segment of it, when `now` samples of the stream have come.
 
         A slow signal is also classified as its first segment grows, so that its label comes early.
         """
@@ -80,7 +80,7 @@ class ChannelBuffer:
             return True
         if schedule.segments or end - start < _GROWTH * (self._released_to - start):
             return False
-        is_brief, is_on = end - start < _PREVIEW_SECONDS * second, now - end < TICK_SECONDS / 8 * second
+        is_brief, is_on = end - start < _PREVIEW_SECONDS * second, now - end < 3 * self._scale.hop
         if is_brief and is_on and fullness > _NEARLY_FULL:
             return False
         self.is_preview = is_brief and is_on
@@ -89,7 +89,7 @@ class ChannelBuffer:
     def _tick_after(self, now: int) -> float:
         """They come sooner as a stream begins, so that a short recording gets Results before it ends."""
         tick = TICK_SECONDS * self._scale.second
-        return min((now // tick + 1) * tick, 2 * now + 1)
+        return min((now // tick + 1) * tick, max(2 * now, self._scale.first_step))
 
     def _fullness(self) -> float:
         """1 or more once it makes a full segment."""
@@ -187,7 +187,7 @@ class ChannelBuffer:
 
 def with_own_carrier(baseband: Baseband, box: Box, dc: complex) -> Baseband:
     """With the DC offset that was taken out of the stream put back, if it is this signal's carrier."""
-    if not box.low < 0 < box.high:
+    if not (box.low < 0 < box.high and baseband.samples.any()):
         return baseband
     times = baseband.start + np.arange(len(baseband.samples)) / baseband.rate
     offset = (dc * np.exp(-2j * np.pi * baseband.centre * times)).astype(np.complex64)

@@ -62,7 +62,7 @@ class _Resampled(NamedTuple):
 def condition(channel: Channel, start: int, most_bags: int, settings: FrontEndSettings) -> Conditioned:
     """A close look at the spectrum, then the exact cut. A carrier's phase is given at the input sample `start`.
 
-    There are no bags if the settings ask for symbols, and the signal has none.
+    There are no bags if it is silent, or if the settings ask for symbols and it has none.
     """
     given, first, rate, centre = channel.baseband
     # From here on, frequencies are in cycles per sample of the channel.
@@ -76,21 +76,14 @@ def condition(channel: Channel, start: int, most_bags: int, settings: FrontEndSe
     windows = _loud_windows(samples, noise, settings)
     snr = (float(power_of(windows).mean()) - noise) / (noise_density * (high - low))
     measures = centre + (low + high) / 2 * rate, (high - low) * rate, max(snr, 0.01)
-    carrier = None
-    if settings.synchronise:
-        if (recovered := synchronise(samples, settings.occupancy)) is None:
-            return Conditioned(
-                np.empty((0, 0, WINDOW), np.complex64),
-                *measures,
-                None,
-                samples,
-                rate / step,
-                noise,
-                None,
-                first - start,
-            )
-        symbols, carrier = recovered
-        windows = _loud_windows(symbols, 0.0, settings)
+    carrier, is_empty = None, not windows.any()
+    if settings.synchronise and not is_empty:
+        if recovered := synchronise(samples, settings.occupancy):
+            windows, carrier = _loud_windows(recovered[0], 0.0, settings), recovered[1]
+        is_empty = not recovered
+    if is_empty:
+        bags = np.empty((0, 0, WINDOW), np.complex64)
+        return Conditioned(bags, *measures, None, samples, rate / step, noise, None, first - start)
     if carrier:
         frequency, phase = (
             centre + (mixed_by + carrier.frequency / step) * rate,

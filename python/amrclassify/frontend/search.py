@@ -68,7 +68,7 @@ class BandSearch:
         for track in [*tracker.close(stream.end, last, hang_time, detector.deferred), *tracker.tracks.values()]:
             has_ended = track.number not in tracker.tracks
             buffer = self._buffers.pop(track.number) if has_ended else self._buffers[track.number]
-            if buffer.is_due(has_ended, stream.end):
+            if buffer.is_due(has_ended, stream.received):
                 findings.segments.append(self._segments.segment(track, buffer, neighbours.room_of(track)))
             if not has_ended and buffer.is_slipping(stream):
                 buffer.hold(stream, neighbours.room_of(track))

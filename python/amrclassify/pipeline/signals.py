@@ -91,7 +91,7 @@ class SignalPipeline(Pipeline):
         ended = [signal for batch in batches for signal in self._weigh(batch, tracks, signals, tuning)]
         results = [self._described(signal, final=True) for signal in ended if signal.number is not None]
         earlier, tick = (int(count / (TICK_SECONDS * scale.second)) for count in (before, self._received))
-        is_due, choices = tick // _TICKS_PER_RESULT > earlier // _TICKS_PER_RESULT, self._judge.choices
+        is_due, choices = (tick + 1) // _TICKS_PER_RESULT > (earlier + 1) // _TICKS_PER_RESULT, self._judge.choices
         for progress in tracks:
             signal = signals.get(progress.track)
             if signal and (tick > earlier or progress.has_ended or signal.judged_with != choices):
