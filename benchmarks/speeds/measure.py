@@ -40,9 +40,9 @@ class Settings:
 
 @contextlib.contextmanager
 def cores(count: int) -> Iterator[None]:
-    """For this thread, and the threads and processes that it starts."""
+    """For this thread, and the threads and processes that it starts. The first core is the likeliest to be busy."""
     allowed = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, sorted(allowed)[:count])
+    os.sched_setaffinity(0, sorted(allowed)[-count:])
     try:
         yield
     finally:
