@@ -70,7 +70,7 @@ def _contrast(frames: float, bins: float) -> float:
 
 
 @njit(cache=True, nogil=True)
-def valleys(ratio: np.ndarray, averaged: np.ndarray, frames: float, sigmas: float) -> np.ndarray:
+def valleys(ratio: np.ndarray, averaged: np.ndarray, frames: float, sigmas: float) -> list[int]:
     """The bins at which a spectrum dips deeply, and beyond chance, between two peaks, at any smoothing.
 
     `averaged` is how many of the `frames` really count in each bin.
@@ -93,7 +93,7 @@ def valleys(ratio: np.ndarray, averaged: np.ndarray, frames: float, sigmas: floa
             elif level < dip:
                 dip, dip_at, dip_frames = level, middle, (counts[first + width] - counts[first]) / width
         width *= 2
-    return np.flatnonzero(is_valley)
+    return [index for index in range(len(ratio)) if is_valley[index]]
 
 
 @njit(cache=True, nogil=True)
@@ -117,8 +117,18 @@ def strongest_peak(ratio: np.ndarray, frames: float, sigmas: float) -> tuple[int
 @njit(cache=True, nogil=True)
 def extent(ratio: np.ndarray, peak: int, base: float) -> tuple[int, int]:
     """The stretch through `peak` with the greatest sum over `base`, which is the likeliest to stand above it."""
-    gain = _running_total(ratio - base)
-    return int(np.argmin(gain[: peak + 1])), peak + 1 + int(np.argmax(gain[peak + 1 :]))
+    first, end = peak, peak + 1
+    gain = best = 0.0
+    for index in range(peak - 1, -1, -1):
+        gain += ratio[index] - base
+        if gain >= best:
+            first, best = index, gain
+    gain = best = 0.0
+    for index in range(peak + 1, len(ratio)):
+        gain += ratio[index] - base
+        if gain > best:
+            end, best = index + 1, gain
+    return first, end
 
 
 @njit(cache=True, nogil=True)
@@ -129,10 +139,19 @@ def occupied(ratio: np.ndarray, peak: int, level: float, share: float) -> tuple[
     """
     base = max(min(0.1 * level, 1 + _PEDESTAL), 0.003 * level, FLOOR_ERROR)
     first, end = extent(ratio, peak, base)
-    total = _running_total(np.maximum(ratio[first:end] - base, 1e-9))
-    tails = np.array([1 - share, 1 + share]) / 2 * total[-1]
-    low, high = np.interp(tails, total, np.arange(first, end + 1, dtype=np.float64))
-    return low, high
+    total = np.zeros(end - first + 1)
+    for index in range(end - first):
+        total[index + 1] = total[index] + max(ratio[first + index] - base, 1e-9)
+    return first + _reaching(total, (1 - share) / 2), first + _reaching(total, (1 + share) / 2)
+
+
+@njit(cache=True, nogil=True)
+def _reaching(total: np.ndarray, share: float) -> float:
+    """Where a running total reaches a share of its last value."""
+    index, wanted = 0, share * total[-1]
+    while index < len(total) - 2 and total[index + 1] < wanted:
+        index += 1
+    return index + (wanted - total[index]) / max(total[index + 1] - total[index], 1e-300)
 
 
 @njit(cache=True, nogil=True)

@@ -5,6 +5,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
 from amrclassify import fourier
 from amrclassify.frontend.boxes import Box
@@ -28,7 +29,7 @@ class Baseband(NamedTuple):
     def between(self, start: float, end: float) -> "Baseband":
         first = min(max(round((start - self.start) * self.rate), 0), len(self.samples) - 1)
         last = max(round((end - self.start) * self.rate), first + 1)
-        return self._replace(samples=self.samples[first:last], start=self.start + first / self.rate)
+        return Baseband(self.samples[first:last], self.start + first / self.rate, self.rate, self.centre)
 
 
 class _Tile(NamedTuple):
@@ -73,7 +74,10 @@ class Spectra:
         # Around an even bin, the phase runs on from one frame to the next.
         middle = self.hop + 2 * round(((bins.start + bins.stop) / 2 - self.hop) / 2)
         size = even_fast_length(len(bins) + 4)
-        band = _centred(self.read(frames, bins), middle - bins.start, size)
+        band = np.zeros((len(frames), size), np.complex64)
+        for frame, first_bin, tile in self.tiles:
+            if frame < frames.stop and frames.start < frame + len(tile):
+                _place(tile, frame, first_bin, band, frames.start, bins.start, middle, bins.stop)
         windowed = fourier.ifft(band, norm="forward", overwrite_x=True)
         samples = (windowed[:-1, size // 2 :] + windowed[1:, : size // 2]).ravel()
         whole = Baseband(samples, frames.start * self.hop, size / self.size, middle / self.size - 0.5)
@@ -128,17 +132,18 @@ class Channelizer:
             return self.spectra.cut(box)
         first, length = box.start - margin, even_fast_length(box.duration + 2 * margin)
         samples = self._read(first, first + length)
-        fade = _FADE[np.arange(margin // 2) * 256 // (margin // 2)]
-        samples[: len(fade)] *= fade
-        samples[length - len(fade) :] *= fade[::-1]
-        spectrum = fourier.fft(samples, norm="forward", overwrite_x=True)
+        _fade(samples, margin // 2)
+        spectrum = fourier.fft(samples, norm="forward", overwrite_x=True)[None]
         edge = max(int(0.05 * box.width * length), 1)
         lowest = max(math.floor(box.low * length) - edge, -length // 2)
         end = min(math.ceil(box.high * length) + edge, length // 2)
         middle, size = (lowest + end) // 2, even_fast_length(end - lowest + 2)
-        band = _centred(spectrum.take(np.arange(lowest, end)), middle - lowest, size)
+        band = np.zeros((1, size), np.complex64)
+        for period in (-length, 0):
+            _place(spectrum, 0, period, band, 0, lowest, middle, end)
         band *= np.complex64(cmath.exp(-2j * math.pi * (middle * first % length) / length))
-        whole = Baseband(fourier.ifft(band, norm="forward", overwrite_x=True), first, size / length, middle / length)
+        samples = fourier.ifft(band[0], norm="forward", overwrite_x=True)
+        whole = Baseband(samples, first, size / length, middle / length)
         return whole.between(box.start, box.end)
 
     def _read(self, start: int, end: int) -> np.ndarray:
@@ -150,11 +155,33 @@ class Channelizer:
         return samples
 
 
-def _centred(bins: np.ndarray, middle: int, size: int) -> np.ndarray:
-    """`bins`, with their edges tapered, in the order of an FFT of `size` whose zero is bin `middle`."""
-    bins[..., : len(_TAPER)] *= _TAPER
-    bins[..., -len(_TAPER) :] *= _TAPER[::-1]
-    band = np.zeros((*bins.shape[:-1], size), np.complex64)
-    band[..., : bins.shape[-1] - middle] = bins[..., middle:]
-    band[..., size - middle :] = bins[..., :middle]
-    return band
+@njit(cache=True, nogil=True)
+def _place(
+    tile: np.ndarray, tile_frame: int, tile_bin: int, band: np.ndarray, frame: int, first: int, middle: int, end: int
+) -> None:
+    """Copy what a tile holds of the bins from `first` to `end` into `band`, whose first row is `frame`.
+
+    The edges are tapered, and the order is that of an FFT whose zero is bin `middle`.
+    """
+    size = band.shape[1]
+    left, right = max(first, tile_bin), min(end, tile_bin + tile.shape[1])
+    for row in range(max(frame, tile_frame), min(frame + len(band), tile_frame + len(tile))):
+        source, target = tile[row - tile_frame], band[row - frame]
+        for low, high, shift in ((left, min(right, middle), size - middle), (max(left, middle), right, -middle)):
+            if low < high:
+                taken, put = source[low - tile_bin : high - tile_bin], target[low + shift : high + shift]
+                for index in range(len(taken)):
+                    put[index] = taken[index]
+        for index in range(len(_TAPER)):
+            for edge in (first + index, end - 1 - index):
+                if left <= edge < right:
+                    target[edge - middle] *= _TAPER[index]
+
+
+@njit(cache=True, nogil=True)
+def _fade(samples: np.ndarray, length: int) -> None:
+    """In and out, over `length` samples."""
+    for index in range(length):
+        gain = _FADE[index * (len(_FADE) - 1) // length]
+        samples[index] *= gain
+        samples[-1 - index] *= gain

@@ -10,7 +10,7 @@ from amrclassify.frontend.dc_offset import DcBlocker
 from amrclassify.frontend.detector_settings import WHOLE_BAND, Watch
 from amrclassify.frontend.gain import GainFollower
 from amrclassify.frontend.noise_floor import CELLS, NoiseFloor
-from amrclassify.frontend.segmentation import Segmenter
+from amrclassify.frontend.segmentation import KnownBands, Segmenter
 from amrclassify.frontend.spectrogram import power_of
 from amrclassify.frontend.stft import density_per_bin_power, short_time_density
 from amrclassify.frontend.swell import Swell
@@ -68,10 +68,10 @@ class Detector:
         within = Box(earliest, stream.end, 0.0 if self.is_audio else -0.5, 0.5)
         segmenter = Segmenter(
             stream,
-            self.floor.at,
+            self.floor.density,
             self._swell.at,
             sigmas,
-            known,
+            KnownBands(known.tolist()),
             watch.searched,
             np.inf if hang_time is None else hang_time * self._scale.second,
         )
@@ -85,7 +85,7 @@ class Detector:
 
     def lobes_in(self, box: Box, sigmas: float) -> list[Detection]:
         """As if no signal were known."""
-        return Segmenter(self.stream, self.floor.at, self._swell.at, sigmas, np.empty((0, 3)), WHOLE_BAND).lobes(box)
+        return Segmenter(self.stream, self.floor.density, self._swell.at, sigmas, KnownBands(), WHOLE_BAND).lobes(box)
 
     def is_image(self, found: Detection, source: Detection) -> bool:
         """Unequal I and Q leave a weak conjugate of each signal on the other side of 0 Hz."""

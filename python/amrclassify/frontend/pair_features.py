@@ -7,16 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from amrclassify import fourier
+from amrclassify.frontend import pair_kernels as kernels
 from amrclassify.frontend.boxes import Box, Detection, agreement, overlap
 from amrclassify.frontend.channelizer import Baseband, Channelizer
 from amrclassify.frontend.detector_settings import Edges
+from amrclassify.frontend.pair_kernels import TINY
 from amrclassify.frontend.spectrogram import even_fast_length, power_of
 
 _LONGEST = 1024  # time-bandwidth product of what is compared
 _LINE, _LONGEST_FOR_A_LINE = 3, 24  # its own product, and times the usual stretch
 _MANY_LOBES = 30
 _SPARSEST = 200  # distance over width
-_TINY = 1e-12
 
 
 class _Spectrum(NamedTuple):
@@ -30,11 +31,9 @@ class _Spectrum(NamedTuple):
     def of(cls, baseband: Baseband, unit: float) -> "_Spectrum":
         """It is not padded: that would put the envelopes of two bands out of step."""
         samples, _, rate, centre = baseband
-        size, half = len(samples), len(samples) // 2
-        values = fourier.fft(samples * np.float32(unit**-0.5), norm="forward", overwrite_x=True)
-        return cls(
-            np.concatenate([values[size - half :], values[: size - half]]), centre - half * rate / size, rate / size
-        )
+        values = fourier.fftshift(fourier.fft(samples, norm="forward", overwrite_x=True))
+        values *= np.float32(unit**-0.5)
+        return cls(values, centre - len(samples) // 2 * rate / len(samples), rate / len(samples))
 
     def bins(self, low: float, high: float) -> slice:
         first, end = round((low - self.lowest) / self.spacing), round((high - self.lowest) / self.spacing) + 1
@@ -44,8 +43,8 @@ class _Spectrum(NamedTuple):
         return self.values[self.bins(low, high)]
 
     def density(self, low: float, high: float) -> float:
-        values = self.within(low, high)
-        return float(np.vdot(values, values).real) / max(len(values), 1)
+        bins = self.bins(low, high)
+        return kernels.power_between(self.values, bins.start, bins.stop) / max(bins.stop - bins.start, 1)
 
 
 def waveform_features(strong: Detection, weak: Detection, stream: Channelizer) -> list[float]:
@@ -129,28 +128,24 @@ def _dependence(
     padded = np.zeros((2, size), np.complex64)
     for row, spectrum in zip(padded, spectra, strict=True):
         row[: len(spectrum)] = spectrum
-    samples = fourier.ifft(padded, norm="forward")
-    samples *= np.array([[(np.vdot(each, each).real + _TINY) ** -0.5] for each in spectra], np.float32)
-    one, other = samples
-    envelopes = np.abs(samples)
+        row *= np.float32((kernels.power_between(row, 0, size) + TINY) ** -0.5)
+    own_lines = [kernels.line_share(row) for row in padded]
+    samples = fourier.ifft(padded, norm="forward", overwrite_x=True)
+    kurtosis = [kernels.moments(row)[1] for row in samples]
 
-    rhythms = fourier.rfft(envelopes, norm="forward")
-    totals = np.zeros((3, rhythms.shape[1] + 1))
-    np.cumsum(np.vstack([power_of(rhythms), (rhythms[0] * rhythms[1].conj()).real]), 1, out=totals[:, 1:])
+    rhythms = fourier.rfft(kernels.envelopes_and_products(samples), norm="forward")
     narrower = min(strong.box.width, weak.box.width) * (during[1] - during[0])
     features = []
     for edges in ([1, 4, 16, 64], [1, 1 + narrower / 16, 2 + narrower / 4, 3 + narrower]):
-        for first, end in pairwise(min(int(edge), rhythms.shape[1]) for edge in edges):
-            first_swing, second_swing, together = (totals[:, end] - totals[:, first]).tolist()
+        for first, end in pairwise([min(int(edge), rhythms.shape[1]) for edge in edges]):
+            first_swing, second_swing, together = kernels.swings(rhythms, first, end)
             correlation = together / math.sqrt((first_swing + 1e-5) * (second_swing + 1e-5))
             features += [correlation, math.asinh(correlation * math.sqrt(end - first))]
             features += [_log(first_swing + 1e-4), _log(second_swing + 1e-4)]
 
     # Mirrored sidebands leave a line in the product, and a symbol clock leaves one in the conjugate product.
-    lines = power_of(fourier.fft(np.stack([one * other, one * other.conj(), one, other])))
-    shares = lines.max(1) / (lines.sum(1) + _TINY)
-    kurtosis = np.square(np.square(envelopes)).sum(1) / size
-    return [*features, *map(_log, shares), *map(_log, shares[:2] * (narrower + 1)), *map(_log, kurtosis)]
+    lines = [kernels.line_share(row) for row in fourier.fft(samples, overwrite_x=True)]
+    return [*features, *map(_log, [*lines, *own_lines, *(line * (narrower + 1) for line in lines), *kurtosis])]
 
 
 def _surroundings(
@@ -167,10 +162,10 @@ def _surroundings(
     spectrum = _Spectrum.of(
         baseband._replace(samples=baseband.samples[: len(baseband.samples) // quick * quick]), strong.power
     )
-    own, others = spectrum.density(*one[2:]) + _TINY, spectrum.density(*other[2:]) + _TINY
+    own, others = spectrum.density(*one[2:]) + TINY, spectrum.density(*other[2:]) + TINY
     noise = weak.noise / strong.power * spectrum.spacing
     between = sorted([max(one.low, other.low), min(one.high, other.high)])
-    fifths = np.linspace(between[0], between[1], 6)
+    fifths = [between[0] + (between[1] - between[0]) * fifth / 5 for fifth in range(6)]
     valley = min(spectrum.density(*part) for part in pairwise(fifths))
     features = [
         _log(valley / others),
@@ -207,29 +202,36 @@ def _by_products(spectrum: _Spectrum, bands: tuple[Edges, Edges]) -> list[float]
     """
     weak, strong = spectrum.bins(*bands[1]), spectrum.bins(*bands[0])
     target = spectrum.values[weak]
-    rest = np.zeros((2, fourier.next_fast_len(len(spectrum.values))), np.complex64)
-    rest[0, strong] = spectrum.values[strong]
+    made = np.zeros((3, fourier.next_fast_len(len(spectrum.values))), np.complex64)
+    made[0, strong] = spectrum.values[strong]
     # Two lines of a comb predict the next, so the second try takes all that lies on the strong one's side.
     beside = slice(weak.stop, len(spectrum.values)) if strong.start > weak.start else slice(0, weak.start)
-    rest[1, beside] = spectrum.values[beside]
-    rest[:, weak] = 0
-    samples = fourier.ifft(rest, norm="forward", overwrite_x=True)
-    power = power_of(samples)
-    power /= power.mean(1, keepdims=True) + _TINY
-    distorted = np.vstack([samples / np.sqrt(power + 0.05), samples[:1] * power[:1]])
-    made = fourier.fft(distorted, norm="forward", overwrite_x=True)
-    wanted, given = float(power_of(target).sum()) + _TINY, power_of(made[:, weak]).sum(1) + _TINY
-    coherence = np.einsum("rb,b->r", made[:, weak], target.conj()) / np.sqrt(given * wanted)
+    made[1, beside] = spectrum.values[beside]
+    made[:, weak] = 0
+    fourier.ifft(made[:2], norm="forward", overwrite_x=True)
+    kernels.distort(made)
+    fourier.fft(made, norm="forward", overwrite_x=True)
+    wanted = kernels.power_between(target, 0, len(target)) + TINY
+    given = [kernels.power_between(row, weak.start, weak.stop) + TINY for row in made]
+    coherence = [
+        kernels.inner_product(row[weak], target) / math.sqrt(power * wanted)
+        for row, power in zip(made, given, strict=True)
+    ]
     # A few bins may be coherent by chance, but only a comb makes a line just where the weak one is.
     nearby = power_of(made[:, max(weak.start - 24, 0) : weak.stop + 24])
-    prominence = given / (np.sort(nearby)[:, nearby.shape[1] // 2] * max(len(target), 1) + _TINY)
-    significance = power_of(coherence) * len(target) + 0.3
-    return [*coherence.real.tolist(), *map(_log, [*significance, *prominence, *given / wanted, len(target) + 1])]
+    nearby.partition(middle := nearby.shape[1] // 2)
+    prominence = [
+        power / (usual * max(len(target), 1) + TINY)
+        for power, usual in zip(given, nearby[:, middle].tolist(), strict=True)
+    ]
+    significance = [abs(each) ** 2 * len(target) + 0.3 for each in coherence]
+    logged = [*significance, *prominence, *(power / wanted for power in given), len(target) + 1]
+    return [*(each.real for each in coherence), *map(_log, logged)]
 
 
 def _moments(spectrum: np.ndarray) -> tuple[float, float]:
     """The mean power of its samples, and their mean squared power."""
     if not len(spectrum):
-        return _TINY, _TINY**2
-    power = power_of(fourier.ifft(spectrum, even_fast_length(1.5 * len(spectrum)), norm="forward")).astype(np.float64)
-    return float(power.sum()) / len(power) + _TINY, float(np.einsum("i,i", power, power)) / len(power) + _TINY**2
+        return TINY, TINY**2
+    power, square = kernels.moments(fourier.ifft(spectrum, even_fast_length(1.5 * len(spectrum)), norm="forward"))
+    return power + TINY, square + TINY**2

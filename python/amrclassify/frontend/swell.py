@@ -50,11 +50,12 @@ class Swell:
                 levels = maximum_filter1d(np.pad(lower[first:end], 1, "edge"), 3) * share * self._level
                 self._rises.append((start + (np.arange(first - 1, end + 1) + 0.5) * bands.group, levels))
 
-    def at(self, times: np.ndarray) -> np.ndarray | None:
-        """How many times higher the floor was than it is; None if it never was."""
-        rises = [rise for rise in self._rises if rise[0][0] < times[-1] and times[0] < rise[0][-1]]
+    def at(self, start: float, hop: float, count: int) -> np.ndarray | None:
+        """How many times higher the floor was than it is, at evenly spaced times; None if it never was."""
+        rises = [rise for rise in self._rises if rise[0][0] < start + hop * (count - 1) and start < rise[0][-1]]
         if not rises or not self._level:
             return None
+        times = start + hop * np.arange(count)
         return (
             np.maximum.reduce([np.interp(times, *rise, left=0, right=0) for rise in rises]).clip(self._level)
             / self._level

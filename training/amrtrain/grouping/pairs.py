@@ -1,6 +1,5 @@
 """The pairs that the product's own detector would ask about, each with its features and the right answer."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from amrclassify.frontend.channelizer import Channelizer
 from amrclassify.frontend.detector_settings import WHOLE_BAND, DetectorSettings
 from amrclassify.frontend.grouping import Group, grouped
 from amrclassify.frontend.pair_features import box_features, waveform_features
-from amrclassify.frontend.segmentation import Segmenter
+from amrclassify.frontend.segmentation import KnownBands, Segmenter
 from amrclassify.frontend.spectrogram import power_of
 from amrclassify.frontend.stft import short_time_density
 from amrtrain.grouping.scenes import scene
@@ -36,10 +35,10 @@ def pairs_of(seed: list[int]) -> Pairs:
     error = rng.uniform(0.5, 0.9) if rng.random() < 0.15 else 1.0
     segmenter = Segmenter(
         stream,
-        partial(np.full_like, fill_value=error),
-        lambda times: None,
+        np.full(2, error),
+        lambda *times: None,
         DetectorSettings().sigmas,
-        np.empty((0, 3)),
+        KnownBands(),
         WHOLE_BAND,
     )
     spectrum = short_time_density(samples, _FFT_SIZE, _FFT_SIZE).mean(0)
