@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from amrclassify.dsp import even_fast_length
 from amrclassify.errors import InputError
 from amrclassify.extraction.interpolation import interpolated, mix
 from amrclassify.extraction.signals import Neighbourhood, Signal
 from amrclassify.frontend.boxes import Box
 from amrclassify.frontend.channelizer import Channelizer, Spectra
-from amrclassify.frontend.spectrogram import even_fast_length
 from amrclassify.frontend.steps import made_finite
 from amrclassify.frontend.time_scale import TimeScale
 from amrclassify.pipeline.intake import finite

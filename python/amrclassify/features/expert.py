@@ -10,9 +10,9 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from amrclassify import fourier
+from amrclassify.dsp import at_unit_power, phasors, power_of
 from amrclassify.features.equaliser import equalised, kurtosis
 from amrclassify.features.spectral_lines import Line, clearest_lines
-from amrclassify.frontend.spectrogram import at_unit_power, phasors, power_of
 
 _MAGNITUDE_BINS, _FREQUENCY_BINS = 32, 24
 _SYMMETRIES = (2, 4, 8, 12, 16)

@@ -7,7 +7,8 @@ threshold here is a quantile of that distribution, times `FLOOR_ERROR`.
 import math
 
 import numpy as np
-from numba import njit
+
+from amrclassify.jit import njit
 
 FLOOR_ERROR = 1.3  # the true floor may be this much above its estimate
 GAP_POWER = 0.03  # of a signal's peak: less is a gap, or the leak of a transmitter that is off
@@ -17,7 +18,7 @@ _VALLEY_SIGMAS = 3.2
 _EDGE_SIGMAS = 3.0
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def noise_quantile(frames: float, bins: float, sigmas: float) -> float:
     """The mean power of unit noise over `frames` by `bins` cells, `sigmas` standard deviations from typical.
 
@@ -28,7 +29,7 @@ def noise_quantile(frames: float, bins: float, sigmas: float) -> float:
     return max(1 - 1 / (9 * independent) + sigmas / (3 * math.sqrt(independent)), 0.1) ** 3
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def _running_total(values: np.ndarray) -> np.ndarray:
     total = np.zeros(len(values) + 1)
     for index in range(len(values)):
@@ -36,7 +37,7 @@ def _running_total(values: np.ndarray) -> np.ndarray:
     return total
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def alarms(density: np.ndarray, floor: np.ndarray, frames: float, sigmas: float, widest: int) -> np.ndarray:
     """Which cells of `(rows, bins)` lie in a run of 1, 2, 4... bins whose mean over `floor` passes its threshold."""
     found = np.zeros(density.shape, np.bool_)
@@ -63,13 +64,13 @@ def alarms(density: np.ndarray, floor: np.ndarray, frames: float, sigmas: float,
     return found
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def _contrast(frames: float, bins: float) -> float:
     """The ratio that two means of one level seldom pass."""
     return noise_quantile(frames, bins, _VALLEY_SIGMAS) / noise_quantile(frames, bins, -_VALLEY_SIGMAS)
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def valleys(ratio: np.ndarray, averaged: np.ndarray, frames: float, sigmas: float) -> list[int]:
     """The bins at which a spectrum dips deeply, and beyond chance, between two peaks, at any smoothing.
 
@@ -96,7 +97,7 @@ def valleys(ratio: np.ndarray, averaged: np.ndarray, frames: float, sigmas: floa
     return [index for index in range(len(ratio)) if is_valley[index]]
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def strongest_peak(ratio: np.ndarray, frames: float, sigmas: float) -> tuple[int, float]:
     """The bin and the level of the run that passes its threshold most clearly. The level is zero if none does."""
     total = _running_total(ratio)
@@ -114,7 +115,7 @@ def strongest_peak(ratio: np.ndarray, frames: float, sigmas: float) -> tuple[int
     return low + int(np.argmax(ratio[low:high])), (total[high] - total[low]) / (high - low)
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def extent(ratio: np.ndarray, peak: int, base: float) -> tuple[int, int]:
     """The stretch through `peak` with the greatest sum over `base`, which is the likeliest to stand above it."""
     first, end = peak, peak + 1
@@ -131,7 +132,7 @@ def extent(ratio: np.ndarray, peak: int, base: float) -> tuple[int, int]:
     return first, end
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def occupied(ratio: np.ndarray, peak: int, level: float, share: float) -> tuple[float, float]:
     """The edges, in bins from the first one's lower edge, of the band that holds `share` of a peak's power.
 
@@ -145,7 +146,7 @@ def occupied(ratio: np.ndarray, peak: int, level: float, share: float) -> tuple[
     return first + _reaching(total, (1 - share) / 2), first + _reaching(total, (1 + share) / 2)
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def _reaching(total: np.ndarray, share: float) -> float:
     """Where a running total reaches a share of its last value."""
     index, wanted = 0, share * total[-1]
@@ -154,7 +155,7 @@ def _reaching(total: np.ndarray, share: float) -> float:
     return index + (wanted - total[index]) / max(total[index + 1] - total[index], 1e-300)
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def bursts(ratio: np.ndarray, bins: float, sigmas: float, bridged: float) -> list[tuple[int, int]]:
     """The runs of frames in which a band is on. Gaps of up to `bridged` frames are part of a run."""
     total, frames = _running_total(ratio), len(ratio)

@@ -5,12 +5,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from amrclassify import fourier
+from amrclassify.dsp import even_fast_length
 from amrclassify.frontend.boxes import Box
-from amrclassify.frontend.spectrogram import even_fast_length
 from amrclassify.frontend.stft import density_per_bin_power, short_time_spectra
+from amrclassify.jit import njit
 
 # The filter's transition, in bins. A sharp edge would smear a strong neighbour across the channel.
 _TAPER = (np.sin(np.pi / 2 * np.arange(1, 5) / 5) ** 2).astype(np.float32)
@@ -155,7 +155,7 @@ class Channelizer:
         return samples
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def _place(
     tile: np.ndarray, tile_frame: int, tile_bin: int, band: np.ndarray, frame: int, first: int, middle: int, end: int
 ) -> None:
@@ -178,7 +178,7 @@ def _place(
                     target[edge - middle] *= _TAPER[index]
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def _fade(samples: np.ndarray, length: int) -> None:
     """In and out, over `length` samples."""
     for index in range(length):

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from amrclassify import fourier
+from amrclassify.dsp import power_of
 from amrclassify.frontend.boxes import Box, Detection, combined
 from amrclassify.frontend.cfar import GAP_POWER
 from amrclassify.frontend.channelizer import Baseband, Channelizer, Spectra
@@ -14,7 +15,6 @@ from amrclassify.frontend.dc_offset import is_own_carrier
 from amrclassify.frontend.detector_settings import Edges
 from amrclassify.frontend.schedule import TICK_SECONDS, Schedule
 from amrclassify.frontend.settings import WINDOW, FrontEndSettings
-from amrclassify.frontend.spectrogram import power_of
 from amrclassify.frontend.spectrum import runs
 from amrclassify.frontend.time_scale import TimeScale
 from amrclassify.frontend.track import widened

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from amrclassify import fourier
+from amrclassify.dsp import at_unit_power, band_of, power_of
 from amrclassify.features.expert import carrier_swings
 from amrclassify.frontend.channelizer import Baseband
 from amrclassify.frontend.detector_settings import Edges
 from amrclassify.frontend.settings import WINDOW, FrontEndSettings
-from amrclassify.frontend.spectrogram import at_unit_power, band_of, power_of
 from amrclassify.frontend.spectrum import occupied_band
 from amrclassify.frontend.stft import short_time_density
 from amrclassify.frontend.synchronisation import Carrier, synchronise

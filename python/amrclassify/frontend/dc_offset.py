@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from amrclassify.frontend.spectrogram import power_of
+from amrclassify.dsp import power_of
 
 _MEANS_PER_STEP = 32
 _REMEMBERED = 512  # means: two seconds, which is longer than any dash of Morse

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from amrclassify.dsp import power_of
 from amrclassify.frontend.alarms import Alarms, search_boxes
 from amrclassify.frontend.boxes import Box, Detection, overlap
 from amrclassify.frontend.channelizer import Channelizer
@@ -11,7 +12,6 @@ from amrclassify.frontend.detector_settings import WHOLE_BAND, Watch
 from amrclassify.frontend.gain import GainFollower
 from amrclassify.frontend.noise_floor import CELLS, NoiseFloor
 from amrclassify.frontend.segmentation import KnownBands, Segmenter
-from amrclassify.frontend.spectrogram import power_of
 from amrclassify.frontend.stft import density_per_bin_power, short_time_density
 from amrclassify.frontend.swell import Swell
 from amrclassify.frontend.time_scale import TimeScale

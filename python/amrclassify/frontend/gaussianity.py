@@ -4,10 +4,10 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from amrclassify import fourier
+from amrclassify.dsp import at_unit_power, power_of
 from amrclassify.frontend.boxes import Box
 from amrclassify.frontend.channelizer import Baseband
 from amrclassify.frontend.prefix import has_cyclic_prefix, limited_spectrum
-from amrclassify.frontend.spectrogram import at_unit_power, power_of
 
 # Times a plateau's level.
 _NOTCHED = 5.0

@@ -7,9 +7,9 @@ frequencies in bins from the first one's lower edge.
 import math
 
 import numpy as np
-from numba import njit
 
 from amrclassify.frontend import cfar
+from amrclassify.jit import njit
 
 _OCCUPIED = 0.96  # of a lobe's power
 _BRIDGED = 48  # reciprocal bandwidths: a shorter gap is keying
@@ -17,7 +17,7 @@ _TRAIN, _BRIDGED_IN_A_TRAIN = 4, 512  # so many bursts in one band are one sende
 _CLEAR = 2.0  # times the floor
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def over_floor(
     density: np.ndarray, first: int, end: int, floor: np.ndarray, lowest: float, bin_width: float, rate: float
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -36,7 +36,7 @@ def over_floor(
     return ratio, noise
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def _spectrum(ratio: np.ndarray, start: int, stop: int, first: int, end: int) -> np.ndarray:
     spectrum = np.zeros(end - first)
     for frame in range(start, stop):
@@ -48,7 +48,7 @@ def _spectrum(ratio: np.ndarray, start: int, stop: int, first: int, end: int) ->
     return spectrum
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def _envelope(ratio: np.ndarray, start: int, stop: int, first: int, end: int) -> np.ndarray:
     envelope = np.empty(stop - start)
     for frame in range(start, stop):
@@ -59,7 +59,7 @@ def _envelope(ratio: np.ndarray, start: int, stop: int, first: int, end: int) ->
     return envelope
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def spectrum_and_valleys(ratio: np.ndarray, sigmas: float) -> tuple[np.ndarray, list[int]]:
     frames, bins = ratio.shape
     spectrum, averaged = _spectrum(ratio, np.int64(0), frames, np.int64(0), bins), np.full(bins, 1e-30)
@@ -72,7 +72,7 @@ def spectrum_and_valleys(ratio: np.ndarray, sigmas: float) -> tuple[np.ndarray, 
     return spectrum, cfar.valleys(spectrum, averaged, float(frames), sigmas)
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def skirts(spectrum: np.ndarray, frames: float, sigmas: float) -> tuple[int, int]:
     """The bins in which the strongest peak stands above the floor. There are none if it may be noise."""
     peak, level = cfar.strongest_peak(spectrum, frames, sigmas)
@@ -83,19 +83,19 @@ def skirts(spectrum: np.ndarray, frames: float, sigmas: float) -> tuple[int, int
     return cfar.extent(spectrum, peak, cfar.FLOOR_ERROR) if is_carrier else (low, high)
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def _occupied(spectrum: np.ndarray, frames: float) -> tuple[float, float]:
     peak, level = cfar.strongest_peak(spectrum, frames, 1.0)
     return cfar.occupied(spectrum, peak, level, _OCCUPIED)
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def _gap(bins: float, symbols: float, longest: float) -> float:
     """In frames, so many reciprocal bandwidths."""
     return min(2 * symbols / max(bins, 1.0), longest)
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def bursts(
     ratio: np.ndarray, spectrum: np.ndarray, first: int, end: int, sigmas: float, longest_gap: float
 ) -> tuple[float, float, list[tuple[int, int]]]:
@@ -109,14 +109,14 @@ def bursts(
     return first + low, first + high, on
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def faint_bursts(ratio: np.ndarray, first: int, end: int, sigmas: float, longest_gap: float) -> list[tuple[int, int]]:
     """The same runs, for bins whose mean spectrum shows nothing."""
     envelope, width = _envelope(ratio, np.int64(0), len(ratio), first, end), float(end - first)
     return cfar.bursts(envelope, width, sigmas, _gap(width, float(_BRIDGED_IN_A_TRAIN), longest_gap))
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def holds_more_than_noise(ratio: np.ndarray, start: int, stop: int, first: int, end: int, sigmas: float) -> bool:
     if cfar.strongest_peak(_spectrum(ratio, start, stop, first, end), float(stop - start), sigmas)[1] > _CLEAR:
         return True
@@ -124,7 +124,7 @@ def holds_more_than_noise(ratio: np.ndarray, start: int, stop: int, first: int, 
     return loudest > _CLEAR * cfar.noise_quantile(1.0, float(end - first), sigmas)
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def measure(
     ratio: np.ndarray, noise: np.ndarray, start: int, stop: int, first: int, end: int
 ) -> tuple[float, float, float, float, float]:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from amrclassify import fourier
+from amrclassify.dsp import even_fast_length, power_of
 from amrclassify.frontend import pair_kernels as kernels
 from amrclassify.frontend.boxes import Box, Detection, agreement, overlap
 from amrclassify.frontend.channelizer import Baseband, Channelizer
 from amrclassify.frontend.detector_settings import Edges
 from amrclassify.frontend.pair_kernels import TINY
-from amrclassify.frontend.spectrogram import even_fast_length, power_of
 
 _LONGEST = 1024  # time-bandwidth product of what is compared
 _LINE, _LONGEST_FOR_A_LINE = 3, 24  # its own product, and times the usual stretch

@@ -1,13 +1,14 @@
 """The loops that `pair_features.py` runs between its Fourier transforms."""
 
 import numpy as np
-from numba import njit
+
+from amrclassify.jit import njit
 
 TINY = 1e-12
 _REORDERED = {"reassoc", "contract", "nsz"}  # lets sums run in the vector registers
 
 
-@njit(cache=True, nogil=True, fastmath=_REORDERED)
+@njit(fastmath=_REORDERED)
 def power_between(values: np.ndarray, first: int, end: int) -> float:
     total, parts = np.float32(0), values[first:end].view(np.float32)
     for index in range(len(parts)):
@@ -15,7 +16,7 @@ def power_between(values: np.ndarray, first: int, end: int) -> float:
     return total
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def line_share(spectrum: np.ndarray) -> float:
     """The strongest bin's share of the power."""
     peak = np.float32(0)
@@ -24,7 +25,7 @@ def line_share(spectrum: np.ndarray) -> float:
     return peak / (power_between(spectrum, np.int64(0), len(spectrum)) + TINY)
 
 
-@njit(cache=True, nogil=True, fastmath=_REORDERED)
+@njit(fastmath=_REORDERED)
 def moments(samples: np.ndarray) -> tuple[float, float]:
     """Their mean power, and their mean squared power."""
     parts, power, square = samples.view(np.float32), 0.0, 0.0
@@ -35,7 +36,7 @@ def moments(samples: np.ndarray) -> tuple[float, float]:
     return power / len(samples), square / len(samples)
 
 
-@njit(cache=True, nogil=True, fastmath=_REORDERED)
+@njit(fastmath=_REORDERED)
 def envelopes_and_products(samples: np.ndarray) -> np.ndarray:
     """The envelopes of two rows of samples. The rows become their product and their conjugate product."""
     one, other = samples[0].view(np.float32), samples[1].view(np.float32)
@@ -49,7 +50,7 @@ def envelopes_and_products(samples: np.ndarray) -> np.ndarray:
     return envelopes
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def swings(rhythms: np.ndarray, first: int, end: int) -> tuple[float, float, float]:
     """The powers of two envelopes, and their covariance, between two bins of their spectra."""
     together = 0.0
@@ -58,7 +59,7 @@ def swings(rhythms: np.ndarray, first: int, end: int) -> tuple[float, float, flo
     return power_between(rhythms[0], first, end), power_between(rhythms[1], first, end), together
 
 
-@njit(cache=True, nogil=True, fastmath=_REORDERED, error_model="numpy")
+@njit(fastmath=_REORDERED, error_model="numpy")
 def distort(samples: np.ndarray) -> None:
     """The first two rows go through a limiter. The third becomes the first, through a cubic amplifier."""
     size, cubed = samples.shape[1], samples[2].view(np.float32)
@@ -73,7 +74,7 @@ def distort(samples: np.ndarray) -> None:
             cubed[2 * index], cubed[2 * index + 1] = real * power, imaginary * power
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def inner_product(one: np.ndarray, other: np.ndarray) -> complex:
     total = 0j
     for index in range(len(one)):

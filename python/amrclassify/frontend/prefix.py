@@ -4,8 +4,8 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from amrclassify import fourier
+from amrclassify.dsp import power_of
 from amrclassify.frontend.channelizer import Baseband
-from amrclassify.frontend.spectrogram import power_of
 from amrclassify.frontend.spectrum import local_floor
 
 _SHORTEST_SYMBOL = 32  # reciprocal bandwidths

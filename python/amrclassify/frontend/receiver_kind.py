@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from amrclassify.frontend.spectrogram import power_of
+from amrclassify.dsp import power_of
 from amrclassify.frontend.stft import short_time_density
 
 _BINS = 256

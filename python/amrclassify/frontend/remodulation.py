@@ -6,12 +6,12 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from amrclassify import fourier
+from amrclassify.dsp import power_of
 from amrclassify.features.equaliser import kurtosis
 from amrclassify.features.spectral_lines import clearest_lines
 from amrclassify.frontend.channelizer import Baseband
 from amrclassify.frontend.conditioning import Channel
 from amrclassify.frontend.detector_settings import WHOLE_BAND, Edges
-from amrclassify.frontend.spectrogram import power_of
 
 _OVERSAMPLING = 10  # times the message's highest frequency
 _DEVIATION = 0.6  # RMS, likewise; the true one is lost with the audio's gain, and this is near that of most systems

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from amrclassify.dsp import power_of
 from amrclassify.frontend import review
 from amrclassify.frontend.boxes import Box, Detection, agreement
 from amrclassify.frontend.channels import ChannelBuffer
@@ -15,7 +16,6 @@ from amrclassify.frontend.grouping import Group, Link, chances_of, grouped
 from amrclassify.frontend.neighbours import Neighbours
 from amrclassify.frontend.segments import SegmentMaker
 from amrclassify.frontend.settings import FrontEndSettings
-from amrclassify.frontend.spectrogram import power_of
 from amrclassify.frontend.time_scale import TimeScale
 from amrclassify.frontend.track import VOICE_HERTZ, Track
 from amrclassify.frontend.tracking import News, Tracker

@@ -112,7 +112,9 @@ class Segmenter:
         # A brief burst may not show in the mean spectrum at all.
         for first, end in zip(covered[::2], [*covered[1::2], bins], strict=True):
             if depth < _DEEPEST and end - first >= max(_RESOLVED, bins // 8):
-                for start, stop in lobes.faint_bursts(view.ratio, first, end, self._sigmas, self._longest_gap / view.hop):
+                for start, stop in lobes.faint_bursts(
+                    view.ratio, first, end, self._sigmas, self._longest_gap / view.hop
+                ):
                     if stop - start < frames / 8:
                         closer = Box(view.time(start - 1), view.time(stop + 1), *map(view.frequency, (first, end)))
                         found += self.lobes(closer, depth + 1)
@@ -146,7 +148,9 @@ class Segmenter:
         # What is far weaker than the bursts, and on between them, is another signal.
         edges = [-2, *(edge for run in on for edge in run), frames + 2] if on and depth < _DEEPEST else []
         for start, stop in zip(edges[::2], edges[1::2], strict=True):
-            if stop - start > 6 and lobes.holds_more_than_noise(view.ratio, start + 2, stop - 2, first, end, self._sigmas):
+            if stop - start > 6 and lobes.holds_more_than_noise(
+                view.ratio, start + 2, stop - 2, first, end, self._sigmas
+            ):
                 yield from self.lobes(Box(view.time(start + 2), view.time(stop - 2), *wide), depth + 1)
 
     def _view(self, box: Box, narrowest: float) -> _View | None:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, median_filter
 
 from amrclassify import fourier
-from amrclassify.frontend.spectrogram import power_of
+from amrclassify.dsp import power_of
 from amrclassify.frontend.spectrum import runs
 
 HISS, SILENCE, SIGNAL = range(3)

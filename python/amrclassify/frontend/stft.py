@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 
 from amrclassify import fourier
+from amrclassify.jit import njit
 
 _CHUNK = 2**15  # samples
 
@@ -56,7 +56,7 @@ def _centring_window(size: int) -> np.ndarray:
     return (np.sin(np.pi * n / size) ** 2 * (1 - 2 * (n & 1)) / size).astype(np.float32).repeat(2)
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def _window(parts: np.ndarray, window: np.ndarray, stride: int, frames: np.ndarray) -> None:
     for frame in range(len(frames)):
         source, target = parts[frame * stride : frame * stride + len(window)], frames[frame]
@@ -64,14 +64,14 @@ def _window(parts: np.ndarray, window: np.ndarray, stride: int, frames: np.ndarr
             target[index] = source[index] * window[index]
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def _add_power(parts: np.ndarray, total: np.ndarray) -> None:
     for frame in parts:
         for index in range(min(len(total), len(frame) // 2)):
             total[index] += frame[2 * index] ** 2 + frame[2 * index + 1] ** 2
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def _put_power(parts: np.ndarray, scale: float, density: np.ndarray) -> None:
     for row in range(len(parts)):
         frame, target = parts[row], density[row]

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from amrclassify import fourier
+from amrclassify.dsp import at_unit_power, band_of, power_of
 from amrclassify.frontend.settings import WINDOW
-from amrclassify.frontend.spectrogram import at_unit_power, band_of, power_of
 from amrclassify.frontend.spectrum import local_floor
 
 _SYMBOL_RATES = (0.3, 1.45)  # times the signal's bandwidth

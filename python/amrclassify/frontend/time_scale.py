@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from amrclassify.frontend.spectrogram import even_fast_length
+from amrclassify.dsp import even_fast_length
 
 ASSUMED_RATE = 1_048_576.0  # samples per second, when the rate is not known
 

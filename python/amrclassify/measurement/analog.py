@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import minimum_filter1d
 
 from amrclassify import fourier
-from amrclassify.frontend.spectrogram import phasors, power_of
+from amrclassify.dsp import phasors, power_of
 from amrclassify.frontend.spectrum import runs
 from amrclassify.frontend.stft import short_time_density
 from amrclassify.measurement.ctcss import subtone_of

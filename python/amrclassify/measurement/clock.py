@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from amrclassify import fourier
-from amrclassify.frontend.spectrogram import phasors, power_of
+from amrclassify.dsp import phasors, power_of
 from amrclassify.frontend.spectrum import local_floor
 from amrclassify.measurement.look import smoothed, vertex
 

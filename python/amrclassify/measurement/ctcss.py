@@ -3,7 +3,7 @@
 import numpy as np
 
 from amrclassify import fourier
-from amrclassify.frontend.spectrogram import power_of
+from amrclassify.dsp import power_of
 from amrclassify.measurement.look import vertex
 
 # fmt: off

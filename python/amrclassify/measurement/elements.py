@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amrclassify.frontend.spectrogram import phasors
+from amrclassify.dsp import phasors
 
 SPANS = (1, 3, 9, 27)  # samples of smoothing. Slow keying needs more, to lift it out of the noise.
 

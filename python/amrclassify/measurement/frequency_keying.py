@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from amrclassify import fourier
-from amrclassify.frontend.spectrogram import power_of
+from amrclassify.dsp import power_of
 from amrclassify.measurement.clock import CLEAR, Line, is_multiple, lines_of, refined_rate, symbol_edges
 from amrclassify.measurement.elements import SPANS, Elements, Grid, grid_of
 from amrclassify.measurement.linear import has_constant_envelope, rate_of_both_rails

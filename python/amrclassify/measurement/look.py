@@ -8,9 +8,9 @@ import numpy as np
 from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
 from amrclassify import fourier
+from amrclassify.dsp import power_of
 from amrclassify.frontend.channelizer import Baseband
 from amrclassify.frontend.findings import Segment
-from amrclassify.frontend.spectrogram import power_of
 
 Readings = dict[str, Any]  # fields of a Result, in its units
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from amrclassify import fourier
-from amrclassify.frontend.spectrogram import phasors, power_of
+from amrclassify.dsp import phasors, power_of
 from amrclassify.frontend.spectrum import local_floor
 from amrclassify.measurement.look import Look, Readings, smoothed, vertex
 

@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import map_coordinates
 
 from amrclassify import fourier
-from amrclassify.frontend.spectrogram import phasors, power_of
+from amrclassify.dsp import phasors, power_of
 from amrclassify.measurement.look import Look, quantiles, vertex
 
 _FEWEST_SYMBOLS = 20

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from amrclassify import fourier
-from amrclassify.frontend.spectrogram import power_of
+from amrclassify.dsp import power_of
 from amrclassify.systems.chance import CONTEXT, MISSING, combined, surprise
 from amrclassify.systems.patterns import Pattern, Word
 

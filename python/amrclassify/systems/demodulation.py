@@ -9,7 +9,7 @@ from numba import njit
 from numpy.lib.stride_tricks import sliding_window_view
 
 from amrclassify import fourier
-from amrclassify.frontend.spectrogram import band_of, power_of
+from amrclassify.dsp import band_of, power_of
 from amrclassify.frontend.spectrum import runs
 from amrclassify.measurement.look import Look, cycles_of, smoothed
 from amrclassify.systems.chance import MISSING

@@ -3,10 +3,10 @@
 import numpy as np
 import scipy.fft
 
+from amrclassify.dsp import at_unit_power, power_of
 from amrclassify.features.expert import carrier_swings
 from amrclassify.frontend.findings import Segment
 from amrclassify.frontend.settings import WINDOW, FrontEndSettings
-from amrclassify.frontend.spectrogram import at_unit_power, power_of
 from amrclassify.frontend.stream import segments_of
 from amrclassify.result import NOISE, UNKNOWN
 from amrtrain.corpora.conditioned import Example

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.fft
 
+from amrclassify.dsp import band_of
 from amrclassify.frontend.findings import Segment
 from amrclassify.frontend.settings import FrontEndSettings
-from amrclassify.frontend.spectrogram import band_of
 from amrclassify.frontend.stream import segments_of
 from amrtrain.corpora.field_digital import log_uniform
 from amrtrain.finetune.pieces import Piece

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from amrclassify.dsp import power_of
 from amrclassify.frontend.boxes import Box, Detection
 from amrclassify.frontend.channelizer import Channelizer
 from amrclassify.frontend.detector_settings import WHOLE_BAND, DetectorSettings
 from amrclassify.frontend.grouping import Group, grouped
 from amrclassify.frontend.pair_features import box_features, waveform_features
 from amrclassify.frontend.segmentation import KnownBands, Segmenter
-from amrclassify.frontend.spectrogram import power_of
 from amrclassify.frontend.stft import short_time_density
 from amrtrain.grouping.scenes import scene
 

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.fft
 from scipy.ndimage import uniform_filter1d
 
-from amrclassify.frontend.spectrogram import power_of
+from amrclassify.dsp import power_of
 from amrtrain.corpora.field_digital import log_uniform
 from amrtrain.corpora.field_scene import TRANSMITTERS
 from amrtrain.signals import channel, data, modulators, pulses, receiver

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.fft
 
-from amrclassify.frontend.spectrogram import power_of
+from amrclassify.dsp import power_of
 from amrtrain.signals.modulators import oscillator
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import scipy.fft
 import scipy.signal
 
-from amrclassify.frontend.spectrogram import phasors as oscillator
+from amrclassify.dsp import phasors as oscillator
 
 
 def linear(symbols: np.ndarray, pulse: np.ndarray, sps: int) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 import scipy.fft
 import scipy.signal
 
-from amrclassify.frontend.spectrogram import power_of
+from amrclassify.dsp import power_of
 from amrtrain.signals.channel import filtered, wander, white_noise
 from amrtrain.signals.modulators import oscillator
 

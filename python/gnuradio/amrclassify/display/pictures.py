@@ -8,9 +8,9 @@ import scipy.signal
 from scipy.ndimage import uniform_filter1d
 
 from amrclassify import Result, fourier
+from amrclassify.dsp import at_unit_power, even_fast_length, power_of
 from amrclassify.frontend.boxes import Box
 from amrclassify.frontend.channelizer import Channelizer
-from amrclassify.frontend.spectrogram import at_unit_power, even_fast_length, power_of
 from amrclassify.frontend.synchronisation import Carrier, synchronise
 from amrclassify.labels import LABEL_TABLE, Measurements, facts_of
 from gnuradio.amrclassify.display.samples import Samples
