@@ -1,4 +1,4 @@
-"""The field models on signals that no corpus holds: GNU Radio's modulators, crowds, idle receivers and strangers."""
+"""The field models on what no corpus holds: GNU Radio's modulators, crowds, idle receivers and unknown signals."""
 
 import argparse
 from collections import Counter, defaultdict
@@ -11,29 +11,29 @@ from amrclassify.pipeline import report_on
 from amrclassify.result import UNKNOWN
 from amrclassify.tables import print_table
 from amrtrain.calibration import expected_calibration_error
-from field_scenes import RELATIVES, Sent, crowd, idle_receiver, stranger
+from field_scenes import RELATIVES, Sent, crowd, idle_receiver, unknown_signal
 
 LENGTH = 65536
 SNRS = (0, 3, 6, 9, 12, 15, 20, 30)
 
 
-def hear_modulators(names: list[str], trials: int) -> dict[str, list[tuple[str, int, str, float]]]:
-    """For each model: the label sent, the SNR in band, the label heard and its confidence."""
+def classify_modulators(names: list[str], trials: int) -> dict[str, list[tuple[str, int, str, float]]]:
+    """For each model: the label sent, the SNR in band, the label given and its confidence."""
     from transmitters import TRANSMITTERS, on_air, run_chain
 
-    models, rng, heard = [load(name) for name in names], np.random.default_rng(1), defaultdict(list)
+    models, rng, verdicts = [load(name) for name in names], np.random.default_rng(1), defaultdict(list)
     for transmitter, (label, _) in TRANSMITTERS.items():
         for snr_db in np.repeat(SNRS, trials).tolist():
             chain = on_air(transmitter, rng, LENGTH, int(rng.integers(4, 21)), snr_db, rng.uniform(-0.2, 0.2))
             samples = run_chain(chain, LENGTH) * 10 ** rng.uniform(-4, 4)
             for name, model in zip(names, models, strict=True):
                 report = classify(samples, model=model)
-                heard[name].append((label, snr_db, report.label, report.confidence))
-    return heard
+                verdicts[name].append((label, snr_db, report.label, report.confidence))
+    return verdicts
 
 
-def score_modulators(heard: list[tuple[str, int, str, float]]) -> dict[str, float]:
-    sent, snr_db, named, confidence = map(np.array, zip(*heard, strict=True))
+def score_modulators(verdicts: list[tuple[str, int, str, float]]) -> dict[str, float]:
+    sent, snr_db, named, confidence = map(np.array, zip(*verdicts, strict=True))
     right = sent == named
     # A signal that is too weak to be found gives no label to calibrate.
     found = named != "noise"
@@ -43,14 +43,14 @@ def score_modulators(heard: list[tuple[str, int, str, float]]) -> dict[str, floa
     }
 
 
-def plot_modulators(heard: dict[str, list[tuple[str, int, str, float]]], path: Path) -> None:
+def plot_modulators(verdicts: dict[str, list[tuple[str, int, str, float]]], path: Path) -> None:
     from matplotlib.figure import Figure
 
-    labels = list(dict.fromkeys(row[0] for row in next(iter(heard.values()))))
+    labels = list(dict.fromkeys(row[0] for row in next(iter(verdicts.values()))))
     figure = Figure((10, 6.4), layout="constrained")
     axes = figure.subplots(4, 5, sharex=True, sharey=True).ravel()
     for label, panel in zip(labels, axes, strict=False):
-        for name, rows in heard.items():
+        for name, rows in verdicts.items():
             right = [np.mean([row[2] == label for row in rows if row[:2] == (label, level)]) for level in SNRS]
             panel.plot(SNRS, 100 * np.array(right), ".-", label=name)
         panel.set_title(label, fontsize=10)
@@ -95,14 +95,15 @@ def false_signals(name: str, receivers: int = 20, length: int = 5_000_000) -> in
     return sum(len(report_on(make_pipeline(load(name)), stream).signals) for stream in streams)
 
 
-def score_strangers(name: str, trials: int = 100) -> dict[str, float]:
+def score_unknown_signals(name: str, trials: int = 100) -> dict[str, float]:
     model, rng = load(name), np.random.default_rng(4)
-    heard = {
-        family: [classify(stranger(rng, family), model=model).label for _ in range(trials)] for family in RELATIVES
+    verdicts = {
+        family: [classify(unknown_signal(rng, family), model=model).label for _ in range(trials)]
+        for family in RELATIVES
     }
     return {
-        f"{family}: unknown or a relative": np.isin(heard[family], [*RELATIVES[family], UNKNOWN]).mean()
-        for family in heard
+        f"{family}: unknown or a relative": np.isin(verdicts[family], [*RELATIVES[family], UNKNOWN]).mean()
+        for family in verdicts
     }
 
 
@@ -112,12 +113,12 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=15, help="per modulator and SNR")
     parser.add_argument("--plot", type=Path, help="draw accuracy against SNR for each label to this file")
     arguments = parser.parse_args()
-    heard, columns = hear_modulators(arguments.models, arguments.trials), []
+    verdicts, columns = classify_modulators(arguments.models, arguments.trials), []
     if arguments.plot:
-        plot_modulators(heard, arguments.plot)
+        plot_modulators(verdicts, arguments.plot)
     for name in arguments.models:
         crowds = {f"crowds: {key}": share for key, share in score_crowds(name, 80).items()}
-        shares = score_modulators(heard[name]) | crowds | score_strangers(name)
+        shares = score_modulators(verdicts[name]) | crowds | score_unknown_signals(name)
         columns.append({key: f"{share:.1%}" for key, share in shares.items()})
         columns[-1]["false signals in 1e8 samples"] = str(false_signals(name))
     print_table(["", *arguments.models], [[key, *(column[key] for column in columns)] for key in columns[0]])

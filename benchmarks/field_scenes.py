@@ -98,7 +98,7 @@ def idle_receiver(rng: np.random.Generator, length: int, chunk: int = 2**20) -> 
         yield samples
 
 
-def stranger(rng: np.random.Generator, family: str, length: int = 131_072) -> np.ndarray:
+def unknown_signal(rng: np.random.Generator, family: str, length: int = 131_072) -> np.ndarray:
     """One of `RELATIVES`' families, at 12 to 30 dB in band."""
     if family == "8FSK":
         sps, index = int(rng.integers(16, 200)), rng.choice([0.5, 1, rng.uniform(0.5, 2)])

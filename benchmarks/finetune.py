@@ -86,7 +86,7 @@ def write_recordings(rng, folder, families, count):
             recording(rng, family, TRAINING_SNR_DB).tofile(folder / family / f"{number}.cf32")
 
 
-def heard(rng, model, family, trials):
+def label_counts(rng, model, family, trials):
     return Counter(classify(recording(rng, family, TEST_SNR_DB), model=model).label for _ in range(trials))
 
 
@@ -116,7 +116,7 @@ def main():
 
     rows = []
     for family in arguments.families:
-        counts = heard(rng, model, family, arguments.trials)
+        counts = label_counts(rng, model, family, arguments.trials)
         rows.append([family, f"{counts.pop(family, 0) / arguments.trials:.0%}", str(dict(counts) or "")])
     print_table(["new recordings", "right", "misses"], rows)
     examples = corpora.generate("field", arguments.trials, seed=404)

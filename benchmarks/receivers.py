@@ -62,11 +62,11 @@ def measure(path: Path, seconds: int) -> dict[str, str]:
     timer.stop()
     flowgraph.wait()
     clock, used, passed = np.array([each for each in looks if each[2] > SETTLING]).T
-    heard = [sink.nitems_read(0) * 3 / OUTPUT_RATE / seconds for sink in sinks]
+    delivered = [sink.nitems_read(0) * 3 / OUTPUT_RATE / seconds for sink in sinks]
     return {
         "Samples skipped": f"{classifier.skipped_samples():,}",
         "Signals that found no output": str(router.missed_signals()),
-        "Of the stream on the emptiest output": f"{min(heard):.1%}",
+        "Of the stream on the emptiest output": f"{min(delivered):.1%}",
         "The stream's worst delay, once it has settled": f"{1e3 * (clock - passed).max():.0f} ms",
         "Share of one core": f"{(used[-1] - used[0]) / (passed[-1] - passed[0]):.0%}",
     }

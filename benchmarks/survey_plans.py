@@ -37,7 +37,7 @@ class Sender:
     def is_hopper(self) -> bool:
         return bool(np.ptp(self.frequencies))
 
-    def is_heard_as(self, emitter: Emitter) -> bool:
+    def matches(self, emitter: Emitter) -> bool:
         low, high = self.frequencies.min() - self.width / 2, self.frequencies.max() + self.width / 2
         return low < emitter.relative_frequency < high and self.is_hopper == bool(emitter.hop_span)
 
@@ -112,7 +112,7 @@ def results_of(
 
 def is_right(sender: Sender, emitters: Sequence[Emitter]) -> bool:
     """One emitter and no more, with the exact count and the airtime within 10%."""
-    own = [each for each in emitters if sender.is_heard_as(each)]
+    own = [each for each in emitters if sender.matches(each)]
     is_counted = len(own) == 1 and own[0].transmissions == len(sender.starts)
     return is_counted and abs(own[0].airtime / sender.lengths.sum() - 1) <= 0.1
 
@@ -132,7 +132,7 @@ def change_errors(senders: list[Sender], emitters: Sequence[Emitter]) -> tuple[i
     """For `changed`: how many of its four changes were missed, and the marks that are none of them."""
     marked, missed = [each for each in emitters if each.change], 0
     for sender, change in zip(senders[-4:], ("gone", "gone", "new", "new"), strict=True):
-        if own := [each for each in marked if each.change == change and sender.is_heard_as(each)]:
+        if own := [each for each in marked if each.change == change and sender.matches(each)]:
             marked.remove(own[0])
         missed += not own
     return missed, marked

@@ -1,4 +1,4 @@
-"""Sharing out files and stretches: stitching, lost workers, clusters, and resuming."""
+"""Sharing out files and parts: stitching, lost workers, clusters, and resuming."""
 
 import json
 import os
@@ -13,14 +13,14 @@ import pytest
 
 from air import band, fsk2, morse, qpsk
 from amrclassify import AmrError, InputError, Result, classify, survey
-from amrclassify.batch import executors, running, stretches
+from amrclassify.batch import executors, parts, running
 from amrclassify.batch.executors import Cluster, Processes, WorkerLostError, Workers
 from amrclassify.batch.files import files_among
 from amrclassify.batch.options import InputOptions
+from amrclassify.batch.parts import Part, PartResults, classify_part, parts_of
 from amrclassify.batch.running import classify_files
 from amrclassify.batch.source import Source
 from amrclassify.batch.stitching import stitched
-from amrclassify.batch.stretches import Heard, Stretch, classify_stretch, stretches_of
 from amrclassify.cli import main
 from amrclassify.recordings.playback import Validity
 from made_up import result
@@ -32,8 +32,8 @@ RATE = 48e3
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(folder := tmp_path / ".cache"))
-    monkeypatch.setattr(stretches, "_FEWEST_SAMPLES", 1)
-    monkeypatch.setattr(stretches, "_CHEAP_SAMPLES", 1)  # which leaves the short overlap of a wide band
+    monkeypatch.setattr(parts, "_FEWEST_SAMPLES", 1)
+    monkeypatch.setattr(parts, "_CHEAP_SAMPLES", 1)  # which leaves the short overlap of a wide band
     return folder
 
 
@@ -61,28 +61,28 @@ def whole(long_recording, model):
 def assert_same(found, expected):
     assert len(found.signals) == len(expected.signals) > 20
     for signal in expected.signals:
-        (twin,) = (
+        (match,) = (
             each
             for each in found.signals
             if abs(each.center_frequency - signal.center_frequency) < 500 and abs(each.rx_time - signal.rx_time) < 0.1
         )
-        assert (twin.start_offset, twin.end_offset) == pytest.approx(
+        assert (match.start_offset, match.end_offset) == pytest.approx(
             (signal.start_offset, signal.end_offset), abs=0.1 * RATE
         )
-        assert twin.energy == pytest.approx(signal.energy, rel=0.15)
+        assert match.energy == pytest.approx(signal.energy, rel=0.15)
     assert found.label == expected.label and len({each.signal_id for each in found.signals}) == len(found.signals)
 
 
-def test_stitched_stretches_hold_the_signals_of_one_pass(long_recording, whole, model):
+def test_stitched_parts_hold_the_signals_of_one_pass(long_recording, whole, model):
     source = Source(long_recording, InputOptions(model=model))
-    plan = stretches_of(source, 4)
+    plan = parts_of(source, 4)
     assert len(plan) == 4
-    assert_same(stitched([classify_stretch(source, each) for each in plan]), whole)
+    assert_same(stitched([classify_part(source, each) for each in plan]), whole)
 
 
 def test_a_channel_that_changes_hands_in_the_overlap_has_two_signals():
-    earlier = Heard(Stretch(0, 0, 500), 900, [result("FM", 0, 600)], [result("FSK2", 600, 900)], 1, Validity())
-    later = Heard(Stretch(400, 500, 2000), 2000, [result("FSK2", 400, 1500)], [], 1, Validity())
+    earlier = PartResults(Part(0, 0, 500), 900, [result("FM", 0, 600)], [result("FSK2", 600, 900)], 1, Validity())
+    later = PartResults(Part(400, 500, 2000), 2000, [result("FSK2", 400, 1500)], [], 1, Validity())
     found = [
         (each.label, each.start_offset, each.end_offset, each.energy) for each in stitched([earlier, later]).signals
     ]
@@ -173,8 +173,8 @@ def test_a_bug_that_one_file_meets_stops_no_other(files, monkeypatch):
         raise IndexError("a bug")
 
     monkeypatch.setattr(running, "classify", fails_once)
-    outcomes = list(classify_files(files, InputOptions(device="cpu"), Workers()))
-    assert "a bug" in outcomes[0].error and all(each.report.signals for each in outcomes[1:])
+    file_reports = list(classify_files(files, InputOptions(device="cpu"), Workers()))
+    assert "a bug" in file_reports[0].error and all(each.report.signals for each in file_reports[1:])
 
 
 def test_a_folder_gives_each_recording_once(files, tmp_path, model):

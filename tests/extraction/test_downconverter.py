@@ -31,8 +31,8 @@ def cut_out(samples, signal, output_rate, others=(), skipped=()):
     (held := DelayLine()).append(samples.astype(np.complex64))
     downconverter, clock = Downconverter(held.read, RATE, output_rate), Clock(0, output_rate / RATE)
     parts, positions = [], []
-    for number, start in enumerate(range(0, len(samples), downconverter.block)):
-        end = min(start + downconverter.block, len(samples))
+    for number, start in enumerate(range(0, len(samples), downconverter.step_length)):
+        end = min(start + downconverter.step_length, len(samples))
         downconverter.enter(start, end, [signal, *others])
         if number not in skipped:
             indices = range(clock.index_at(start), clock.index_at(end))

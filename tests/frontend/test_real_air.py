@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import open_set
 from amrclassify import classify, make_pipeline
 from amrclassify.pipeline import report_on
-from field_scenes import RELATIVES, idle_receiver, stranger
+from field_scenes import RELATIVES, idle_receiver, unknown_signal
 from scenes import fsk, noise, ofdm, ook, placed, psk, square_bpsk, tone
 
 LENGTH = 300_000
@@ -79,7 +79,7 @@ def test_an_idle_receiver_holds_nothing(model, seed):
 @pytest.mark.parametrize("family", RELATIVES)
 def test_hops_many_tones_and_coded_pulses_are_mostly_unknown_or_a_relative(model, family):
     rng = np.random.default_rng(0)
-    heard = [classify(stranger(rng, family), model=model).label for _ in range(30)]
+    heard = [classify(unknown_signal(rng, family), model=model).label for _ in range(30)]
     assert np.isin(heard, [*RELATIVES[family], "unknown"]).mean() >= 0.7
 
 

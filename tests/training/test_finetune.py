@@ -16,9 +16,9 @@ import finetune as benchmark
 from amrtrain import corpora
 from amrtrain.cli import main
 from amrtrain.finetune import run
-from amrtrain.finetune.lessons import Take
-from amrtrain.finetune.pieces import pieces_of
+from amrtrain.finetune.segments import labelled_segments
 from amrtrain.finetune.sources import Reading, find_sources
+from amrtrain.finetune.training_set import LabelledSignal
 from scenes import fsk, noise, placed, psk, tone
 
 QUICK = ["--effort", "0.01"]
@@ -57,7 +57,7 @@ def finetune(*options):
 
 def picked(model, reading=None):
     sources = find_sources([Path("data")], reading or Reading(), print)
-    return {source.label: pieces_of(source, model, model.spec.front_end) for source in sources}
+    return {source.label: labelled_segments(source, model, model.spec.front_end) for source in sources}
 
 
 def test_new_families_are_learned_and_the_old_labels_kept(model, capsys):
@@ -67,7 +67,7 @@ def test_new_families_are_learned_and_the_old_labels_kept(model, capsys):
     assert "true \\ named" in capsys.readouterr().out
     mine = amrclassify.load("mine.safetensors")
     assert mine.labels == [*model.labels, *sorted(families)]
-    assert sum(benchmark.heard(rng, mine, family, 7)[family] for family in families) >= 19
+    assert sum(benchmark.label_counts(rng, mine, family, 7)[family] for family in families) >= 19
     old = corpora.generate("field", 8, seed=404)
     before, after = (np.mean(list(benchmark.old_accuracies(each, old).values())) for each in (model, mine))
     assert after > before - 0.04  # an eighth of the effort, judged on few signals
@@ -91,8 +91,8 @@ def test_only_keeps_the_users_labels_in_any_script(capsys):
     assert labels[1] in capsys.readouterr().out
     mine = amrclassify.load("mine.safetensors")
     assert mine.labels == ["noise", *labels]
-    heard = [make(LENGTH, frequency=-0.2, seed=9) + noise(LENGTH, seed=9) for make in (fsk, psk)]
-    assert [amrclassify.classify(samples, model=mine).label for samples in heard] == labels
+    unseen = [make(LENGTH, frequency=-0.2, seed=9) + noise(LENGTH, seed=9) for make in (fsk, psk)]
+    assert [amrclassify.classify(samples, model=mine).label for samples in unseen] == labels
     assert amrclassify.classify(tone(LENGTH, 0.2) + noise(LENGTH), model=mine).label in ("unknown", "noise")
 
     pytest.importorskip("gnuradio.gr")
@@ -100,7 +100,7 @@ def test_only_keeps_the_users_labels_in_any_script(capsys):
     from gnuradio import blocks, gr
 
     graph, block = gr.top_block(), module.classifier(model="mine.safetensors")
-    graph.connect(blocks.vector_source_c(heard[1]), block)
+    graph.connect(blocks.vector_source_c(unseen[1]), block)
     graph.run()
     assert block.last_results()[-1].label == labels[1]
 
@@ -109,24 +109,24 @@ def test_no_recording_is_judged_by_a_model_that_trained_on_it(monkeypatch):
     """Labels that say nothing about the signal can be learned by heart, but not passed on to another recording."""
     for seed, (label, make) in enumerate([("a", fsk), ("a", psk), ("b", psk), ("b", fsk)]):
         write(f"data/{label}/{seed}.cf32", make(LENGTH, seed=seed) + noise(LENGTH, seed=seed))
-    lessons, taught_head = [], run.taught_head
-    monkeypatch.setattr(run, "taught_head", lambda *given: lessons.append(given[4]) or taught_head(*given))
-    outcome = run.finetune(
-        find_sources([Path("data")], Reading(), print), "default", True, 0.05, lambda *_: None, print
-    )
-    for fold, own in zip([*run.assign_folds(list(outcome.verdicts)), []], lessons, strict=True):
-        for take in outcome.verdicts:
-            was_taught = (own[take.label] == take.pieces[0].statistics).all(1).any()
-            assert was_taught == (take not in fold)
-    assert all(named != take.label for take, named in outcome.verdicts.items())
+    training_sets, distilled_head = [], run.distilled_head
+    monkeypatch.setattr(run, "distilled_head", lambda *given: training_sets.append(given[4]) or distilled_head(*given))
+    tuned = run.finetune(find_sources([Path("data")], Reading(), print), "default", True, 0.05, lambda *_: None, print)
+    for fold, own in zip([*run.assign_folds(list(tuned.verdicts)), []], training_sets, strict=True):
+        for signal in tuned.verdicts:
+            was_taught = (own[signal.label] == signal.segments[0].statistics).all(1).any()
+            assert was_taught == (signal not in fold)
+    assert all(named != signal.label for signal, named in tuned.verdicts.items())
 
 
 @given(st.lists(st.sets(st.sampled_from("abc"), min_size=1), min_size=1, max_size=12))
 def test_folds_hold_whole_files(files):
-    takes = [Take(Path(str(number)), label, []) for number, labels in enumerate(files) for label in sorted(labels)]
-    folds = run.assign_folds(takes)
-    assert sorted(map(id, takes)) == sorted(id(take) for fold in folds for take in fold)
-    assert sum(len({take.path for take in fold}) for fold in folds) == len(files)
+    signals = [
+        LabelledSignal(Path(str(number)), label, []) for number, labels in enumerate(files) for label in sorted(labels)
+    ]
+    folds = run.assign_folds(signals)
+    assert sorted(map(id, signals)) == sorted(id(signal) for fold in folds for signal in fold)
+    assert sum(len({signal.path for signal in fold}) for fold in folds) == len(files)
     assert len(folds) > 1 or all(sum(label in labels for labels in files) < 2 for label in "abc")
 
 
@@ -135,11 +135,11 @@ def test_the_label_goes_to_the_bursts_and_not_to_a_spur_or_a_neighbour(model):
     bursts = sum(placed(fsk(12_000, seed=start), start, length) for start in (50_000, 400_000))
     others = 0.5 * tone(length, -0.3) + 0.15 * placed(psk(100_000, frequency=-0.1), 200_000, length)
     write("data/sensor/a.cf32", bursts + others + noise(length, 0.03))
-    pieces = picked(model)["sensor"]
-    assert all(abs(piece.frequency - 0.1) < 0.03 for piece in pieces)
-    assert {piece.start // 300_000 for piece in pieces} == {0, 1}
+    segments = picked(model)["sensor"]
+    assert all(abs(segment.frequency - 0.1) < 0.03 for segment in segments)
+    assert {segment.start // 300_000 for segment in segments} == {0, 1}
     in_band = picked(model, Reading(rate=1e6, band=(-100e3, 150e3)))["sensor"]
-    assert in_band and all(abs(piece.frequency + 0.1) < 0.03 for piece in in_band)
+    assert in_band and all(abs(segment.frequency + 0.1) < 0.03 for segment in in_band)
 
 
 def test_a_spur_in_a_long_capture_does_not_outweigh_its_bursts(model):
@@ -148,7 +148,7 @@ def test_a_spur_in_a_long_capture_does_not_outweigh_its_bursts(model):
         "data/a/a.cf32",
         0.1 * placed(fsk(20_000, 100, 5), 700_000, length) + 0.02 * tone(length, -0.3) + noise(length, 0.03),
     )
-    assert {round(piece.frequency, 1) for piece in picked(model)["a"]} == {0.1}
+    assert {round(segment.frequency, 1) for segment in picked(model)["a"]} == {0.1}
 
 
 def test_annotations_pick_signals_by_time_and_frequency(model):
@@ -156,8 +156,8 @@ def test_annotations_pick_signals_by_time_and_frequency(model):
     samples = np.concatenate([first, psk(LENGTH, 2, frequency=0.25)]) + noise(2 * LENGTH, 0.05)
     annotations = [("a", 0, LENGTH, 433.13e6, 433.37e6), ("b", 0, LENGTH, 432.72e6, 432.88e6), ("c", LENGTH, LENGTH)]
     write_sigmf("data/x", samples, [*annotations, ("unknown", 0, 100)])
-    heard = {label: {piece.base_label for piece in pieces} for label, pieces in picked(model).items()}
-    assert heard == {"a": {"FSK2"}, "b": {"QPSK"}, "c": {"BPSK"}}
+    named = {label: {segment.base_label for segment in segments} for label, segments in picked(model).items()}
+    assert named == {"a": {"FSK2"}, "b": {"QPSK"}, "c": {"BPSK"}}
 
 
 def test_receiver_audio_and_stray_files(capsys):

@@ -1,4 +1,4 @@
-"""Skipped without a GPU. `scripts/train-papers` runs these before it trains, and rehearses them with --device cpu."""
+"""Skipped without a GPU. `scripts/train-papers` runs these before it trains, on the CPU with --device cpu."""
 
 import copy
 import os

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from amrclassify.dsp import phasors
 from amrclassify.errors import InputError, brief
 from amrclassify.frontend.settings import WINDOW
 from amrclassify.labels import among_labels
 from amrclassify.result import UNKNOWN
 from amrtrain.data_set import DataSet
-from amrtrain.signals.modulators import oscillator
 
 NO_LABEL = -1  # the target of a signal that fits no label
 _LARGEST_OFFSET = 0.01  # cycles per sample: 3% of a conditioned signal's bandwidth
@@ -33,8 +33,8 @@ class Signals:
         self._shortest, self._longest = int(self.length.min()), int(self.length.max())
         label, self.snr = examples.truth()
         names, inverse = np.unique(label, return_inverse=True)
-        if strangers := sorted(set(names) - {*labels, UNKNOWN}):
-            lacking = brief(", ".join(strangers))
+        if missing := sorted(set(names) - {*labels, UNKNOWN}):
+            lacking = brief(", ".join(missing))
             raise InputError(f"the data has labels that the model lacks ({lacking}): choose a model trained on them")
         self.target = np.array([labels.index(name) if name in labels else NO_LABEL for name in names])[inverse]
         self._expert = examples.expert_features()
@@ -99,4 +99,4 @@ def augmented(rng: np.random.Generator, bags: np.ndarray) -> np.ndarray:
     samples = bags.reshape(len(bags), -1)
     samples = np.where(rng.random((len(bags), 1)) < 0.5, samples, samples.conj())
     offset = rng.uniform(-_LARGEST_OFFSET, _LARGEST_OFFSET, (len(bags), 1))
-    return (samples * oscillator(rng.random((len(bags), 1)) + offset * np.arange(samples.shape[1]))).reshape(bags.shape)
+    return (samples * phasors(rng.random((len(bags), 1)) + offset * np.arange(samples.shape[1]))).reshape(bags.shape)

@@ -24,10 +24,8 @@ class RandomFeed:
 
     def __init__(self, recipe: Recipe, data: TrainingData) -> None:
         self._recipe, self._data = recipe, data
-        if data.stored is None and (
-            strangers := [str(name) for name in recipe.focus_labels if name not in data.labels]
-        ):
-            raise InputError(f"{recipe.corpus} has no {', '.join(strangers)}: take `focus_labels` from its labels")
+        if data.stored is None and (missing := [str(name) for name in recipe.focus_labels if name not in data.labels]):
+            raise InputError(f"{recipe.corpus} has no {', '.join(missing)}: take `focus_labels` from its labels")
         self.origin: dict[str, Any] = data.stored.origin if data.stored else {}
         self._held_out = None
         self._set_number: int | None = None

@@ -24,11 +24,11 @@ def judge_recordings(
     """
     spellings = {label.casefold(): label for label in [NOISE, *model.labels]}
     truth = [spellings.get(source.label.casefold()) for source in sources]
-    strangers = ", ".join(sorted({source.label for source, true in zip(sources, truth, strict=True) if not true}))
+    missing = ", ".join(sorted({source.label for source, true in zip(sources, truth, strict=True) if not true}))
     if not any(truth):
-        raise InputError(f"{model.name} has none of the labels {strangers}: use those of `amrclassify models --labels`")
-    if strangers:
-        notify(f"{model.name} has no label {strangers}, so those signals are scored apart")
+        raise InputError(f"{model.name} has none of the labels {missing}: use those of `amrclassify models --labels`")
+    if missing:
+        notify(f"{model.name} has no label {missing}, so those signals are scored apart")
 
     candidates = [label for label in model.labels if label in truth] if only_present else None
     named = []

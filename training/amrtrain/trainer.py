@@ -41,7 +41,7 @@ class Trainer:
     """Each step draws from the seed and its own number alone, so a resumed run continues as if never stopped."""
 
     def __init__(self, recipe: Recipe, device: str | Processes = "auto", notify: Notify = lambda text: None) -> None:
-        """`notify` hears where the run departs from the recipe."""
+        """`notify` is told where the run departs from the recipe."""
         self.recipe = recipe
         self.processes = Processes(choose_device(device)) if isinstance(device, str) else device
         self.device = self.processes.device
@@ -89,8 +89,8 @@ class Trainer:
             accuracy = max(self.plateau.accuracies)
             self.network.load_state_dict(self.plateau.best_weights)
         if self.processes.leads:
-            outcome = {"validation_accuracy": accuracy, "epoch_accuracies": self.plateau.accuracies}
-            spec = self._spec(**self._record(), **outcome)
+            figures = {"validation_accuracy": accuracy, "epoch_accuracies": self.plateau.accuracies}
+            spec = self._spec(**self._record(), **figures)
             if self.recipe.calibrate:
                 spec = replace(spec, temperature=fit_temperature(*self._answers(self._validation, slice(None))))
             save_network(output, spec, self.network)

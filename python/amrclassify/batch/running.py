@@ -11,10 +11,10 @@ from typing import Any
 from amrclassify.api import classify
 from amrclassify.batch.executors import WorkerLostError, Workers
 from amrclassify.batch.options import InputOptions
+from amrclassify.batch.parts import classify_part, parts_of
 from amrclassify.batch.resume import FinishedFiles
 from amrclassify.batch.source import Source
 from amrclassify.batch.stitching import report_of, stitched
-from amrclassify.batch.stretches import classify_stretch, stretches_of
 from amrclassify.errors import AmrError, InputError, brief, naming
 from amrclassify.frontend.trace import DetectorTrace
 from amrclassify.recordings import Recording
@@ -29,7 +29,9 @@ _MOST_WAITING = 256  # finished files that wait in memory for a slow one before 
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FileReport:
+    """One file's Report, or the reason that it has none."""
+
     name: str
     recording: Recording | None = None
     report: Report | None = None
@@ -47,7 +49,7 @@ class Outputs:
 
 
 # One file's work yields tasks that can run side by side, and is sent their results.
-_Work = Generator[list[Callable[[], Any]], list[Any], Outcome]
+_Work = Generator[list[Callable[[], Any]], list[Any], FileReport]
 
 
 def classify_files(
@@ -56,8 +58,8 @@ def classify_files(
     workers: Workers,
     outputs: Outputs | None = None,
     progress: Callable[[float, int], None] = lambda files_done, files: None,
-) -> Generator[Outcome, None, None]:
-    """Each file's outcome, as soon as it and those before it are done. A bad file has an `error`, and stops nothing.
+) -> Generator[FileReport, None, None]:
+    """Each file's FileReport, as soon as it and those before it are done. A bad file has an `error`, and stops nothing.
 
     If the caller stops before the end, the next call with the same options does not repeat the finished files.
     """
@@ -67,18 +69,18 @@ def classify_files(
 
     def work_on(name: str) -> _Work:
         # Where there are files enough to keep the workers busy, only a very long one is cut.
-        parts = None if workers.is_here else -(-workers.count() // len(names))
+        least_parts = None if workers.is_here else -(-workers.count() // len(names))
         within = partial(lambda before, share: progress(before + share, len(names)), begun) if workers.is_here else None
-        return _work(Source(name, options), outputs, parts, finished, within)
+        return _work(Source(name, options), outputs, least_parts, finished, within)
 
     while queue or begun < len(names):
         running = [future for file in queue for future in file.futures if not future.done()]
-        if queue and queue[0].outcome:
-            yield queue[0].outcome
+        if queue and queue[0].file_report:
+            yield queue[0].file_report
             queue.popleft()
         elif ready := next((file for file in queue if file.is_ready), None):
             ready.advance()
-        elif begun < len(names) and _has_room(workers, len(running), sum(bool(file.outcome) for file in queue)):
+        elif begun < len(names) and _has_room(workers, len(running), sum(bool(file.file_report) for file in queue)):
             queue.append(_File(work_on(names[begun]), workers))
             begun += 1
         else:
@@ -103,13 +105,13 @@ def _has_room(workers: Workers, running: int, waiting: int) -> bool:
 
 class _File:
     def __init__(self, work: _Work, workers: Workers) -> None:
-        self.outcome: Outcome | None = None
+        self.file_report: FileReport | None = None
         self.futures: list[Future] = []
         self._work, self._workers = work, workers
 
     @property
     def is_ready(self) -> bool:
-        return not self.outcome and all(future.done() for future in self.futures)
+        return not self.file_report and all(future.done() for future in self.futures)
 
     @property
     def share_done(self) -> float:
@@ -125,13 +127,13 @@ class _File:
         try:
             self.futures = [self._workers.submit(task) for task in step()]
         except StopIteration as end:
-            self.outcome = end.value
+            self.file_report = end.value
 
 
 def _work(
     source: Source,
     outputs: Outputs,
-    parts: int | None,
+    least_parts: int | None,
     finished: FinishedFiles | None,
     progress: Callable[[float], None] | None,
 ) -> _Work:
@@ -143,9 +145,9 @@ def _work(
         report = finished.read(place) if finished and place else None
         is_resumed = report is not None
         if report is None:
-            stretches = stretches_of(source, parts) if parts and not outputs.explain else []
-            if len(stretches) > 1:
-                report = stitched((yield [partial(classify_stretch, source, each) for each in stretches]))
+            parts = parts_of(source, least_parts) if least_parts and not outputs.explain else []
+            if len(parts) > 1:
+                report = stitched((yield [partial(classify_part, source, each) for each in parts]))
             else:
                 ((report, trace),) = yield [partial(_classify_whole, source, outputs.explain, progress)]
             if finished and place:
@@ -153,9 +155,9 @@ def _work(
         report = selected(report, outputs.selection)
         if picture:
             yield [partial(_draw, source, report, trace, picture.absolute())]
-        return Outcome(source.name, recording, report, None, is_resumed)
+        return FileReport(source.name, recording, report, None, is_resumed)
     except (InputError, OSError, WorkerLostError) as error:
-        return Outcome(source.name, recording, report, naming(Path(source.name), error))
+        return FileReport(source.name, recording, report, naming(Path(source.name), error))
     except Exception as error:
         # A fault of the installation, the model or the cluster would meet every file. A bug may meet only this one.
         if finished is None or isinstance(error, AmrError | ImportError | RuntimeError):
@@ -163,7 +165,7 @@ def _work(
         cause = (
             f"{source.name} could not be classified ({brief(repr(error))}): give it alone, to see where that happens"
         )
-        return Outcome(source.name, recording, report, cause)
+        return FileReport(source.name, recording, report, cause)
 
 
 def _classify_whole(

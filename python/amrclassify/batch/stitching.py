@@ -1,7 +1,7 @@
-"""Joining what overlapping stretches held into the signals that one pass over the recording finds.
+"""Joining what overlapping parts held into the signals that one pass over the recording finds.
 
-The earlier stretch knows each signal's past, so whatever it heard to the end stands as it is. What it had to cut off is
-continued by the later stretch's signal at the same time and frequency.
+The earlier part knows each signal's past, so whatever it followed to the end stands as it is. What it had to cut off is
+continued by the later part's signal at the same time and frequency.
 """
 
 from collections.abc import Sequence
@@ -10,24 +10,24 @@ from statistics import fmean
 
 import numpy as np
 
-from amrclassify.batch.stretches import Heard
+from amrclassify.batch.parts import PartResults
 from amrclassify.frontend.time_scale import TimeScale
 from amrclassify.recordings.playback import Validity
 from amrclassify.result import NOISE, Report, Result
 
-_EVIDENCE = 8.0  # seconds of a signal after which its earlier part no longer decides its label
+_EVIDENCE = 8.0  # seconds of a signal after which its beginning no longer decides its label
 
 
-def stitched(stretches: Sequence[Heard]) -> Report:
-    """The stretches are in order. Signal ids are given anew, in order of start."""
-    earlier, signals = stretches[0], []
-    for later in stretches[1:]:
+def stitched(parts: Sequence[PartResults]) -> Report:
+    """The parts are in order. Signal ids are given anew, in order of start."""
+    earlier, signals = parts[0], []
+    for later in parts[1:]:
         finished, earlier = _across_seam(earlier, later)
         signals += finished
     signals = sorted(signals + earlier.ended + earlier.cut_off, key=lambda signal: signal.start_offset)
     signals = [replace(signal, signal_id=number) for number, signal in enumerate(signals)]
-    validity = Validity(sum(each.validity.seen for each in stretches), sum(each.validity.finite for each in stretches))
-    return validity.checked(report_of(signals, NOISE, fmean(each.confidence for each in stretches)))
+    validity = Validity(sum(each.validity.seen for each in parts), sum(each.validity.finite for each in parts))
+    return validity.checked(report_of(signals, NOISE, fmean(each.confidence for each in parts)))
 
 
 def report_of(signals: list[Result], label: str, confidence: float) -> Report:
@@ -37,9 +37,9 @@ def report_of(signals: list[Result], label: str, confidence: float) -> Report:
     return Report(label, confidence, signals)
 
 
-def _across_seam(earlier: Heard, later: Heard) -> tuple[list[Result], Heard]:
-    """The earlier stretch's signals that are finished, and the later stretch with the rest joined to its own."""
-    start, seam, _ = later.stretch
+def _across_seam(earlier: PartResults, later: PartResults) -> tuple[list[Result], PartResults]:
+    """The earlier part's signals that are finished, and the later part with the rest joined to its own."""
+    start, seam, _ = later.part
     ended, cut_off = _Boxes([each for each in earlier.ended if each.end_offset > start]), _Boxes(earlier.cut_off)
     continued: set[int] = set()
 
@@ -51,7 +51,7 @@ def _across_seam(earlier: Heard, later: Heard) -> tuple[list[Result], Heard]:
             continued.add(index)
             return None if is_taken else _joined(earlier.cut_off[index], signal)
         if (index := ended.best_match(signal)) is not None:
-            # If it goes on, another transmitter has taken the channel over, which only the earlier stretch could tell.
+            # If it goes on, another transmitter has taken the channel over, which only the earlier part could tell.
             return _after(signal, ended.results[index].end_offset) if signal.end_offset > earlier.end else None
         return signal if signal.end_offset > seam else None
 

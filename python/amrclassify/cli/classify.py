@@ -9,7 +9,7 @@ from pathlib import Path
 from amrclassify.batch.executors import open_workers
 from amrclassify.batch.files import files_among
 from amrclassify.batch.options import InputOptions
-from amrclassify.batch.running import Outcome, Outputs, classify_files, resumed_line
+from amrclassify.batch.running import FileReport, Outputs, classify_files, resumed_line
 from amrclassify.cli.inputs import add_input_options, add_worker_options, expanded, input_options
 from amrclassify.cli.interrupts import interrupts
 from amrclassify.cli.pictures import pictures_of
@@ -60,17 +60,17 @@ def run(arguments: argparse.Namespace) -> int:
         with interrupts.handled(), open_workers(arguments.jobs, arguments.scheduler) as workers:
             printer.begin()
             files = [name for name in names if name not in pipes]
-            with closing(classify_files(files, options, workers, outputs, bar.show)) as outcomes:
+            with closing(classify_files(files, options, workers, outputs, bar.show)) as file_reports:
                 for name in names:
-                    outcome = (
+                    file_report = (
                         follow(name, options, selection, partial(printer.show_result, name))
                         if name in pipes
-                        else next(outcomes)
+                        else next(file_reports)
                     )
                     bar.hide()
-                    printer.show_outcome(outcome)
+                    printer.show_file(file_report)
                     interrupts.resume()
-                next(outcomes, None)  # which ends the run, so that nothing is kept to resume it
+                next(file_reports, None)  # which ends the run, so that nothing is kept to resume it
     finally:  # after a failure too, so that what is done is not lost
         bar.hide()
         printer.end()
@@ -101,10 +101,10 @@ class _Printer:
         elif is_news:
             print(one_line(result), flush=True)
 
-    def show_outcome(self, outcome: Outcome) -> None:
-        name, recording, report = outcome.name, outcome.recording, outcome.report
-        errors = [outcome.error] if outcome.error else []
-        self._resumed += outcome.is_resumed
+    def show_file(self, file_report: FileReport) -> None:
+        name, recording, report = file_report.name, file_report.recording, file_report.report
+        errors = [file_report.error] if file_report.error else []
+        self._resumed += file_report.is_resumed
         if report:
             written = {"plot": str(self._pictures[name])} if self._pictures and not errors else {}
             if self._arguments.annotate and recording:  # here, so that no two processes write one file

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from amrclassify.batch.options import InputOptions
-from amrclassify.batch.running import Outcome, selected
+from amrclassify.batch.running import FileReport, selected
 from amrclassify.cli.interrupts import interrupts
 from amrclassify.errors import InputError, naming
 from amrclassify.pipeline import make_pipeline
@@ -43,14 +43,14 @@ def opened_pipe(name: str, options: InputOptions) -> Iterator[Iterator[np.ndarra
         yield interrupts.until_received(piped_chunks(stream, encoding))  # type: ignore[arg-type]
 
 
-def follow(name: str, options: InputOptions, selection: Selection, listener: Listener) -> Outcome:
+def follow(name: str, options: InputOptions, selection: Selection, listener: Listener) -> FileReport:
     """The listener gets each selected Result as it comes."""
     try:
-        return Outcome(name, None, selected(_report_on(name, options, selection, listener), selection))
+        return FileReport(name, None, selected(_report_on(name, options, selection, listener), selection))
     except BrokenPipeError:
         raise
     except (InputError, OSError) as error:
-        return Outcome(name, error=naming(Path(name), error))
+        return FileReport(name, error=naming(Path(name), error))
 
 
 def _report_on(name: str, options: InputOptions, selection: Selection, listener: Listener) -> Report:

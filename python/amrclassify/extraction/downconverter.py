@@ -1,7 +1,7 @@
 """Centring, filtering and resampling any number of signals, from one STFT of the stream.
 
-Each output sample is a function of its time alone: the filter has no delay, and nothing is carried from one block to
-the next. So a signal comes out without a gap or a step in its phase, wherever the blocks end.
+Each output sample is a function of its time alone: the filter has no delay, and nothing is carried from one step to
+the next. So a signal comes out without a gap or a jump in its phase, wherever the steps end.
 """
 
 import math
@@ -24,8 +24,8 @@ Read = Callable[[int, int], np.ndarray]  # from a position and a count, to new s
 
 CLIPPED = "a signal is wider than the output rate, so only its middle is kept: raise that rate"
 
-_HOPS_PER_BLOCK = 8
-_RATIOS = (2.0**-17, 64.0)  # of the output's rate to the input's; beyond them a block outgrows the memory
+_HOPS_PER_STEP = 8
+_RATIOS = (2.0**-17, 64.0)  # of the output's rate to the input's; beyond them a step outgrows the memory
 _FEWEST_BINS = 32  # in the output's band
 _TRANSITION = 0.1  # of the passband's width, or of the output's band, on each side
 _SHARPEST = 3  # bins, under which the STFT's own window would show
@@ -53,10 +53,10 @@ class Cut(NamedTuple):
 
 
 class Downconverter:
-    """Works through a stream in blocks. Call `enter` with each, and then `cut` for each signal that is wanted.
+    """Works through a stream in steps. Call `enter` with each, and then `cut` for each signal that is wanted.
 
     Args:
-        read: gives the stream, from `reach` samples before a block to `reach` after it.
+        read: gives the stream, from `reach` samples before a step to `reach` after it.
         sample_rate: the stream's, or 1.
         output_rate: the lowest that will be asked for, if it is known.
     """
@@ -67,7 +67,7 @@ class Downconverter:
         if output_rate:
             ratio = _checked_ratio(output_rate, sample_rate)
             self._hop = max(self._hop, even_fast_length(_FEWEST_BINS / 2 / ratio))
-        self.block, self.reach = _HOPS_PER_BLOCK * self._hop, 3 * self._hop
+        self.step_length, self.reach = _HOPS_PER_STEP * self._hop, 3 * self._hop
         self._stream: Channelizer | None = None
         self._origin = 0  # the position of the channelizer's first sample
         self._is_audio = False
@@ -79,7 +79,7 @@ class Downconverter:
         self._neighbours: Neighbourhood | None = None
 
     def cut(self, cut: Cut, indices: range) -> np.ndarray:
-        """Those of a signal's output samples, which have to lie in this block."""
+        """Those of a signal's output samples, which have to lie in this step."""
         if not indices:
             return np.empty(0, np.complex64)
         stream, size = self._transformed(), 2 * self._hop
@@ -126,10 +126,10 @@ class Downconverter:
         return centre - below, centre - flat_below, centre + flat_above, centre + above
 
     def _transformed(self) -> Channelizer:
-        """The STFT is made only of the blocks in which a signal is wanted."""
+        """The STFT is made only of the steps in which a signal is wanted."""
         hop, stream = self._hop, self._stream
         if stream is None or self._origin + stream.received < self._start:
-            stream = self._stream = Channelizer(2 * hop, 2 * self.block + 2 * self.reach)
+            stream = self._stream = Channelizer(2 * hop, 2 * self.step_length + 2 * self.reach)
             self._origin = self._start - 2 * hop
         if (missing := self._end + hop - self._origin - stream.end) > 0:
             count = -(-(missing + hop * (not stream.received)) // hop) * hop

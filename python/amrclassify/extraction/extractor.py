@@ -70,7 +70,7 @@ def from_recording(
     classify(recording, progress=lambda share: progress(_CLASSIFYING * share), listener=extractor.note, **options)
     extractor.check()
     while extractor.position < recording.length:
-        yield from extractor.cut_block(recording.length)
+        yield from extractor.cut_step(recording.length)
         progress(_CLASSIFYING + (1 - _CLASSIFYING) * extractor.position / recording.length)
 
 
@@ -80,17 +80,17 @@ def from_stream(
     """Each signal is written a few seconds after its end. The pipeline has to be new."""
     held, rate, validity, finals = DelayLine(), pipeline.intake.tuning.sample_rate, Validity(), []
     extractor = _Extractor(held.read, rate, folder, stem, selection)
-    block, reach = extractor.downconverter.block, extractor.downconverter.reach
-    delay = _STREAM_DELAY * TimeScale.at(rate).longest_delay + block + reach
+    step, reach = extractor.downconverter.step_length, extractor.downconverter.reach
+    delay = _STREAM_DELAY * TimeScale.at(rate).longest_delay + step + reach
     for chunk in chunks:
         validity.count(chunk)
-        for first in range(0, len(chunk), block):
-            held.append(part := chunk[first : first + block])
+        for first in range(0, len(chunk), step):
+            held.append(part := chunk[first : first + step])
             for result in pipeline.push(part):
                 extractor.note(result)
                 finals = [result]
             while held.end - extractor.position >= delay:
-                yield from extractor.cut_block(math.inf)
+                yield from extractor.cut_step(math.inf)
                 held.forget(extractor.position - reach)
     if not held.end:
         raise InputError("the stream ended without a sample: check the program that feeds it")
@@ -99,7 +99,7 @@ def from_stream(
         finals = [result]
     validity.checked(pipeline.report(finals))
     while extractor.position < held.end:
-        yield from extractor.cut_block(held.end)
+        yield from extractor.cut_step(held.end)
 
 
 class _Extractor:
@@ -134,10 +134,10 @@ class _Extractor:
             if signal.result in self._selection:
                 self._folder.check(self._stem, Excerpt.of(self._cut_of(signal, signal.first)))
 
-    def cut_block(self, length: float) -> Iterator[Extracted]:
+    def cut_step(self, length: float) -> Iterator[Extracted]:
         """`length` is the stream's, or infinite until that is known."""
         start = self.position
-        end = self.position = int(min(start + self.downconverter.block, length))
+        end = self.position = int(min(start + self.downconverter.step_length, length))
         if self._new or self._unfinished:  # whose starts may have moved
             self._coming, self._new = deque(sorted([*self._coming, *self._new], key=lambda each: each.first)), []
         while self._coming and self._coming[0].first < end:

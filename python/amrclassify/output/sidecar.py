@@ -75,8 +75,8 @@ def _sidecar(recording: Recording) -> tuple[Path, Metadata]:
                     metadata["captures"].append(capture)
             return path, metadata
     for path in paths:
-        twin = path.with_suffix(DATA)
-        if not path.exists() and (twin == storage.path or not twin.exists()):
+        samples = path.with_suffix(DATA)
+        if not path.exists() and (samples == storage.path or not samples.exists()):
             return path, {"global": _stated(fields), "captures": captures, "annotations": []}
     raise InputError(f"{paths[1]} belongs to another recording: rename one of them")
 

@@ -85,13 +85,13 @@ def stored_recording(storage: Storage, read_bytes: ReadBytes | None = None) -> R
     read_bytes = read_bytes or file_reader(storage.path)
 
     def read(first: int, count: int) -> np.ndarray:
-        pieces, end = [], min(first + count, length)
+        decoded, end = [], min(first + count, length)
         while first < end:
             index = bisect_right(starts, first) - 1
             stop = min(end, first + _MOST_BYTES // sample_bytes, *starts[index + 1 : index + 2])
             data = read_bytes(skipped[index] + first * sample_bytes, (stop - first) * sample_bytes)
-            pieces.append(storage.encoding.decode(data))
+            decoded.append(storage.encoding.decode(data))
             first = stop
-        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces or [np.empty(0, np.float32)])
+        return decoded[0] if len(decoded) == 1 else np.concatenate(decoded or [np.empty(0, np.float32)])
 
     return Recording(length, None, read, storage=storage)

@@ -84,21 +84,21 @@ def report_on_recording(
     progress: Callable[[float], None],
     listener: Callable[[Result], None] = lambda result: None,
 ) -> Report:
-    """Run a new pipeline, made for the recording's rate, over all of it. `progress` hears the share that is done."""
+    """Run a new pipeline, made for the recording's rate, over all of it. `progress` is given the share that is done."""
     finals: list[Result] = []
     done, validity = 0, Validity()
 
-    def take(results: list[Result]) -> None:
+    def collect(results: list[Result]) -> None:
         for result in results:
             listener(result)
             finals.extend([result] * result.final)
 
     for chunk, results in played(pipeline, recording):
-        take(results)
+        collect(results)
         validity.count(chunk)
         done += len(chunk)
         progress(done / recording.length)
-    take(pipeline.finish())
+    collect(pipeline.finish())
     return validity.checked(pipeline.report(finals))
 
 

@@ -118,14 +118,16 @@ def survey_files(
     recordings = [name for name in is_a_log if not is_a_log[name]]
     with (
         open_workers(jobs, scheduler) as workers,
-        closing(classify_files(recordings, options, workers, progress=progress)) as outcomes,
+        closing(classify_files(recordings, options, workers, progress=progress)) as file_reports,
     ):
-        for outcome in outcomes:
-            errors += [outcome.error] if outcome.error else []
-            resumed += outcome.is_resumed
-            if outcome.recording and outcome.report:
-                collect_recording(collector, outcome.recording, outcome.report.signals, options)
-                from_names += [(outcome.name, outcome.recording.from_name)] * bool(outcome.recording.from_name)
+        for file_report in file_reports:
+            errors += [file_report.error] if file_report.error else []
+            resumed += file_report.is_resumed
+            if file_report.recording and file_report.report:
+                collect_recording(collector, file_report.recording, file_report.report.signals, options)
+                from_names += [(file_report.name, file_report.recording.from_name)] * bool(
+                    file_report.recording.from_name
+                )
     logs = LogCollector(collector)
     logs.collect([Path(name) for name in is_a_log if is_a_log[name]])
     notes = [resumed_line(resumed)] * bool(resumed)
@@ -136,19 +138,19 @@ def survey_files(
 
 
 def _summary(
-    heard: Observations, selection: Selection, baseline: Survey | None, errors: list[str], notes: list[str]
+    observed: Observations, selection: Selection, baseline: Survey | None, errors: list[str], notes: list[str]
 ) -> Survey:
-    found = list(emitters_in(heard))
+    found = list(emitters_in(observed))
     emitters = [emitter for emitter, _ in found]
     if baseline:
-        emitters = compared(emitters, heard.watched, baseline)
+        emitters = compared(emitters, observed.watched, baseline)
     emitters = sorted((each for each in emitters if each in selection), key=lambda each: (each.scale, each.frequency))
     watched = [
         WatchedBand(view.scale.name.lower(), low, high, times.total)
-        for view, times in sorted(heard.watched.times.items(), key=lambda item: item[0])
+        for view, times in sorted(observed.watched.times.items(), key=lambda item: item[0])
         for low, high in view.bands
     ]
     summary = Survey(emitters, watched, selection.names, errors, notes)
     chosen = [signals for emitter, signals in found if emitter in selection]
-    summary.occupancy.extend(occupancy_of(heard, np.concatenate([np.empty(0, int), *chosen])))
+    summary.occupancy.extend(occupancy_of(observed, np.concatenate([np.empty(0, int), *chosen])))
     return summary

@@ -17,7 +17,7 @@ NEW, GONE, CHANGED = "new", "gone", "changed"
 
 _LEVEL = 10.0  # dB; fading does less
 _BUSIER = 3.0  # times the duty cycle
-_EXPECTED = 0.5  # transmissions that the survey would have heard, had the emitter gone on as before
+_EXPECTED = 0.5  # transmissions that the survey would have received, had the emitter gone on as before
 
 
 def compared(emitters: Sequence[Emitter], watched: Watched, baseline: Survey) -> list[Emitter]:

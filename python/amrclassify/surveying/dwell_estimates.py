@@ -12,7 +12,7 @@ _FILLED = 0.6  # of the time from one visit to the next
 
 
 def estimated_dwells(signals: np.ndarray, sample_rate: float, since: float) -> Iterator[tuple[float, Dwell]]:
-    """Each with its start, for rows of one run. A visit on which nothing was heard cannot be known."""
+    """Each with its start, for rows of one run. A visit on which nothing was received cannot be known."""
     is_placed = signals["scale"] == Scale.RF
     signals = signals[is_placed] if is_placed.any() != is_placed.all() else signals
     if not len(signals):

@@ -65,23 +65,23 @@ class Emitter:
         return {name: value for name, value in vars(self).items() if value not in (None, {})}
 
 
-def emitters_in(heard: Observations) -> Iterator[tuple[Emitter, np.ndarray]]:
+def emitters_in(observed: Observations) -> Iterator[tuple[Emitter, np.ndarray]]:
     """Each with the places of its signals."""
-    if not len(heard.signals):
+    if not len(observed.signals):
         return
-    channel = channels_of(heard)
+    channel = channels_of(observed)
     is_fixed = np.ones(len(channel), bool)
-    for hopper in hoppers_among(heard, channel):
+    for hopper in hoppers_among(observed, channel):
         is_fixed[hopper.signals] = False
-        yield _summed_up(heard, hopper.signals, hopper), hopper.signals
+        yield _summed_up(observed, hopper.signals, hopper), hopper.signals
     fixed = np.flatnonzero(is_fixed)
     for own in members_of(channel[fixed]):
-        yield _summed_up(heard, fixed[own]), fixed[own]
+        yield _summed_up(observed, fixed[own]), fixed[own]
 
 
-def _summed_up(heard: Observations, index: np.ndarray, hopper: Hopper | None = None) -> Emitter:
-    signals = heard.signals.view(np.ndarray)[index]
-    kind, is_named = _kind_of(signals, heard.kinds)
+def _summed_up(observed: Observations, index: np.ndarray, hopper: Hopper | None = None) -> Emitter:
+    signals = observed.signals.view(np.ndarray)[index]
+    kind, is_named = _kind_of(signals, observed.kinds)
     named, scale = signals[is_named], signals["scale"][0]
     bandwidth = _median(named["bandwidth"]) or 0.0
     low = high = _median(signals["frequency"]) or 0.0
@@ -92,10 +92,10 @@ def _summed_up(heard: Observations, index: np.ndarray, hopper: Hopper | None = N
         relative = (low + high) / 2 - (_median(signals["frequency"] - signals["relative_frequency"]) or 0.0)
         hopping = {"hop_channels": _channel_count(frequencies, bandwidth), "hop_span": high - low}
     starts, ends = _hops(signals, hopper.period) if hopper else _transmissions(signals)
-    watched = heard.watched.at(scale, low, high)
+    watched = observed.watched.at(scale, low, high)
     on_air = watched.covered_within(starts, ends)
     if not on_air.any():  # it lies at the very edge of what was watched
-        near = heard.watched.at(scale, low - bandwidth, high + bandwidth)
+        near = observed.watched.at(scale, low - bandwidth, high + bandwidth)
         watched = Intervals(np.r_[near.starts, starts], np.r_[near.ends, ends])
         on_air = ends - starts
     best = named[
@@ -120,8 +120,8 @@ def _summed_up(heard: Observations, index: np.ndarray, hopper: Hopper | None = N
         last_time=float(ends.max()),
         power_dbfs=_median(signals["power_dbfs"]),
         snr_db=_median(signals["snr_db"]),
-        sample_rate=heard.runs[best["run"]].sample_rate,
-        measurements=heard.measurements(best),
+        sample_rate=observed.runs[best["run"]].sample_rate,
+        measurements=observed.measurements(best),
     )
 
 

@@ -22,9 +22,9 @@ _MANY_CHANNELS = 8
 _LONGEST_HOP = 2.0  # seconds
 _SAME_LENGTH = 1.35  # a ratio
 _FADING = 6.0  # dB between one hopper's channels
-_SLOTS = (1, 2, 3)  # from one hop to the next that is heard
-_PERIODS_TRIED = _ROUNDS_OF_STRAYS = 4
-_TWO_HOPPERS = 0.3  # of the bursts; if fewer collide, it is with strangers
+_SLOTS = (1, 2, 3)  # from one hop to the next that is received
+_PERIODS_TRIED = _ROUNDS_OF_MISSED_HOPS = 4
+_TWO_HOPPERS = 0.3  # of the bursts; if fewer collide, it is with other transmitters
 _SAMPLED = 20_000  # bursts that are enough to find a period
 
 
@@ -79,13 +79,13 @@ class _Bursts:
         return (np.bincount(self.channel, flags) / np.bincount(self.channel).clip(1))[self.channel]
 
 
-def hoppers_among(heard: Observations, channel: np.ndarray) -> list[Hopper]:
+def hoppers_among(observed: Observations, channel: np.ndarray) -> list[Hopper]:
     """`channel` has a number for each signal."""
-    signals, table, members = heard.signals, traits_of(heard, channel), members_of(channel)
+    signals, table, members = observed.signals, traits_of(observed, channel), members_of(channel)
     table["duration"] = np.array(
         [np.partition(signals.end[own] - signals.start[own], len(own) // 3)[len(own) // 3] for own in members]
     ).clip(1e-9)
-    rates = np.array([run.sample_rate for run in heard.runs])[signals.run]
+    rates = np.array([run.sample_rate for run in observed.runs])[signals.run]
     view = signals.run + 1j * np.round((signals.frequency - signals.relative_frequency) / rates * 20)
     is_free = np.ones(len(signals), bool)
 
@@ -98,14 +98,14 @@ def hoppers_among(heard: Observations, channel: np.ndarray) -> list[Hopper]:
         index = np.concatenate([members[each] for each in np.flatnonzero(channels)])
         return bursts_at(index[is_free[index]], width)
 
-    def with_strays(hops: _Bursts, period: float) -> np.ndarray:
+    def with_missed_hops(hops: _Bursts, period: float) -> np.ndarray:
         """Each that is taken in may show the slot of another."""
-        is_kin = _is_kin(rows_of(table, np.bincount(hops.channel).argmax()), table)
-        for _ in range(_ROUNDS_OF_STRAYS):
-            if not len(strays := _strays(hops, bursts_on(is_kin, hops.width), period)):
+        is_similar = _is_similar(rows_of(table, np.bincount(hops.channel).argmax()), table)
+        for _ in range(_ROUNDS_OF_MISSED_HOPS):
+            if not len(missed := _missed_hops(hops, bursts_on(is_similar, hops.width), period)):
                 break
-            is_free[strays] = False
-            hops = bursts_at(np.r_[hops.index, strays], hops.width)
+            is_free[missed] = False
+            hops = bursts_at(np.r_[hops.index, missed], hops.width)
         return hops.index
 
     found = []
@@ -113,25 +113,25 @@ def hoppers_among(heard: Observations, channel: np.ndarray) -> list[Hopper]:
     for leader in np.argsort(-table["count"], kind="stable").tolist():
         if not is_untried[leader]:
             continue
-        host = rows_of(table, leader)
-        is_alike = _is_kin(host, table) & (ratio(host["duration"], table["duration"]) < _SAME_LENGTH)
-        is_alike &= likeness.is_within_db(_FADING, host, table) & ~likeness.is_surely_other("family", host, table)
+        leader = rows_of(table, leader)
+        is_alike = _is_similar(leader, table) & (ratio(leader["duration"], table["duration"]) < _SAME_LENGTH)
+        is_alike &= likeness.is_within_db(_FADING, leader, table) & ~likeness.is_surely_other("family", leader, table)
         is_untried &= ~is_alike
         if np.count_nonzero(is_alike) < _FEWEST_CHANNELS:
             continue
-        bursts = bursts_on(is_alike, host["width"])
+        bursts = bursts_on(is_alike, leader["width"])
         while bursts.is_enough and (hops := _on_one_clock(bursts) or _taking_turns(bursts)):
             is_free[hops[0].index] = False
             for own in _apart(hops[0]):
-                found.append(Hopper(with_strays(own, hops[1]) if hops[1] else own.index, hops[1]))
+                found.append(Hopper(with_missed_hops(own, hops[1]) if hops[1] else own.index, hops[1]))
             bursts = bursts[is_free[bursts.index]]
     return found
 
 
-def _is_kin(host: Traits, table: Traits) -> np.ndarray:
+def _is_similar(leader: Traits, table: Traits) -> np.ndarray:
     """A short hop's label and symbol rate are often wrong, but its width and level are not."""
-    is_near = (host["scale"] == table["scale"]) & likeness.is_within_db(2 * _FADING, host, table)
-    return is_near & likeness.is_same_width(host, table) & ~likeness.has_other("system", host, table)
+    is_near = (leader["scale"] == table["scale"]) & likeness.is_within_db(2 * _FADING, leader, table)
+    return is_near & likeness.is_same_width(leader, table) & ~likeness.has_other("system", leader, table)
 
 
 def _on_one_clock(bursts: _Bursts) -> tuple[_Bursts, float] | None:
@@ -198,7 +198,7 @@ def _own_intervals(bursts: _Bursts) -> np.ndarray:
 def _taking_turns(bursts: _Bursts) -> tuple[_Bursts, None] | None:
     """Transmitters that know nothing of each other start as often during another's burst as just after it."""
     bursts = bursts[np.isnan(_own_intervals(bursts))]
-    for most in (0.5, 0.25):  # a stranger on one channel makes some of the hopper's bursts collide too
+    for most in (0.5, 0.25):  # another transmitter on one channel makes some of the hopper's bursts collide too
         if not bursts.is_enough:
             return None
         bursts = bursts[bursts.by_channel(bursts.collide()) < most]
@@ -229,7 +229,7 @@ def _apart(hops: _Bursts) -> list[_Bursts]:
     return parts if all(part.is_enough for part in parts) else [hops]
 
 
-def _strays(hops: _Bursts, others: _Bursts, period: float) -> np.ndarray:
+def _missed_hops(hops: _Bursts, others: _Bursts, period: float) -> np.ndarray:
     """The signals that fill the hopper's empty slots: hops that were joined, misjudged, or on another's channel."""
     tolerance, ends = hops.tolerance(period), np.sort(hops.end)
 

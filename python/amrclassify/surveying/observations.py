@@ -1,4 +1,4 @@
-"""Everything that a survey has heard and watched, in arrays, on one clock."""
+"""Everything that a survey has received and watched, in arrays, on one clock."""
 
 import dataclasses
 import math

@@ -21,13 +21,13 @@ class Occupancy(NamedTuple):
     watched: np.ndarray  # and the share that was watched
 
 
-def occupancy_of(heard: Observations, chosen: np.ndarray) -> list[Occupancy]:
+def occupancy_of(observed: Observations, chosen: np.ndarray) -> list[Occupancy]:
     """One for each scale of frequency. `chosen` are the places of the signals that count."""
     found = []
     for scale in Scale:
         boxes = [
             np.stack(np.broadcast_arrays(*band, times.starts, times.ends))
-            for view, times in heard.watched.times.items()
+            for view, times in observed.watched.times.items()
             for band in view.bands
             if view.scale == scale
         ]
@@ -35,9 +35,9 @@ def occupancy_of(heard: Observations, chosen: np.ndarray) -> list[Occupancy]:
             continue
         dwells = np.hstack(boxes)
         axes = Intervals(*dwells[:2]), Intervals(*dwells[2:])
-        own, busy = chosen[heard.signals.scale[chosen] == scale], np.zeros((_ROWS, _COLUMNS))
+        own, busy = chosen[observed.signals.scale[chosen] == scale], np.zeros((_ROWS, _COLUMNS))
         for first in range(0, len(own), _AT_A_TIME):
-            part = heard.signals[own[first : first + _AT_A_TIME]]
+            part = observed.signals[own[first : first + _AT_A_TIME]]
             reach = part.bandwidth / 2
             busy += _coverage(*axes, part.frequency - reach, part.frequency + reach, part.start, part.end)
         watched = _coverage(*axes, *dwells).clip(0, 1)

@@ -21,7 +21,7 @@ from amrclassify.surveying.occupancy import Occupancy
 
 _FAINTEST = 0.01  # per cent; less is drawn as this, so that one burst in a week still shows
 _NAMES = 45  # that fit beside the plot
-_MOST_PIECES = 8  # of an axis that get ticks of their own
+_MOST_RANGES = 8  # of an axis that get ticks of their own
 _CHANGES = {"new": "#00753a", "gone": "#c01c28", "changed": "#a35a00"}
 
 
@@ -66,7 +66,7 @@ def _frequency_axis(axes: Axes, frequencies: Intervals, scale: Scale) -> None:
     labels = [f"{tick / (hertz if scale in names else 1):.9g}" for tick in ticks]
     axes.set_yticks(frequencies.covered_before(ticks), labels)
     axes.set_ylabel(names.get(scale, "cycles per sample"))
-    for edge in frequencies.covered_before(frequencies.starts[1:_MOST_PIECES]):
+    for edge in frequencies.covered_before(frequencies.starts[1:_MOST_RANGES]):
         axes.axhline(edge, color="black", linewidth=0.8)
 
 
@@ -91,8 +91,8 @@ def _time_axis(axes: Axes, times: Intervals, scale: Scale) -> None:
 
 
 def _ticks(axis: Intervals, count: int) -> np.ndarray:
-    """Round values within each piece of the axis, or evenly spaced ones if it has many."""
-    if len(axis) > _MOST_PIECES:
+    """Round values within each range of the axis, or evenly spaced ones if it has many."""
+    if len(axis) > _MOST_RANGES:
         return axis.point_at(np.linspace(0, axis.total, count))
     ticks = []
     for low, high in zip(axis.starts, axis.ends, strict=True):

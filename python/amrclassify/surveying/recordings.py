@@ -41,6 +41,6 @@ def emitters_among(signals: Sequence[Result]) -> list[Emitter]:
         collector.add_dwell(run, Dwell(0, 0, rate, ()), 0)  # of an unknown tuning, so that signals need none
         for signal in signals:
             collector.add_signal(run, signal, signal.start_offset / rate)
-    heard = collector.finish()
-    energy = np.nan_to_num(10 ** (heard.signals.mean_dbfs / 10) * (heard.signals.end - heard.signals.start))
-    return [emitter for emitter, _ in sorted(emitters_in(heard), key=lambda found: -energy[found[1]].sum())]
+    observed = collector.finish()
+    energy = np.nan_to_num(10 ** (observed.signals.mean_dbfs / 10) * (observed.signals.end - observed.signals.start))
+    return [emitter for emitter, _ in sorted(emitters_in(observed), key=lambda found: -energy[found[1]].sum())]

@@ -7,7 +7,7 @@ _MOST_MISSED = 3
 
 
 def repeat_interval(gaps: np.ndarray) -> float | None:
-    """From the times between the starts of successive transmissions, of which some may have gone unheard."""
+    """From the times between the starts of successive transmissions, of which some may have gone undetected."""
     if len(gaps) < 2:
         return None
     usual = np.partition(gaps, (len(gaps) - 1) // 2)[(len(gaps) - 1) // 2]

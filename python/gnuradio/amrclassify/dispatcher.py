@@ -76,7 +76,7 @@ class Dispatcher:
     @property
     def room(self) -> int:
         """How many more samples it takes now."""
-        return max(self._due_at() - self._held.end + max(self._switchboard.downconverter.block, _LEAST_ROOM), 0)
+        return max(self._due_at() - self._held.end + max(self._switchboard.downconverter.step_length, _LEAST_ROOM), 0)
 
     def resume(self, longest_delay: int) -> None:
         """A run of the flowgraph begins. Its classifier may begin afresh, and never end the signals from before."""
@@ -134,7 +134,7 @@ class Dispatcher:
 
     def _block_end(self) -> int:
         changes = (position for position, _ in self._rates if position > self._sent)
-        return min(self._sent + self._switchboard.downconverter.block, next(changes, 2**63))
+        return min(self._sent + self._switchboard.downconverter.step_length, next(changes, 2**63))
 
     def _due_at(self) -> int:
         return self._block_end() + max(self._look_back, self._switchboard.downconverter.reach)

@@ -17,8 +17,8 @@ from amrtrain.cli.reading import add_reading_options, reading_of
 from amrtrain.finetune.sources import find_sources
 
 if TYPE_CHECKING:
-    from amrtrain.finetune.lessons import Take
-    from amrtrain.finetune.run import Outcome
+    from amrtrain.finetune.run import FineTuned
+    from amrtrain.finetune.training_set import LabelledSignal
 
 _RECORDINGS_SHOWN = 40
 _MOST_EFFORT = 20
@@ -55,11 +55,11 @@ def run(arguments: argparse.Namespace) -> int:
 
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         show = partial(_show_stage, bar, bar.add_task("starting"))
-        outcome = finetune(sources, arguments.base, arguments.only, arguments.effort, show, notify)
+        tuned = finetune(sources, arguments.base, arguments.only, arguments.effort, show, notify)
     claim(arguments.output, arguments.force)  # another run may have written it meanwhile
-    save_network(arguments.output, outcome.spec, outcome.network)
-    _print_outcome(outcome)
-    print(f"Wrote {arguments.output}, with {len(outcome.spec.labels)} labels.")
+    save_network(arguments.output, tuned.spec, tuned.network)
+    _print_results(tuned)
+    print(f"Wrote {arguments.output}, with {len(tuned.spec.labels)} labels.")
     return 0
 
 
@@ -71,28 +71,34 @@ def _show_stage(bar: Progress, task: TaskID, stage: str, done: int, total: int) 
     bar.update(task, completed=done, total=total)
 
 
-def _print_outcome(outcome: "Outcome") -> None:
-    verdicts = outcome.verdicts
-    shown = sorted(verdicts, key=lambda take: verdicts[take] == take.label)[:_RECORDINGS_SHOWN]
-    rows = [[*_describe(take), verdicts[take]] for take in verdicts if take in shown]
+def _print_results(tuned: "FineTuned") -> None:
+    verdicts = tuned.verdicts
+    shown = sorted(verdicts, key=lambda signal: verdicts[signal] == signal.label)[:_RECORDINGS_SHOWN]
+    rows = [[*_describe(signal), verdicts[signal]] for signal in verdicts if signal in shown]
     if len(verdicts) > len(shown):
         rows.append([f"{len(verdicts) - len(shown)} more"])
     print_table(["recording", "label", "offset", "width", "SNR", "was", "held out"], rows)
     print("\nEach recording, as named by a model that did not train on it:")
-    print_confusion([take.label for take in verdicts], verdicts.values())
-    print(f"\nNoisier and distorted copies of them: {outcome.variant_accuracy:.0%} right.")
-    if outcome.old_accuracy:
-        print("The old labels, on synthetic signals: {:.1%} right before, {:.1%} now.".format(*outcome.old_accuracy))
-    if missed := {take.label: None for take, named in verdicts.items() if named != take.label}:
-        cure = "add recordings, or use --only if an old label takes them" if outcome.old_accuracy else "add recordings"
+    print_confusion([signal.label for signal in verdicts], verdicts.values())
+    print(f"\nNoisier and distorted copies of them: {tuned.variant_accuracy:.0%} right.")
+    if tuned.old_accuracy:
+        print("The old labels, on synthetic signals: {:.1%} right before, {:.1%} now.".format(*tuned.old_accuracy))
+    if missed := {signal.label: None for signal, named in verdicts.items() if named != signal.label}:
+        cure = "add recordings, or use --only if an old label takes them" if tuned.old_accuracy else "add recordings"
         print(printable(f"To do better on {', '.join(missed)}: check the signals picked above, and {cure}."))
 
 
-def _describe(take: "Take") -> list[str]:
+def _describe(signal: "LabelledSignal") -> list[str]:
     """Enough for the user to see that the right signal was picked."""
-    from amrtrain.finetune.pieces import commonest_label
+    from amrtrain.finetune.segments import commonest_label
 
-    piece = max(take.pieces, key=lambda piece: piece.energy)
-    rate = piece.source.recording.sample_rate
-    place = [f"{value * rate:,.0f} Hz" if rate else f"{value:.4f}" for value in (piece.frequency, piece.bandwidth)]
-    return [take.path.name, take.label, *place, f"{10 * math.log10(piece.snr):.0f} dB", commonest_label(take.pieces)]
+    segment = max(signal.segments, key=lambda segment: segment.energy)
+    rate = segment.source.recording.sample_rate
+    place = [f"{value * rate:,.0f} Hz" if rate else f"{value:.4f}" for value in (segment.frequency, segment.bandwidth)]
+    return [
+        signal.path.name,
+        signal.label,
+        *place,
+        f"{10 * math.log10(segment.snr):.0f} dB",
+        commonest_label(signal.segments),
+    ]

@@ -3,6 +3,7 @@
 import numpy as np
 import scipy.fft
 
+from amrclassify.dsp import phasors
 from amrtrain.corpora.field_digital import log_uniform
 from amrtrain.signals import audio, channel, modulators
 
@@ -37,9 +38,7 @@ def carrier(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarr
     # A noisy supply or synthesiser gives it faint sidebands.
     ripple = channel.wander(rng, length, log_uniform(rng, 200, 5000)) * log_uniform(rng, 0.005, 0.15)
     if rng.random() < 0.5:
-        ripple = (
-            log_uniform(rng, 0.003, 0.1) * modulators.oscillator(np.arange(length) * log_uniform(rng, 1e-4, 1e-2)).real
-        )
+        ripple = log_uniform(rng, 0.003, 0.1) * phasors(np.arange(length) * log_uniform(rng, 1e-4, 1e-2)).real
     sidebands = ripple * (rng.uniform(0, 0.2) + 0.5j) * (rng.random() < 0.5)  # deeper in the magnitude would be AM
     return modulators.fm(wobble * (rng.random() < 0.6), 1.0) * (1 + sidebands)
 
@@ -77,7 +76,7 @@ def fm(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
         return _at_rate(_programme(rng, length / rate, top, 0.15, rng.uniform(-1, 1)), top, rate).real[:length]
 
     def tone(hertz: float) -> np.ndarray:
-        return modulators.oscillator(hertz / rate * np.arange(length)).real
+        return phasors(hertz / rate * np.arange(length)).real
 
     message = sound()
     if not broadcast and rng.random() < 0.08:  # a modem's two tones, as packet radio sends

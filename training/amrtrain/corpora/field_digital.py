@@ -7,6 +7,7 @@ import numpy as np
 import scipy.fft
 from scipy.ndimage import uniform_filter1d
 
+from amrclassify.dsp import phasors
 from amrtrain.corpora.cumulant_signals import ALPHABETS
 from amrtrain.signals import channel, constellations, data, modulators, pulses
 
@@ -73,7 +74,7 @@ def linear(label: str, rng: np.random.Generator, length: int, bandwidth: float) 
     if label == "PI4-DQPSK" or (label == "8PSK" and rng.random() < 0.3):
         symbols = modulators.differential(symbols)
     elif label == "8PSK" and rng.random() < 0.1:  # as EDGE turns it
-        symbols = symbols * modulators.oscillator(3 / 16 * np.arange(len(symbols)))
+        symbols = symbols * phasors(3 / 16 * np.arange(len(symbols)))
     return shaped(rng, symbols, bandwidth, label)
 
 
@@ -118,7 +119,7 @@ def _held(values: np.ndarray, rate: float, length: int) -> np.ndarray:
 def _filtered_msk(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
     """MSK is BPSK that turns a quarter with each bit. Some senders shape it so, and let its envelope vary."""
     bits = _bits(rng, symbol_count(length, 1.3 * bandwidth), 0)
-    turned = (2 * bits - 1) * modulators.oscillator(np.arange(len(bits)) / 4)
+    turned = (2 * bits - 1) * phasors(np.arange(len(bits)) / 4)
     pulse = pulses.root_raised_cosine(4, rng.uniform(0.3, 1))
     if rng.random() < 0.5:
         pulse = np.convolve(pulse, pulses.half_sine(5))
@@ -185,7 +186,7 @@ def fsk(order: int, rng: np.random.Generator, length: int, bandwidth: float, ind
     if order < 5 and index < 2.5 and rng.random() < 0.14:
         return modulators.fm(_through_audio(rng, frequency, symbol_rate), deviation)
     if kind > 0.85 and index > 2 and order == 2:  # two free-running oscillators, switched
-        waveform = modulators.oscillator(np.round(frequency / 2 + 0.5) * 2 * deviation * np.arange(length))
+        waveform = phasors(np.round(frequency / 2 + 0.5) * 2 * deviation * np.arange(length))
         waveform = channel.shifted(waveform, -deviation)
     else:
         waveform = modulators.fm(frequency, deviation)
@@ -199,7 +200,7 @@ def _time_signal(rng: np.random.Generator, length: int, bandwidth: float) -> np.
     dips = rng.choice([0.1, 0.2] if rng.random() < 0.6 else [0.2, 0.5, 0.8], 32)[seconds.astype(int)]
     envelope = np.where(seconds % 1 < dips, rng.uniform(0, 0.3), 1).astype(np.float32)
     chips = rng.choice([-1, 1], length)[(np.arange(length) * bandwidth).astype(int)] * (seconds % 1 > 0.2)
-    code = modulators.oscillator(chips * rng.uniform(0.02, 0.05) * (rng.random() < 0.6))
+    code = phasors(chips * rng.uniform(0.02, 0.05) * (rng.random() < 0.6))
     return uniform_filter1d(envelope, 1 + int(rng.uniform(0, 2) / bandwidth)) * code
 
 
@@ -210,7 +211,7 @@ def _squitters(rng: np.random.Generator, length: int, bandwidth: float) -> np.nd
     while start < length:
         chips = np.r_[rng.random(16) < 0.3, data.manchester(rng.integers(2, size=rng.choice([56, 112])))]
         frame = _held(chips.repeat(4), 4 / chip, int(len(chips) * chip))[: length - start]
-        turned = channel.shifted(frame, bandwidth * rng.uniform(-0.04, 0.04)) * modulators.oscillator(rng.random(1))
+        turned = channel.shifted(frame, bandwidth * rng.uniform(-0.04, 0.04)) * phasors(rng.random(1))
         waveform[start : start + len(frame)] = turned * log_uniform(rng, 0.3, 1)
         start += len(frame) + int(rng.exponential(gap))
     return waveform

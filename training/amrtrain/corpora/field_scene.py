@@ -9,7 +9,7 @@ import scipy.fft
 from scipy.ndimage import uniform_filter1d
 
 from amrclassify.result import UNKNOWN
-from amrtrain.corpora import field_analog, field_digital, field_strangers, field_wideband
+from amrtrain.corpora import field_analog, field_digital, field_open_set, field_wideband
 from amrtrain.corpora.field_digital import log_uniform
 from amrtrain.signals import channel, receiver
 
@@ -29,7 +29,7 @@ TRANSMITTERS: dict[str, Transmitter] = {
     "OFDM": field_wideband.ofdm,
     "CHIRP": field_wideband.chirp,
     "PULSE": field_wideband.pulse,
-    UNKNOWN: field_strangers.stranger,
+    UNKNOWN: field_open_set.unknown_signal,
 }
 _RUGGED = ("OOK", "FSK2", "FSK4", "MFSK", "FM", "CHIRP", "PULSE", "carrier")  # still themselves when clipped
 _ANALOG = ("AM-DSB", "AM-SSB", "FM", "carrier")

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
+from amrclassify.dsp import phasors
 from amrtrain.corpora.field_digital import log_uniform, stretched
 from amrtrain.signals import channel, constellations, modulators
 
@@ -49,7 +50,7 @@ def pulse(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray
     phases = (np.zeros(len(starts)), rng.integers(2, size=len(starts)) / 2, rng.random(len(starts)))[rng.integers(3)]
     scan = np.exp(rng.uniform(0, 0.7) * (rng.random() < 0.4) * channel.wander(rng, len(starts), rng.uniform(3, 30)))
     waveform = np.zeros(starts.max() + length + len(shape), np.complex64)
-    waveform[starts[:, None] + np.arange(len(shape))] = (scan * modulators.oscillator(phases))[:, None] * shape
+    waveform[starts[:, None] + np.arange(len(shape))] = (scan * phasors(phases))[:, None] * shape
     return waveform
 
 

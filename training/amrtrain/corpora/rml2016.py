@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from amrclassify.dsp import phasors
 from amrclassify.frontend.settings import WINDOW
 from amrtrain.corpora.rml2016_channel import LONGEST_TRANSMISSION, SAMPLE_RATE, TAPS, received
 from amrtrain.examples import Examples
@@ -84,7 +85,7 @@ def _sent(rng: np.random.Generator, label: str, position: np.ndarray) -> np.ndar
     earlier = position[:, None] // _SPS  # symbols sent before each row
     if label in _FSK:
         pulse, index = _FSK[label]
-        phase = modulators.oscillator(index * (rng.binomial(earlier, 0.5) - earlier / 2))
+        phase = phasors(index * (rng.binomial(earlier, 0.5) - earlier / 2))
         rows = phase * modulators.fsk(rng.choice(pam(2), shape), pulse, _SPS, index)
     else:
         arrived = earlier + np.arange(shape[1]) - _MARGIN >= _FILTER_DELAY
@@ -99,7 +100,7 @@ def _analogue(rng: np.random.Generator, label: str, position: np.ndarray) -> np.
     hertz, decay_db = rng.uniform(200, 600, sounding.shape), rng.uniform(0, 40, sounding.shape)
     tone_phase, carrier_phase = rng.random((2, *sounding.shape))
     seconds = np.arange(_SPAN) / (_FM_RATE if label == "WBFM" else SAMPLE_RATE)
-    audio = sounding * _LOUDEST * 10 ** (-decay_db / 20) * modulators.oscillator(tone_phase + hertz * seconds).real
+    audio = sounding * _LOUDEST * 10 ** (-decay_db / 20) * phasors(tone_phase + hertz * seconds).real
     if label == "AM-DSB":
         return modulators.am(audio)
-    return modulators.fm(audio, _FM_DEVIATION) * modulators.oscillator(sounding * carrier_phase)
+    return modulators.fm(audio, _FM_DEVIATION) * phasors(sounding * carrier_phase)

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from amrtrain.signals.modulators import oscillator
+from amrclassify.dsp import phasors
 
 SAMPLE_RATE = 200e3
 TAPS = 8
@@ -26,7 +26,7 @@ def received(rng: np.random.Generator, sent: np.ndarray, position: np.ndarray) -
     # A random walk and its integral, drawn where each row lies instead of summed from the start.
     frequency, bend = _CARRIER_STEP * np.sqrt(position) * rng.standard_normal((2, len(position)))
     cycles = position * (frequency / 2 + bend / 12**0.5)
-    return faded * oscillator(cycles[:, None] + frequency[:, None] * np.arange(faded.shape[1]))
+    return faded * phasors(cycles[:, None] + frequency[:, None] * np.arange(faded.shape[1]))
 
 
 def taps(position: np.ndarray) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""Teaching a field model the user's own signals: sources -> pieces -> variants -> a new classifier."""
+"""Teaching a field model the user's own signals: sources -> segments -> variants -> a new classifier."""

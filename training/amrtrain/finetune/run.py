@@ -22,24 +22,24 @@ from amrclassify.pipeline.verdicts import Judge
 from amrclassify.result import NOISE
 from amrtrain import corpora
 from amrtrain.calibration import fit_temperature
-from amrtrain.finetune.lessons import Take, replay, require_two_recordings, takes_of, variants_of
-from amrtrain.finetune.pieces import facts_of_taught
+from amrtrain.finetune.segments import facts_of_new_label
 from amrtrain.finetune.sources import Notify, Source, check_labels
-from amrtrain.finetune.student import taught_head
+from amrtrain.finetune.student import distilled_head
+from amrtrain.finetune.training_set import LabelledSignal, labelled_signals, replay, require_two_recordings, variants_of
 
 _FOLDS = 3
 # At an effort of 1:
 _VARIANTS, _REPLAYED = 480, 70  # per label
 _STEPS = 800
-_MOST_PIECES = 50  # of one take, so that a long recording does not drown the others
+_MOST_SEGMENTS = 50  # of one signal, so that a long recording does not drown the others
 _HELD_OUT = 0.2  # share of the replayed signals
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FineTuned:
     spec: ModelSpec
     network: Network
-    verdicts: dict[Take, str]  # each from a classifier that had not seen its recording
+    verdicts: dict[LabelledSignal, str]  # each from a classifier that had not seen its recording
     variant_accuracy: float  # likewise
     old_accuracy: tuple[float, float] | None  # before and after, on synthetic signals that were held out
 
@@ -51,7 +51,7 @@ def finetune(
     effort: float,
     progress: Callable[[str, int, int], None],
     notify: Notify,
-) -> Outcome:
+) -> FineTuned:
     """`only` drops the base model's labels, but for `noise`. `progress` gets a stage, its work done and its total."""
     path = locate(base_name)
     spec, network = read_network(path)
@@ -65,43 +65,49 @@ def finetune(
     labels = tuple(dict.fromkeys([*kept, *recorded]))
 
     rng, base = np.random.default_rng(0), load_file(path, "cpu")
-    takes = takes_of(sources, base, settings, partial(progress, "finding signals"), notify)
-    recordings = Counter(take.label for take in takes)
+    signals = labelled_signals(sources, base, settings, partial(progress, "finding signals"), notify)
+    recordings = Counter(signal.label for signal in signals)
     variants = {}
-    for take in takes:
-        variants[take] = variants_of(rng, take, int(effort * _VARIANTS / recordings[take.label]) + 1, base, settings)
-        progress("varying them", len(variants), len(takes))
+    for signal in signals:
+        variants[signal] = variants_of(
+            rng, signal, int(effort * _VARIANTS / recordings[signal.label]) + 1, base, settings
+        )
+        progress("varying them", len(variants), len(signals))
     old = replay(rng, base, max(int(effort * _REPLAYED), 2), partial(progress, "making the old labels"))
     is_held_out = rng.random(len(old.labels)) < _HELD_OUT
     replayed = np.concatenate(old.statistics[:, ~is_held_out])
 
-    folds, steps, done = assign_folds(takes), max(int(effort * _STEPS), 20), count(1)
+    folds, steps, done = assign_folds(signals), max(int(effort * _STEPS), 20), count(1)
 
-    def train(chosen: list[Take]) -> PooledHead:
+    def train(chosen: list[LabelledSignal]) -> PooledHead:
         rows: dict[str, list[np.ndarray]] = {}
-        for take in chosen:
-            rows.setdefault(take.label, []).extend([rng.permutation(_statistics(take))[:_MOST_PIECES], variants[take]])
+        for signal in chosen:
+            rows.setdefault(signal.label, []).extend(
+                [rng.permutation(_statistics(signal))[:_MOST_SEGMENTS], variants[signal]]
+            )
         own = {label: np.concatenate(parts) for label, parts in rows.items()}
         total = steps * (len(folds) + 1)
-        return taught_head(
+        return distilled_head(
             rng, teacher, spec, labels, own, replayed, steps, lambda: progress("training", next(done), total)
         )
 
-    piece_logits: dict[Take, np.ndarray] = {}
-    variant_logits: dict[Take, np.ndarray] = {}
+    segment_logits: dict[LabelledSignal, np.ndarray] = {}
+    variant_logits: dict[LabelledSignal, np.ndarray] = {}
     for fold in folds:
-        head = train([take for take in takes if take not in fold])
-        piece_logits |= {take: _logits(head, _statistics(take)) for take in fold}
-        variant_logits |= {take: _logits(head, variants[take]) for take in fold}
-    network.head = head = train(takes)
+        head = train([signal for signal in signals if signal not in fold])
+        segment_logits |= {signal: _logits(head, _statistics(signal)) for signal in fold}
+        variant_logits |= {signal: _logits(head, variants[signal]) for signal in fold}
+    network.head = head = train(signals)
 
     is_tested = is_held_out & np.isin(old.labels, kept)
     tested, truth = (
         old.statistics[0, is_tested],
         np.array([labels.index(label) for label in old.labels[is_tested]], int),
     )
-    own_logits = np.concatenate([variant_logits[take] for take in takes])
-    own_truth = np.repeat([labels.index(take.label) for take in takes], [len(variants[take]) for take in takes])
+    own_logits = np.concatenate([variant_logits[signal] for signal in signals])
+    own_truth = np.repeat(
+        [labels.index(signal.label) for signal in signals], [len(variants[signal]) for signal in signals]
+    )
     old_logits = _logits(head, tested)
     # As many rows of each new label as of an old one, or a hard new label would lower every confidence.
     few = slice(None, None, round(_VARIANTS / (_REPLAYED * _HELD_OUT)))
@@ -111,41 +117,43 @@ def finetune(
 
     table = {label: spec.facts_of(label) for label in kept}
     for label in recordings.keys() - table.keys():
-        pieces = [piece for take in takes if take.label == label for piece in take.pieces]
-        table[label] = facts_of_taught(label, pieces, spec)
+        segments = [segment for signal in signals if signal.label == label for segment in signal.segments]
+        table[label] = facts_of_new_label(label, segments, spec)
     spec = replace(spec, labels=labels, label_table=table, temperature=temperature)
-    verdicts = {take: _verdict(piece_logits[take] / temperature, take, spec) for take in takes}
+    verdicts = {signal: _verdict(segment_logits[signal] / temperature, signal, spec) for signal in signals}
     old_accuracy = None if only else (_accuracy(base.outputs(tested), truth), _accuracy(old_logits, truth))
     record = {"base": path.stem, "only": only, "effort": effort, "recordings": dict(recordings)}
     description = f"{path.stem}, fine-tuned on {', '.join(recordings)}"
     spec = replace(spec, description=description, training={"finetune": record})
-    return Outcome(spec, network, verdicts, _accuracy(own_logits, own_truth), old_accuracy)
+    return FineTuned(spec, network, verdicts, _accuracy(own_logits, own_truth), old_accuracy)
 
 
-def assign_folds(takes: Sequence[Take]) -> list[list[Take]]:
-    """A file's takes stay together, and each label is spread over the folds, the rarest first."""
-    recordings = Counter(take.label for take in takes)
-    by_file: dict[Path, list[Take]] = {}
-    for take in sorted(takes, key=lambda take: (recordings[take.label], take.label)):
-        by_file.setdefault(take.path, []).append(take)
-    folds: list[list[Take]] = [[] for _ in range(_FOLDS)]
+def assign_folds(signals: Sequence[LabelledSignal]) -> list[list[LabelledSignal]]:
+    """A file's signals stay together, and each label is spread over the folds, the rarest first."""
+    recordings = Counter(signal.label for signal in signals)
+    by_file: dict[Path, list[LabelledSignal]] = {}
+    for signal in sorted(signals, key=lambda signal: (recordings[signal.label], signal.label)):
+        by_file.setdefault(signal.path, []).append(signal)
+    folds: list[list[LabelledSignal]] = [[] for _ in range(_FOLDS)]
     for together in by_file.values():
-        labels = {take.label for take in together}
-        crowding = [sum(recordings[take.label] ** -2.0 for take in fold if take.label in labels) for fold in folds]
+        labels = {signal.label for signal in together}
+        crowding = [
+            sum(recordings[signal.label] ** -2.0 for signal in fold if signal.label in labels) for fold in folds
+        ]
         folds[int(np.argmin(crowding))] += together
     return [fold for fold in folds if fold]
 
 
-def _statistics(take: Take) -> np.ndarray:
-    return np.array([piece.statistics for piece in take.pieces])
+def _statistics(signal: LabelledSignal) -> np.ndarray:
+    return np.array([segment.statistics for segment in signal.segments])
 
 
 def _logits(head: PooledHead, statistics: np.ndarray) -> np.ndarray:
     return head.decide(torch.from_numpy(statistics)).numpy()
 
 
-def _verdict(logits: np.ndarray, take: Take, spec: ModelSpec) -> str:
-    lengths = [piece.end - piece.start for piece in take.pieces]
+def _verdict(logits: np.ndarray, signal: LabelledSignal, spec: ModelSpec) -> str:
+    lengths = [segment.end - segment.start for segment in signal.segments]
     probabilities = np.average(torch.from_numpy(logits).softmax(1).numpy(), 0, lengths)
     return Judge(spec.labels, DEFAULT_THRESHOLD).verdict(among_labels(probabilities, spec.labels)).label
 

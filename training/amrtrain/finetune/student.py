@@ -16,11 +16,13 @@ from amrclassify.result import NOISE, UNKNOWN
 _LEARNING_RATE = 2e-3
 _REPLAYED_ROWS, _OWN_ROWS = 160, 96  # of a batch
 _WEIGHT = 1.5  # of a user's label against an old one; where the two look alike, it settles who gets the signal
-_STRAY = 0.2  # how far replayed rows are pushed off the corpus, so that the old answers hold for real signals too
-_KINSHIP = 0.3  # the share of a user's label that an old label must have, for them to be one modulation
+_EXTRAPOLATION = (
+    0.2  # how far replayed rows are pushed off the corpus, so that the old answers hold for real signals too
+)
+_SAME_MODULATION = 0.3  # the share of a user's label that an old label must have, for them to be one modulation
 
 
-def taught_head(
+def distilled_head(
     rng: np.random.Generator,
     teacher: PooledHead,
     spec: ModelSpec,
@@ -47,7 +49,7 @@ def taught_head(
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _LEARNING_RATE, total_steps=steps, pct_start=0.1)
     for _ in range(steps):
         old = _mixtures(rng, replayed, _REPLAYED_ROWS)
-        old[::2] += _STRAY * (old[1::2] - old[1::2].roll(1, 0))
+        old[::2] += _EXTRAPOLATION * (old[1::2] - old[1::2].roll(1, 0))
         rows = torch.cat([old, *(_mixtures(rng, each, per_label) for each in own.values())])
         old_logits, own_logits = (head.decide(rows) / spec.temperature).split([len(old), len(targets)])
         own_loss = F.cross_entropy(own_logits, targets, reduction="sum") / max(len(targets), 1)
@@ -91,6 +93,6 @@ def _translation(old: Sequence[str], new: Sequence[str], taken_for: dict[str, Te
     for row, label in enumerate(old):
         if label in new:
             translation[row, new.index(label)] = 1
-        elif all(shares[row] < _KINSHIP for shares in taken_for.values()):
+        elif all(shares[row] < _SAME_MODULATION for shares in taken_for.values()):
             translation[row, new.index(UNKNOWN if UNKNOWN in new else NOISE)] = 1
     return translation

@@ -1,4 +1,4 @@
-"""A piece as other paths and receivers would deliver it, and as the front end would then condition it."""
+"""A segment as other paths and receivers would deliver it, and as the front end would then condition it."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from amrclassify.frontend.findings import Segment
 from amrclassify.frontend.settings import FrontEndSettings
 from amrclassify.frontend.stream import segments_of
 from amrtrain.corpora.field_digital import log_uniform
-from amrtrain.finetune.pieces import Piece
+from amrtrain.finetune.segments import EmbeddedSegment
 from amrtrain.signals import channel, receiver
 
 _EXTENT = 2500  # samples, times the bandwidth: enough for a bag, and to slide it
@@ -22,32 +22,32 @@ _LOWEST_SNR_DB = 4
 
 @dataclass(frozen=True)
 class Excerpt:
-    """Samples around a piece, which is at 0 Hz and of unit power."""
+    """Samples around a segment, which is at 0 Hz and of unit power."""
 
     samples: np.ndarray
     bandwidth: float
     snr: float
 
 
-def excerpt_of(rng: np.random.Generator, piece: Piece) -> Excerpt:
-    if seen := piece.remodulated:
-        return Excerpt(channel.normalised(seen.samples), seen.bandwidth / seen.samples_rate, piece.snr)
-    source, length = piece.source, min(int(_EXTENT / piece.bandwidth), _LONGEST)
-    start = piece.start + int(rng.integers(max(piece.end - piece.start - length, 0) + 1))
-    end = min(start + length, piece.end)
+def excerpt_of(rng: np.random.Generator, segment: EmbeddedSegment) -> Excerpt:
+    if seen := segment.remodulated:
+        return Excerpt(channel.normalised(seen.samples), seen.bandwidth / seen.samples_rate, segment.snr)
+    source, length = segment.source, min(int(_EXTENT / segment.bandwidth), _LONGEST)
+    start = segment.start + int(rng.integers(max(segment.end - segment.start - length, 0) + 1))
+    end = min(start + length, segment.end)
     samples = source.read(max(start - _MARGIN, source.start), min(end + _MARGIN, source.end))
-    samples = np.nan_to_num(samples / np.float32(max(piece.power, 1e-30) ** 0.5), posinf=0, neginf=0)
+    samples = np.nan_to_num(samples / np.float32(max(segment.power, 1e-30) ** 0.5), posinf=0, neginf=0)
 
     total = scipy.fft.next_fast_len(len(samples))
     spectrum = scipy.fft.fftshift(scipy.fft.fft(samples, total, norm="forward"))
-    size = scipy.fft.next_fast_len(int(max(total * piece.bandwidth / _WIDTH, 4 * _MARGIN)))
-    middle = total // 2 + round(piece.frequency * total)
+    size = scipy.fft.next_fast_len(int(max(total * segment.bandwidth / _WIDTH, 4 * _MARGIN)))
+    middle = total // 2 + round(segment.frequency * total)
     if not samples.imag.any():  # receiver audio, whose negative frequencies are a mirror
         spectrum[: total // 2] = 0
     size = min(size, total)
     band = band_of(np.roll(spectrum, total // 2 - middle), total // 2 - size // 2, size, (0, total))
     samples = scipy.fft.ifft(scipy.fft.ifftshift(band), norm="forward")
-    return Excerpt(samples, piece.bandwidth * total / size, piece.snr)
+    return Excerpt(samples, segment.bandwidth * total / size, segment.snr)
 
 
 def variant(rng: np.random.Generator, excerpt: Excerpt, settings: FrontEndSettings) -> Segment | None:

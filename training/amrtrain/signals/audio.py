@@ -4,8 +4,8 @@ import numpy as np
 import scipy.fft
 import scipy.signal
 
+from amrclassify.dsp import phasors
 from amrtrain.signals.channel import wander
-from amrtrain.signals.modulators import oscillator
 
 
 def speech(rng: np.random.Generator, length: int, rate: float) -> np.ndarray:
@@ -41,7 +41,7 @@ def vowels(rng: np.random.Generator, length: int, rate: float) -> np.ndarray:
             -1, 0
         )
         phases = rng.random((len(orders), 1)) * rng.choice([0.1, 1]) + orders[:, None] * np.cumsum(pitch / rate)
-        syllable = levels @ oscillator(phases).real / np.linalg.norm(levels)
+        syllable = levels @ phasors(phases).real / np.linalg.norm(levels)
         audio[max(start, 0) :][: len(progress)] = (
             syllable * np.sin(np.pi * progress) ** rng.uniform(0.3, 2.5) * rng.uniform(0.4, 1)
         )
@@ -57,7 +57,7 @@ def music(rng: np.random.Generator, length: int, rate: float) -> np.ndarray:
     for _ in range(rng.integers(2, 6)):
         note, age = np.divmod(seconds, rng.uniform(0.1, 0.8))
         scale = rng.uniform(55, 700) * 2 ** (rng.integers(0, 13, 16) / 12)
-        phase = oscillator(scale[note.astype(int) % 16] * seconds)
+        phase = phasors(scale[note.astype(int) % 16] * seconds)
         # The geometric series of this fraction is a tone whose harmonics fall by a fixed ratio.
         audio += (phase / (1 - rng.uniform(0.1, 0.7) * phase)).real * np.exp(-age * rng.uniform(0, 8))
     return _peaks_near_one(audio)
@@ -66,7 +66,7 @@ def music(rng: np.random.Generator, length: int, rate: float) -> np.ndarray:
 def tones(rng: np.random.Generator, length: int, rate: float, count: int) -> np.ndarray:
     """Steady test tones."""
     cycles = rng.uniform(300, 3000, (count, 1)) / rate * np.arange(length) + rng.random((count, 1))
-    return _peaks_near_one(rng.uniform(0.4, 1, count) @ oscillator(cycles).real)
+    return _peaks_near_one(rng.uniform(0.4, 1, count) @ phasors(cycles).real)
 
 
 def hiss(rng: np.random.Generator, length: int, rate: float) -> np.ndarray:

@@ -3,8 +3,7 @@
 import numpy as np
 import scipy.fft
 
-from amrclassify.dsp import power_of
-from amrtrain.signals.modulators import oscillator
+from amrclassify.dsp import phasors, power_of
 
 
 def power(signal: np.ndarray) -> float:
@@ -44,21 +43,20 @@ def filtered(signal: np.ndarray, response: np.ndarray) -> np.ndarray:
 def shifted(signal: np.ndarray, frequency: float, drift: float = 0.0) -> np.ndarray:
     """Move by `frequency`; Doppler `drift` is how far that changes from the first sample to the last."""
     t = np.arange(signal.shape[-1], dtype=np.float64)
-    return signal * oscillator(t * (frequency + drift / 2 * (t / len(t) - 1)))
+    return signal * phasors(t * (frequency + drift / 2 * (t / len(t) - 1)))
 
 
 def phase_noise(rng: np.random.Generator, signal: np.ndarray, linewidth: float) -> np.ndarray:
     """A random starting phase, then the random walk of an oscillator with this 3 dB `linewidth`."""
     steps = rng.standard_normal(signal.shape, np.float32) * np.float32((linewidth / (2 * np.pi)) ** 0.5)
-    return signal * oscillator(rng.random() + np.cumsum(steps, -1))
+    return signal * phasors(rng.random() + np.cumsum(steps, -1))
 
 
 def echoes(rng: np.random.Generator, signal: np.ndarray, longest_delay: float, strength: float) -> np.ndarray:
     """Add two reflections of random phase, at up to `strength` times the direct path's amplitude."""
     frequencies = scipy.fft.fftfreq(signal.shape[-1])
     reflections = sum(
-        strength * rng.random() * oscillator(rng.random() - frequencies * rng.uniform(0, longest_delay))
-        for _ in range(2)
+        strength * rng.random() * phasors(rng.random() - frequencies * rng.uniform(0, longest_delay)) for _ in range(2)
     )
     return filtered(signal, 1 + np.asarray(reflections))
 
@@ -67,7 +65,7 @@ def multipath(rng: np.random.Generator, signal: np.ndarray, longest_delay: float
     """Rayleigh paths with no direct one, whose power falls with their delay."""
     delays = np.append(0, rng.random(rng.integers(1, 8)))
     gains = white_noise(rng, len(delays)) * np.exp(-rng.uniform(0, 2) * delays)
-    response = gains @ oscillator(-longest_delay * delays[:, None] * scipy.fft.fftfreq(signal.shape[-1]))
+    response = gains @ phasors(-longest_delay * delays[:, None] * scipy.fft.fftfreq(signal.shape[-1]))
     return normalised(filtered(signal, response)) * np.float32(power(signal) ** 0.5)
 
 

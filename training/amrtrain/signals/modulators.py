@@ -4,7 +4,7 @@ import numpy as np
 import scipy.fft
 import scipy.signal
 
-from amrclassify.dsp import phasors as oscillator
+from amrclassify.dsp import phasors
 
 
 def linear(symbols: np.ndarray, pulse: np.ndarray, sps: int) -> np.ndarray:
@@ -27,7 +27,7 @@ def differential(steps: np.ndarray) -> np.ndarray:
 
 def fm(message: np.ndarray, deviation: float) -> np.ndarray:
     """A message of 1 moves the carrier by `deviation`."""
-    return oscillator(deviation * np.cumsum(message, -1, dtype=np.float64))
+    return phasors(deviation * np.cumsum(message, -1, dtype=np.float64))
 
 
 def fsk(levels: np.ndarray, pulse: np.ndarray, sps: int, index: float) -> np.ndarray:

@@ -4,9 +4,8 @@ import numpy as np
 import scipy.fft
 import scipy.signal
 
-from amrclassify.dsp import power_of
+from amrclassify.dsp import phasors, power_of
 from amrtrain.signals.channel import filtered, wander, white_noise
-from amrtrain.signals.modulators import oscillator
 
 
 def passband(samples: np.ndarray, centre: float, width: float, steepness: float) -> np.ndarray:
@@ -23,7 +22,7 @@ def coloured(rng: np.random.Generator, samples: np.ndarray, ripple_db: float) ->
 
 def spur(rng: np.random.Generator, samples: np.ndarray, frequency: float, amplitude: float) -> np.ndarray:
     """Add a steady tone of random phase. At frequency 0 it is a DC offset."""
-    return samples + amplitude * oscillator(rng.random() + frequency * np.arange(len(samples)))
+    return samples + amplitude * phasors(rng.random() + frequency * np.arange(len(samples)))
 
 
 def impulses(rng: np.random.Generator, samples: np.ndarray, rate: float, amplitude: float) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Cutting a long recording into overlapping stretches, and classifying one of them."""
+"""Cutting a long recording into overlapping parts, and classifying one of them."""
 
 import math
 from bisect import bisect_right
@@ -15,14 +15,14 @@ from amrclassify.result import Result
 _SETTLING_STEPS = 4  # in which the detector learns the noise floor, the gain and the DC offset
 # Morse and speech take longer to show what they are, which costs little at the low rates that they are recorded at.
 _SLOW_SETTLING, _CHEAP_SAMPLES = 8.0, 2**20  # seconds, and samples
-_FEWEST_SAMPLES = 2**23  # in a stretch: less work than this does not repay starting a process
+_FEWEST_SAMPLES = 2**23  # in a part: less work than this does not repay starting a process
 _FEWEST_OVERLAPS = 2
-# A stretch is cut again once it has both, which keeps the work that is done twice under 3%.
+# A part is cut again once it has both, which keeps the work that is done twice under 3%.
 _MANY_SAMPLES, _MANY_OVERLAPS = 2**27, 40
 
 
-class Stretch(NamedTuple):
-    """In samples. It answers for the signals from its `seam` to the next stretch's."""
+class Part(NamedTuple):
+    """In samples. It answers for the signals from its `seam` to the next part's."""
 
     start: int
     seam: int
@@ -30,18 +30,18 @@ class Stretch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Heard:
-    """What one stretch held, with the recording's own offsets."""
+class PartResults:
+    """What one part held, with the recording's own offsets."""
 
-    stretch: Stretch
+    part: Part
     end: int  # of the samples that were read
     ended: list[Result]
     cut_off: list[Result]  # those that had not ended by then
-    confidence: float  # of the verdict on the stretch as a whole
+    confidence: float  # of the verdict on the part as a whole
     validity: Validity
 
 
-def stretches_of(source: Source, at_least: int) -> list[Stretch]:
+def parts_of(source: Source, at_least: int) -> list[Part]:
     """A multiple of `at_least`, if the recording is long enough; one if it cannot be shared out."""
     recording, scale = source.recording, TimeScale.at(source.recording.sample_rate)
     length = recording.length
@@ -51,7 +51,7 @@ def stretches_of(source: Source, at_least: int) -> list[Stretch]:
     count = min(math.ceil(length / max(_MANY_SAMPLES, _MANY_OVERLAPS * overlap) / at_least) * at_least, most)
     # Compressed samples cannot be read from the middle, and the papers' models give one verdict on the whole file.
     if count < 2 or recording.storage is None or source.options.model_spec().front_end is None:
-        return [Stretch(0, 0, length)]
+        return [Part(0, 0, length)]
     breaks = [0, *(capture.start for capture in tuned_captures(recording) if capture.is_break)]
     starts = [0]
     for index in range(1, count):
@@ -59,30 +59,30 @@ def stretches_of(source: Source, at_least: int) -> list[Stretch]:
         # On the steps that one process would take, so that the detector searches the same samples together.
         starts.append(start - (start - breaks[bisect_right(breaks, start) - 1]) % scale.step)
     seams = [0, *(start + settling for start in starts[1:]), length]
-    return [Stretch(start, *between) for start, between in zip(starts, pairwise(seams), strict=True)]
+    return [Part(start, *between) for start, between in zip(starts, pairwise(seams), strict=True)]
 
 
-def classify_stretch(source: Source, stretch: Stretch) -> Heard:
-    """It reads past the next seam until each signal from before that has ended, or has been heard beyond it."""
-    recording, (start, _, next_seam) = source.recording, stretch
+def classify_part(source: Source, part: Part) -> PartResults:
+    """It reads past the next seam until each signal from before that has ended, or has been reported beyond it."""
+    recording, (start, _, next_seam) = source.recording, part
     tuned_to = recording.captures[0].center_frequency if recording.sample_rate else None
     pipeline = make_pipeline(sample_rate=recording.sample_rate, center_frequency=tuned_to, **source.options.keywords())
     earliest_end = next_seam + TimeScale.at(recording.sample_rate).longest_delay
     position, validity, ended = start, Validity(), []
-    last_heard: dict[int, int] = {}  # by the id of each signal that has not ended
+    reported_until: dict[int, int] = {}  # by the id of each signal that has not ended
     for chunk, results in played(pipeline, recording, start):
         position += len(chunk)
         validity.count(chunk)
         for result in results:
-            last_heard[result.signal_id] = start + result.end_offset
+            reported_until[result.signal_id] = start + result.end_offset
             if result.final:
                 ended.append(result)
-                del last_heard[result.signal_id]
-        if position >= earliest_end and all(offset > next_seam for offset in last_heard.values()):
+                del reported_until[result.signal_id]
+        if position >= earliest_end and all(offset > next_seam for offset in reported_until.values()):
             break
     cut_off = [result for result in pipeline.finish() if result.final]
     confidence = pipeline.report(ended + cut_off).confidence
-    return Heard(stretch, position, _shifted(ended, start), _shifted(cut_off, start), confidence, validity)
+    return PartResults(part, position, _shifted(ended, start), _shifted(cut_off, start), confidence, validity)
 
 
 def _shifted(results: list[Result], by: int) -> list[Result]:

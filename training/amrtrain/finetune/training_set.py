@@ -13,7 +13,7 @@ from amrclassify.models.model import Model
 from amrclassify.result import NOISE
 from amrtrain import corpora
 from amrtrain.batches import Signals, augmented
-from amrtrain.finetune.pieces import Piece, is_steady_carrier, pieces_of, statistics_of
+from amrtrain.finetune.segments import EmbeddedSegment, is_steady_carrier, labelled_segments, statistics_of
 from amrtrain.finetune.sources import Notify, Source
 from amrtrain.finetune.variants import excerpt_of, variant
 
@@ -24,12 +24,12 @@ _BATCH_WINDOWS = 4096
 
 
 @dataclass(frozen=True, eq=False)
-class Take:
+class LabelledSignal:
     """One label's signal in one recording."""
 
     path: Path
     label: str
-    pieces: list[Piece]
+    segments: list[EmbeddedSegment]
 
 
 @dataclass(frozen=True)
@@ -38,33 +38,35 @@ class Replay:
     labels: np.ndarray  # str, per signal
 
 
-def takes_of(
+def labelled_signals(
     sources: Sequence[Source], base: Model, settings: FrontEndSettings, progress: Progress, notify: Notify
-) -> list[Take]:
-    found: dict[tuple[Path, str], list[Piece]] = defaultdict(list)
+) -> list[LabelledSignal]:
+    found: dict[tuple[Path, str], list[EmbeddedSegment]] = defaultdict(list)
     for number, source in enumerate(sources):
-        found[source.path, source.label] += pieces_of(source, base, settings)
+        found[source.path, source.label] += labelled_segments(source, base, settings)
         progress(number + 1, len(sources))
-    # A label may well be a beacon, or so narrow that it is sometimes heard as one.
+    # A label may well be a beacon, or so narrow that it is sometimes labelled as one.
     votes: Counter[str] = Counter()
-    for (_, label), pieces in found.items():
-        if pieces:
-            votes[label] += -1 if is_steady_carrier(pieces) else 1
+    for (_, label), segments in found.items():
+        if segments:
+            votes[label] += -1 if is_steady_carrier(segments) else 1
 
-    takes: dict[bytes, Take] = {}
-    for (path, label), pieces in found.items():
-        content = b"".join(piece.statistics.tobytes() for piece in pieces)
-        if not pieces:
+    signals: dict[bytes, LabelledSignal] = {}
+    for (path, label), segments in found.items():
+        content = b"".join(segment.statistics.tobytes() for segment in segments)
+        if not segments:
             cure = "it is taken for noise already" if label == NOISE else "check its format, tuning and gain"
             notify(f"skipped {path}: no signal was found in it for {label!r}: {cure}")
-        elif votes[label] > 0 and is_steady_carrier(pieces):
+        elif votes[label] > 0 and is_steady_carrier(segments):
             notify(f"skipped {path}: no signal was found in it for {label!r} but a steady carrier, such as a spur")
-        elif content in takes:  # validation would meet what it had trained on
-            notify(f"skipped {path}: its {label!r} is a copy of {takes[content].label!r} in {takes[content].path}")
+        elif content in signals:  # validation would meet what it had trained on
+            notify(f"skipped {path}: its {label!r} is a copy of {signals[content].label!r} in {signals[content].path}")
         else:
-            takes[content] = Take(path, label, pieces)
-    require_two_recordings([label for _, label in found], [take.label for take in takes.values()], " with a signal")
-    return list(takes.values())
+            signals[content] = LabelledSignal(path, label, segments)
+    require_two_recordings(
+        [label for _, label in found], [signal.label for signal in signals.values()], " with a signal"
+    )
+    return list(signals.values())
 
 
 def require_two_recordings(labels: Sequence[str], of_each_recording: Sequence[str], kind: str = "") -> None:
@@ -79,15 +81,15 @@ def require_two_recordings(labels: Sequence[str], of_each_recording: Sequence[st
 
 
 def variants_of(
-    rng: np.random.Generator, take: Take, count: int, base: Model, settings: FrontEndSettings
+    rng: np.random.Generator, signal: LabelledSignal, count: int, base: Model, settings: FrontEndSettings
 ) -> np.ndarray:
     """Up to `count` rows of statistics."""
     rows = []
-    for _ in range(0, count * (take.label != NOISE), _VARIANTS_PER_EXCERPT):
-        excerpt = excerpt_of(rng, take.pieces[rng.integers(len(take.pieces))])
-        segments = [variant(rng, excerpt, settings) for _ in range(_VARIANTS_PER_EXCERPT)]
-        rows += [rng.choice(statistics_of(segment, base)) for segment in segments if segment]
-    return np.array(rows, np.float32).reshape(-1, len(take.pieces[0].statistics))
+    for _ in range(0, count * (signal.label != NOISE), _VARIANTS_PER_EXCERPT):
+        excerpt = excerpt_of(rng, signal.segments[rng.integers(len(signal.segments))])
+        varied = [variant(rng, excerpt, settings) for _ in range(_VARIANTS_PER_EXCERPT)]
+        rows += [rng.choice(statistics_of(segment, base)) for segment in varied if segment]
+    return np.array(rows, np.float32).reshape(-1, len(signal.segments[0].statistics))
 
 
 def replay(rng: np.random.Generator, base: Model, per_label: int, progress: Progress) -> Replay:

@@ -7,12 +7,13 @@ from functools import partial
 
 import numpy as np
 
+from amrclassify.dsp import phasors
 from amrtrain.corpora import field_analog, field_digital, field_wideband
 from amrtrain.corpora.field_digital import log_uniform
 from amrtrain.signals import channel, constellations, modulators, receiver
 
 
-def stranger(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
+def unknown_signal(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
     kinds = (_collision, _odd_constellation, _doubly_modulated, _subcarrier, _comb, _in_quadrature, _wandering, _noise)
     return kinds[rng.choice(len(kinds), p=[0.2, 0.17, 0.18, 0.08, 0.07, 0.07, 0.08, 0.15])](rng, length, bandwidth)
 
@@ -57,15 +58,15 @@ def _doubly_modulated(rng: np.random.Generator, length: int, bandwidth: float) -
 def _subcarrier(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
     """Data on a subcarrier that moves the phase of a carrier, as spacecraft send."""
     data = field_digital.linear("BPSK", rng, length, bandwidth * rng.uniform(0.04, 0.2))[:length]
-    tone = modulators.oscillator(bandwidth * rng.uniform(0.3, 0.4) * np.arange(length)).real
-    return modulators.oscillator(rng.uniform(0.8, 1.4) / (2 * np.pi) * np.clip(data.real, -1, 1) * tone)
+    tone = phasors(bandwidth * rng.uniform(0.3, 0.4) * np.arange(length)).real
+    return phasors(rng.uniform(0.8, 1.4) / (2 * np.pi) * np.clip(data.real, -1, 1) * tone)
 
 
 def _comb(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
     """Unrelated steady tones, such as a digital circuit radiates."""
     tones = rng.uniform(-0.5, 0.5, rng.integers(5, 12)) * bandwidth
     time = np.arange(length)
-    return np.sum([log_uniform(rng, 0.4, 1) * modulators.oscillator(rng.random() + each * time) for each in tones], 0)
+    return np.sum([log_uniform(rng, 0.4, 1) * phasors(rng.random() + each * time) for each in tones], 0)
 
 
 def _in_quadrature(rng: np.random.Generator, length: int, bandwidth: float) -> np.ndarray:
