@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from amrclassify.errors import printable
 from amrclassify.measurement.wording import measurements_in_words
 from amrclassify.quantities import prefixed
+from amrclassify.recordings.metadata import is_calendar
 from amrclassify.result import Report, Result
 from amrclassify.selection import caption
 
@@ -183,8 +184,6 @@ def _duration(length: float, sample_rate: float | None) -> str:
 
 
 def _moment(time: float, sample_rate: float | None) -> str:
-    from amrclassify.surveying.observations import is_calendar
-
     if sample_rate == 1:
         return f"{time:.0f}"
     return f"{datetime.fromtimestamp(time, timezone.utc):%Y-%m-%d %H:%M:%SZ}" if is_calendar(time) else f"{time:.3f} s"

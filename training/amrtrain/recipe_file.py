@@ -1,4 +1,4 @@
-"""A recipe's YAML, as people type it. Only plain values are built, so a file cannot run anything."""
+"""A recipe's YAML, as people type it."""
 
 import re
 from pathlib import Path
@@ -6,18 +6,14 @@ from typing import Any
 
 import yaml
 
+from amrclassify.strict_yaml import UniqueKeyLoader, located_errors
+
 _LARGEST_FILE = 2**16  # bytes
 _MOST_VALUES = 10_000  # with every alias spelled out
 
 
-class _Loader(yaml.SafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode) and key.value in seen:  # PyYAML would keep the last in silence
-                raise ValueError(f"line {key.start_mark.line + 1} sets `{key.value}` a second time")
-            seen.add(key.value if isinstance(key, yaml.ScalarNode) else None)
-        return super().construct_mapping(node, deep)
+class _Loader(UniqueKeyLoader):
+    """Of its own, so that the numbers below are read so in recipes alone."""
 
 
 def _scientific(loader: _Loader, node: yaml.ScalarNode) -> float:
@@ -33,21 +29,18 @@ _Loader.add_constructor("!scientific", _scientific)
 def parse_yaml(text: str | bytes) -> Any:
     """Raises ValueError, with the cause."""
     try:
-        loader = _Loader(text)
-        root = loader.get_single_node()
-        pending = [root]
-        for _ in range(_MOST_VALUES):
-            if not pending:
-                return root and loader.construct_document(root)
-            node = pending.pop()
-            if isinstance(node, yaml.SequenceNode):
-                pending += node.value
-            elif isinstance(node, yaml.MappingNode):
-                pending += [part for pair in node.value for part in pair]
-    except yaml.MarkedYAMLError as error:
-        raise ValueError(f"line {error.problem_mark.line + 1 if error.problem_mark else 1}: {error.problem}") from error
-    except yaml.reader.ReaderError as error:
-        raise ValueError(f"byte {error.position} is not UTF-8 text") from error
+        with located_errors():
+            loader = _Loader(text)
+            root = loader.get_single_node()
+            pending = [root]
+            for _ in range(_MOST_VALUES):
+                if not pending:
+                    return root and loader.construct_document(root)
+                node = pending.pop()
+                if isinstance(node, yaml.SequenceNode):
+                    pending += node.value
+                elif isinstance(node, yaml.MappingNode):
+                    pending += [part for pair in node.value for part in pair]
     except (RecursionError, LookupError, AttributeError, TypeError) as error:  # deep nesting, or a misused !!tag
         raise ValueError("it holds a value that YAML cannot build") from error
     raise ValueError(f"it holds over {_MOST_VALUES:,} values")

@@ -18,10 +18,9 @@ from amrclassify.extraction.excerpt import Excerpt, doubled_to, needed_rate, rou
 from amrclassify.extraction.signals import Signal
 from amrclassify.extraction.spool import SpooledSamples
 from amrclassify.labels import facts_of
-from amrclassify.output.annotation_log import datetime_of
 from amrclassify.output.annotations import EXTENSION, GENERATOR, annotation_of
 from amrclassify.output.sigmf_upgrade import SIGMF_VERSION
-from amrclassify.recordings.metadata import Capture
+from amrclassify.recordings.metadata import datetime_of
 from amrclassify.recordings.sigmf_files import DATA, META
 from amrclassify.result import Result
 
@@ -70,7 +69,7 @@ class SigMF(Format):
             "amrclassify:source_step": excerpt.result.sample_rate / excerpt.sample_rate,
             "amrclassify:source_frequency": excerpt.relative_frequency,
         }
-        tuning = {"core:frequency": excerpt.center_frequency, "core:datetime": datetime_of(Capture(time=excerpt.time))}
+        tuning = {"core:frequency": excerpt.center_frequency, "core:datetime": datetime_of(excerpt.time)}
         capture = {"core:sample_start": 0} | {key: value for key, value in tuning.items() if value is not None}
         annotation = annotation_of(excerpt.own_result(samples.length))
         metadata = {"global": fields, "captures": [capture], "annotations": [annotation]}
@@ -120,7 +119,7 @@ class Inspectrum(Format):
     """Named as osmocom_fft names its recordings, from which inspectrum takes the rate."""
 
     def names(self, stem: str, excerpt: Excerpt) -> list[str]:
-        stamp = re.sub(r"\D", "", datetime_of(Capture(time=excerpt.time)) or "0")[:14]
+        stamp = re.sub(r"\D", "", datetime_of(excerpt.time) or "0")[:14]
         return [f"{stem}-f{_figure(excerpt.center_frequency or 0)}-s{_figure(excerpt.sample_rate)}-t{stamp}.cfile"]
 
 

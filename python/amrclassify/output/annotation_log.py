@@ -9,7 +9,6 @@ import threading
 import weakref
 from contextlib import suppress
 from dataclasses import asdict, replace
-from datetime import datetime, timezone
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -18,12 +17,19 @@ from amrclassify.atomic import replacing
 from amrclassify.errors import InputError
 from amrclassify.output.annotations import GENERATOR, annotated
 from amrclassify.output.line_logs import JsonLinesLog
-from amrclassify.recordings.metadata import Capture, Metadata, capture_index, captures_of, number, read_metadata
+from amrclassify.recordings.metadata import (
+    Capture,
+    Metadata,
+    capture_index,
+    captures_of,
+    datetime_of,
+    number,
+    read_metadata,
+)
 from amrclassify.recordings.sigmf_files import DATA, META, dataset_names
 from amrclassify.result import Result
 
 _CF32 = (".cf32", ".fc32", ".cfile")
-_CALENDAR_TIMES = 1e9, 1e10  # seconds since 1970. A radio whose clock was never set counts from its own start.
 
 _OPEN_LOGS: "weakref.WeakValueDictionary[Path, AnnotationLog]" = weakref.WeakValueDictionary()
 
@@ -189,7 +195,7 @@ class _Contents:
                 {
                     "core:sample_start": each.start,
                     "core:frequency": each.center_frequency,
-                    "core:datetime": datetime_of(each),
+                    "core:datetime": datetime_of(each.time),
                 }
             )
             for each in captures
@@ -235,12 +241,6 @@ def _capture_fields(capture: Capture, sample_rate: float | None) -> Metadata:
 
 def _known(fields: Metadata) -> Metadata:
     return {key: value for key, value in fields.items() if value is not None}
-
-
-def datetime_of(capture: Capture) -> str | None:
-    if capture.time is None or not _CALENDAR_TIMES[0] < capture.time < _CALENDAR_TIMES[1]:
-        return None
-    return datetime.fromtimestamp(capture.time, timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
 
 def _unlock(lock: FileLock) -> None:

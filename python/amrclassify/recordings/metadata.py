@@ -14,6 +14,7 @@ from amrclassify.errors import InputError, brief
 Metadata = dict[str, Any]
 _LARGEST_METADATA = 2**28  # bytes
 _LARGEST_INDEX = 2**63 - 1
+_CALENDAR_TIMES = 1e8, 1e10  # seconds since 1970. A radio whose clock was never set counts from its own start.
 
 
 @dataclass(frozen=True)
@@ -128,6 +129,17 @@ def _edges(entry: Metadata, capture: Capture) -> tuple[float | None, float | Non
     if abs(middle) < abs(middle - centre) / 10:  # SigMF only recommends edges at RF, and some tools write baseband
         centre = 0.0
     return min(lower, upper) - centre, max(lower, upper) - centre
+
+
+def is_calendar(time: float | None) -> bool:
+    return time is not None and _CALENDAR_TIMES[0] < time < _CALENDAR_TIMES[1]
+
+
+def datetime_of(time: float | None) -> str | None:
+    """A time as `core:datetime` has it, or None if it is no date."""
+    if time is None or not is_calendar(time):
+        return None
+    return datetime.fromtimestamp(time, timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
 
 def _time(text: object) -> float | None:

@@ -15,9 +15,10 @@ import numpy as np
 from amrclassify.errors import InputError, naming
 from amrclassify.frontend.time_scale import TimeScale
 from amrclassify.pipeline.dwells import Dwell
+from amrclassify.recordings.metadata import is_calendar
 from amrclassify.surveying.dwell_estimates import estimated_dwells
 from amrclassify.surveying.log_reading import Line, LogReader, unrotated
-from amrclassify.surveying.observations import Collector, Run, is_calendar, members_of
+from amrclassify.surveying.observations import Collector, Run, members_of
 
 _LATEST_RESULT = 300.0  # seconds after a stream's last dwell was logged; a later Result is another program's
 _LATENESS = 4.0  # seconds by which one signal's last Result may come later after its end than another's

@@ -18,7 +18,6 @@ from amrclassify.pipeline.intake import UNKNOWN_RATE
 from amrclassify.result import NOISE, Result
 from amrclassify.surveying.intervals import Intervals
 
-_CALENDAR_TIMES = 1e8, 1e10  # seconds since 1970. A radio whose clock was never set counts from its own start.
 _BETWEEN_FILES = 1e-3  # seconds, so that no transmission runs on from one undated file into the next
 
 _COLUMNS = {
@@ -71,10 +70,6 @@ class Run:
     sample_rate: float
     origin: float | None = None  # when that clock began, in seconds since 1970
     logged: tuple[float, float] | None = None  # from when to when, if the origin rests on nothing better
-
-
-def is_calendar(time: float | None) -> bool:
-    return time is not None and _CALENDAR_TIMES[0] < time < _CALENDAR_TIMES[1]
 
 
 class Collector:

@@ -13,10 +13,11 @@ from matplotlib.ticker import MaxNLocator
 
 from amrclassify.atomic import replacing
 from amrclassify.errors import InputError, printable
+from amrclassify.recordings.metadata import is_calendar
 from amrclassify.selection import caption
 from amrclassify.surveying.emitters import Emitter
 from amrclassify.surveying.intervals import Intervals
-from amrclassify.surveying.observations import Scale, is_calendar
+from amrclassify.surveying.observations import Scale
 from amrclassify.surveying.occupancy import Occupancy
 
 _FAINTEST = 0.01  # per cent; less is drawn as this, so that one burst in a week still shows

@@ -9,10 +9,11 @@ from amrclassify.frontend.detector_settings import Watch, edges_of
 from amrclassify.pipeline.dwells import Dwell
 from amrclassify.pipeline.intake import UNKNOWN_RATE
 from amrclassify.recordings import Recording
+from amrclassify.recordings.metadata import is_calendar
 from amrclassify.recordings.playback import tuned_captures
 from amrclassify.result import Result
 from amrclassify.surveying.emitters import Emitter, emitters_in
-from amrclassify.surveying.observations import Collector, is_calendar
+from amrclassify.surveying.observations import Collector
 
 
 def collect_recording(
