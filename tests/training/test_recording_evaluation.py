@@ -7,6 +7,7 @@ import pytest
 
 from amrtrain import corpora
 from amrtrain.cli import main
+from amrtrain.finetune.sources import Reading, find_sources, thinned
 from saved import write_sigmf
 from scenes import fsk, noise, placed, psk
 
@@ -68,6 +69,16 @@ def test_each_annotation_gets_the_signal_in_its_own_time_and_band(tmp_path, caps
     named = {each["label"]: each["named"] for each in figures["signals"]}
     assert named == {"FSK2": "FSK2", "QPSK": "QPSK", "OOK": "noise", "BPSK": "BPSK"}
     assert figures["overall"]["accuracy"] == 0.75
+
+
+def test_every_annotation_is_scored_and_only_fine_tuning_takes_a_few(tmp_path, capsys):
+    samples = placed(psk(LENGTH // 2), 0, LENGTH) + noise(LENGTH)
+    starts = [*range(2000, 27_000, 250), *range(40_000, 52_500, 250)]  # 100 on the signal, and 50 after its end
+    annotations = [annotation("QPSK", start, 250) for start in starts]
+    path = write_sigmf(tmp_path / "many", "cf32_le", samples.astype(np.complex64), annotations=annotations)
+    overall = evaluate(capsys, "default", path)[0]["overall"]
+    assert (overall["count"], overall["accuracy"]) == (150, pytest.approx(2 / 3))
+    assert [source.start for source in thinned(find_sources([path], Reading(), print))] == starts[::3]
 
 
 def test_a_model_without_a_front_end_is_shown_each_stretch(tmp_path, capsys):

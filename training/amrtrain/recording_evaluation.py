@@ -47,7 +47,7 @@ def _names(model: Model, sources: list[Source], band: Band | None, candidates: l
     if model.spec.front_end is None:  # it finds no signals, so it is shown each stretch
         return [classify(_stretch(each), model=model, band=band, labels=candidates).label for each in sources]
     report = classify(sources[0].recording, model=model, band=band, labels=candidates)
-    return [_strongest_label(report.signals, source) for source in sources]
+    return _strongest_labels(report.signals, sources)
 
 
 def _stretch(source: Source) -> Recording:
@@ -57,12 +57,19 @@ def _stretch(source: Source) -> Recording:
     return Recording(source.end - source.start, source.recording.sample_rate, read)
 
 
-def _strongest_label(signals: list[Result], source: Source) -> str:
-    """Of the signal with the most energy in the source's time, among those centred in its band; `noise` if none is."""
-    lowest, highest = source.watched
-    energies = {}
-    for index, signal in enumerate(signals):
-        overlap = min(signal.end_offset, source.end) - max(signal.start_offset, source.start)
-        if overlap > 0 and lowest <= (signal.relative_frequency or 0) / signal.sample_rate <= highest:
-            energies[index] = signal.power * overlap
-    return signals[max(energies, key=energies.__getitem__)].label if energies else NOISE
+def _strongest_labels(signals: list[Result], sources: list[Source]) -> list[str]:
+    """For each source, that of the signal with the most energy in its time, among those centred in its band.
+
+    It is `noise` if there is none. The signals are in order of start.
+    """
+    rows = [(s.start_offset, s.end_offset, (s.relative_frequency or 0) / s.sample_rate, s.power) for s in signals]
+    starts, ends, centres, powers = np.array(rows).reshape(-1, 4).T
+    latest_ends = np.maximum.accumulate(ends)
+    labels = []
+    for source in sources:
+        near = slice(np.searchsorted(latest_ends, source.start, "right"), np.searchsorted(starts, source.end))
+        overlaps = np.minimum(ends[near], source.end) - np.maximum(starts[near], source.start)
+        is_inside = (overlaps > 0) & (source.watched[0] <= centres[near]) & (centres[near] <= source.watched[1])
+        energies = np.where(is_inside, powers[near] * overlaps, -1)
+        labels.append(signals[near.start + energies.argmax()].label if is_inside.any() else NOISE)
+    return labels

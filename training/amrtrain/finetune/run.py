@@ -23,7 +23,7 @@ from amrclassify.result import NOISE
 from amrtrain import corpora
 from amrtrain.calibration import fit_temperature
 from amrtrain.finetune.segments import facts_of_new_label
-from amrtrain.finetune.sources import Notify, Source, check_labels
+from amrtrain.finetune.sources import Notify, Source, check_labels, thinned
 from amrtrain.finetune.student import distilled_head
 from amrtrain.finetune.training_set import LabelledSignal, labelled_signals, replay, require_two_recordings, variants_of
 
@@ -65,7 +65,7 @@ def finetune(
     labels = tuple(dict.fromkeys([*kept, *recorded]))
 
     rng, base = np.random.default_rng(0), load_file(path, "cpu")
-    signals = labelled_signals(sources, base, settings, partial(progress, "finding signals"), notify)
+    signals = labelled_signals(thinned(sources), base, settings, partial(progress, "finding signals"), notify)
     recordings = Counter(signal.label for signal in signals)
     variants = {}
     for signal in signals:

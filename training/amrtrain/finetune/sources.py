@@ -16,7 +16,7 @@ from amrclassify.recordings.metadata import Annotation
 from amrclassify.result import UNKNOWN
 
 Notify = Callable[[str], None]
-_MOST_ANNOTATIONS = 60  # of one label in one file
+_MOST_ANNOTATIONS = 60  # of one label in one file, for fine-tuning
 _LAYOUT = "give a folder that holds one folder of recordings per label, or SigMF files with labelled annotations"
 
 
@@ -53,6 +53,14 @@ def find_sources(data: Sequence[Path], reading: Reading, notify: Notify) -> list
     if not sources:
         raise InputError(f"there are no labelled recordings in {', '.join(map(str, data))}: {_LAYOUT}")
     return sources
+
+
+def thinned(sources: Iterable[Source]) -> list[Source]:
+    """An evenly spread few of each label in each file. More of one recording would cost time, and teach little."""
+    groups = defaultdict(list)
+    for source in sources:
+        groups[source.path, source.label].append(source)
+    return [source for group in groups.values() for source in group[:: -(-len(group) // _MOST_ANNOTATIONS)]]
 
 
 def check_labels(labels: Iterable[str], kept: Sequence[str]) -> None:
@@ -120,7 +128,7 @@ def _sources_in(path: Path, folder: Path | None, reading: Reading, notify: Notif
         if label.casefold() in (UNKNOWN, ""):
             notify(f"skipped {label!r} in {path}: it is no signal's name, so choose another label")
             continue
-        for each in annotations[:: -(-len(annotations) // _MOST_ANNOTATIONS)]:
+        for each in annotations:
             watched = _watched(each, recording.sample_rate, reading.band)
             sources.append(Source(path, recording, label, each.start, each.start + each.length, watched))
     return sources
