@@ -87,7 +87,7 @@ def test_the_parts_of_a_rotated_log_give_the_whole_and_each_its_own_time(tmp_pat
 
 
 def test_a_log_is_set_aside_on_a_new_day_even_after_a_restart(tmp_path):
-    path = logged(tmp_path / "a.jsonl", BURSTS[:2], DWELLS[:2], rotate="day")
+    path = logged(tmp_path / "a.jsonl", BURSTS[:2], DWELLS[:2])
     for file in tmp_path.iterdir():
         os.utime(file, (1.7e9, 1.7e9))
     open_log(path, rotate="day").write(BURSTS[2])

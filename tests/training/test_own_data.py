@@ -66,7 +66,7 @@ def test_the_block_loads_it(time_limit):
 @pytest.mark.parametrize("labels", [["telemetry", "pager"], ["QPSK", "CPFSK"]], ids=["others", "a few of its own"])
 def test_a_teacher_of_other_signals_is_left_out(capsys, labels):
     np.savez("own.npz", **own_arrays(20, labels))
-    train("kgnn-rml", "own.npz", "--minutes=0.001", "--set=batch_windows=8")
+    train("kgnn-rml", "own.npz", "--steps=1", "--set=batch_windows=8")
     assert "conv-rml has other labels than own.npz, so it is left out" in capsys.readouterr().err
     spec = read_spec(MODEL)
     assert (spec.labels, spec.training["taught"]) == (tuple(sorted(labels)), False)

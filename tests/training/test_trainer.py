@@ -1,4 +1,6 @@
+import itertools
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -51,7 +53,9 @@ def test_a_second_round_refuses_another_network():
         Trainer(toy_recipe(steps=2, start_from="kgnn-rml"), "cpu")
 
 
-def test_a_time_budget_ends_the_run(output):
+def test_a_time_budget_ends_the_run(output, monkeypatch):
+    ticks = itertools.count(step=0.05)
+    monkeypatch.setattr("amrtrain.trainer.time", SimpleNamespace(perf_counter=lambda: next(ticks)))
     trainer = Trainer(toy_recipe(steps=10**9, minutes=0.005), "cpu")
     clock = []
     trainer.run(output, lambda loss: clock.append(trainer.seconds))
