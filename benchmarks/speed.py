@@ -75,6 +75,7 @@ TARGETS = [
     Target("2,000 bursts a second, over real time", "bursts", "x", 1, 2),
     Target("The wait for a final Result, 99th percentile", "latency", " ms", 50, 20, True),
     Target("`graph_features`, `knn`", "`graph_features`, `knn`", " MS/s", 0.3, 2.4),
+    Target("The same with `uniform=True`", "`graph_features`, `knn`, `uniform=True`", " MS/s", 0.3, 2.4),
     Target("`conv-rml` against AWN", "conv-rml against AWN", "x", 4, 10),
     Target("Its accuracy on RML2016.04C, less AWN's", "conv-rml's lead", " points", 0),
     Target("`kgnn-rml` against AWN", "kgnn-rml against AWN", "x", 1, 2),

@@ -18,6 +18,13 @@ parameters:
     label: One Window In
     dtype: int
     default: '1'
+-   id: uniform
+    label: Vectors
+    dtype: enum
+    default: 'False'
+    options: ['False', 'True']
+    option_labels: [Nested, Uniform (faster)]
+    hide: part
 
 inputs:
 -   domain: stream
@@ -33,7 +40,7 @@ asserts:
 
 templates:
     imports: from gnuradio import amrclassify
-    make: amrclassify.graph_features(kind='${kind}', k=${k}, every=${every})
+    make: amrclassify.graph_features(kind='${kind}', k=${k}, every=${every}, uniform=${uniform})
 
 documentation: |-
     The graph of each 128-sample window, for a graph network of your own.
@@ -47,5 +54,6 @@ documentation: |-
     Parameters:
         Graph: Temporal joins samples that are within K of each other in time. Nearest neighbours joins each sample to the K nearest in the I/Q plane.
         One Window In: take only every Nth window. Behind a radio, raise it until the flowgraph keeps up: GNU Radio's message queues have no limit.
+        Vectors: Uniform vectors are far quicker to make and to read, but flat: x holds I and Q in turn, and edge_attr has one number for each edge.
 
 file_format: 1

@@ -19,7 +19,8 @@ _LAST_SECONDS = 0.5  # in which a burst's Result may be left pending, as the str
 _FEATURE_BLOCKS = {  # each with the samples that it is given
     "`cumulant_features`": (amrclassify.cumulant_features, 2e7),
     "`graph_features`, `temporal`": (amrclassify.graph_features, 1e6),
-    "`graph_features`, `knn`": (partial(amrclassify.graph_features, "knn"), 1e6),
+    "`graph_features`, `knn`": (partial(amrclassify.graph_features, "knn"), 4e5),
+    "`graph_features`, `knn`, `uniform=True`": (partial(amrclassify.graph_features, "knn", uniform=True), 1e6),
 }
 
 

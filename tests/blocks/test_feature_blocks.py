@@ -30,12 +30,16 @@ def test_cumulant_vectors_are_the_functions(order, windows):
     np.testing.assert_allclose(vectors[1], list(expected.values()), rtol=1e-5, atol=1e-6)
 
 
-def graphs(block, samples):
+def messages_of(block, samples):
     flowgraph, messages = gr.top_block(), blocks.message_debug()
     flowgraph.connect(blocks.vector_source_c(samples), block)
     flowgraph.msg_connect(block, "graph", messages, "store")
     flowgraph.run(100)
-    found = [pmt.to_python(messages.get_message(i)) for i in range(messages.num_messages())]
+    return [pmt.to_python(messages.get_message(i)) for i in range(messages.num_messages())]
+
+
+def graphs(block, samples):
+    found = messages_of(block, samples)
     return [Data(**{name: torch.tensor(value) for name, value in message.items()}) for message in found]
 
 
@@ -53,6 +57,19 @@ def test_torch_geometric_takes_the_graphs_as_they_are(kind):
     else:
         expected = {(s, t) for t, row in enumerate(KDTree(nodes).query(nodes, 9)[1]) for s in row[1:]}
     assert set(map(tuple, graph.edge_index.T.tolist())) == expected
+    source, target = graph.edge_index.numpy()
+    lengths = abs(source - target) / 7 if kind == "temporal" else np.linalg.norm(nodes[source] - nodes[target], axis=1)
+    np.testing.assert_allclose(graph.edge_attr, lengths[:, None], atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["temporal", "knn"])
+def test_uniform_vectors_hold_the_same_graphs(kind):
+    samples = np.r_[SAMPLES[:128], np.round(3e5 * SAMPLES[:128]), SAMPLES[128:256]]  # ties give the second more edges
+    nested, uniform = (messages_of(amrclassify.graph_features(kind, uniform=each), samples) for each in (False, True))
+    assert len(nested) == 3
+    for first, second in zip(nested, uniform, strict=True):
+        assert first.keys() == second.keys() and second["x"].dtype == np.float32
+        assert all(np.array_equal(np.ravel(first[key]), np.ravel(second[key])) for key in first)
 
 
 def test_silence_and_nan_make_finite_graphs():

@@ -8,10 +8,12 @@ from amrclassify.frontend.settings import WINDOW
 from amrclassify.frontend.steps import StepCutter, StepSamples
 from amrclassify.models.threads import use_one_core
 from gnuradio import gr  # type: ignore[attr-defined]
+from gnuradio.amrclassify.faults import surviving
 from gnuradio.amrclassify.lifetime import keep_alive
-from gnuradio.amrclassify.messages import LogOnce, from_integer
+from gnuradio.amrclassify.messages import LogOnce, from_integer, nested_vectors, uniform_vector
 
 _GRAPH_PORT = pmt.intern("graph")
+_OFFSET, _NODES, _EDGE_INDEX, _EDGE_ATTR = map(pmt.intern, ("offset", "x", "edge_index", "edge_attr"))
 
 
 class graph_features(gr.sync_block):
@@ -25,19 +27,24 @@ class graph_features(gr.sync_block):
         kind: `temporal` joins samples that are within `k` of each other, as AHFN does. `knn` joins each to its `k`
             nearest in the I/Q plane, by KGNN's search.
         k: 7 for `temporal` and 8 for `knn`, unless given.
+        every: 1 gives every window's graph, 10 every tenth window's, and so on.
+        uniform: True gives uniform vectors, which are far quicker to make and to read: `x` holds I and Q in turn,
+            `edge_index` is a list of the sources and the targets, and `edge_attr` has one number for each edge.
+
+    Example:
+        `flowgraph.msg_connect(graph_features("knn", every=10), "graph", blocks.message_debug(), "store")`
     """
 
-    def __init__(self, kind: str = "temporal", k: int | None = None, every: int = 1) -> None:
+    def __init__(self, kind: str = "temporal", k: int | None = None, every: int = 1, uniform: bool = False) -> None:
         from amrclassify.models.graphs import GraphMaker  # torch is slow to import
 
         super().__init__("graph_features", [np.complex64], None)
         if every < 1 or every != int(every):
             raise InputError(f"cannot take one window in {every}: give a whole number from 1 up")
-        self._every = int(every)
+        self._every, self._to_pmt = int(every), uniform_vector if uniform else nested_vectors
         self._graphs = GraphMaker(kind, k)
-        # Compiles the kernel before samples flow. The temporal graph's edges never change, so they are made once.
-        (first,) = self._graphs(np.ones((1, WINDOW), np.complex64))
-        self._fixed = {name: _nested(first[name]) for name in ("edge_index", "edge_attr") if kind == "temporal"}
+        next(self._graphs(np.ones((1, WINDOW), np.complex64)))  # compiles the kernel before samples flow
+        self._latest: dict[str, tuple[bytes, pmt.pmt_base]] = {}
         self.message_port_register_out(_GRAPH_PORT)
         self._log = LogOnce(self)
         keep_alive(self)
@@ -48,31 +55,26 @@ class graph_features(gr.sync_block):
         return True
 
     def work(self, input_items: list[np.ndarray], output_items: list[np.ndarray]) -> int:
-        chosen = [block for block in self._cutter.push(input_items[0]) if block.offset // WINDOW % self._every == 0]
-        try:
+        chosen = [each for each in self._cutter.push(input_items[0]) if each.offset // WINDOW % self._every == 0]
+        with surviving(self._log, "a graph failed, and its window is left out"):
             if chosen:
                 self._publish(chosen)
-        except Exception as error:  # if `work` raised, the flowgraph would hang
-            self._log.error("a graph failed, and its window is left out", error)
         return len(input_items[0])
 
     def _publish(self, windows: list[StepSamples]) -> None:
-        for block, graph in zip(windows, self._graphs(np.stack([block.samples for block in windows])), strict=True):
-            message = pmt.dict_add(pmt.make_dict(), pmt.intern("offset"), from_integer(block.offset))
-            for name, array in graph.items():
-                value = self._fixed[name] if name in self._fixed else _nested(array)
-                message = pmt.dict_add(message, pmt.intern(name), value)
+        for window, graph in zip(windows, self._graphs(np.stack([each.samples for each in windows])), strict=True):
+            sources, targets = graph["edge_index"]
+            edge_index = pmt.make_vector(2, self._vector("sources", sources))
+            pmt.vector_set(edge_index, 1, self._vector("targets", targets))
+            message = pmt.acons(_OFFSET, from_integer(window.offset), pmt.PMT_NIL)
+            message = pmt.acons(_NODES, self._to_pmt(graph["x"]), message)
+            message = pmt.acons(_EDGE_INDEX, edge_index, message)
+            message = pmt.acons(_EDGE_ATTR, self._vector("lengths", graph["edge_attr"]), message)
             self.message_port_pub(_GRAPH_PORT, message)
 
-
-def _nested(array: np.ndarray) -> "pmt.pmt_base":
-    """Vectors of plain numbers: a uniform vector would lose the shape, and `pmt.to_python` reads none of int64."""
-    number = pmt.from_long if array.dtype.kind == "i" else pmt.from_double
-    return _vector([_vector(list(map(number, row))) for row in array.tolist()])
-
-
-def _vector(items: list["pmt.pmt_base"]) -> "pmt.pmt_base":
-    vector = pmt.make_vector(len(items), pmt.PMT_NIL)
-    for index, item in enumerate(items):
-        pmt.vector_set(vector, index, item)
-    return vector
+    def _vector(self, name: str, array: np.ndarray) -> "pmt.pmt_base":
+        """Messages share what has not changed: all of the temporal graph's edges, and mostly the targets of `knn`."""
+        content = array.tobytes()
+        if name not in self._latest or self._latest[name][0] != content:
+            self._latest[name] = content, self._to_pmt(array)
+        return self._latest[name][1]

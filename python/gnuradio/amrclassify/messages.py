@@ -8,6 +8,7 @@ from collections.abc import Callable
 from types import UnionType
 from typing import Any, get_args, get_origin
 
+import numpy as np
 import pmt
 
 from amrclassify import InputError, Result
@@ -16,6 +17,7 @@ from gnuradio import gr  # type: ignore[attr-defined]
 _symbol = functools.lru_cache(maxsize=1024)(pmt.intern)
 _LARGEST_LONG = 2 ** (8 * ctypes.sizeof(ctypes.c_long) - 1) - 1
 _FIELDS = dataclasses.fields(Result)
+_SERIAL_INT32, _SERIAL_DOUBLE, _SERIAL_VECTOR = 3, 4, 8  # GNU Radio's pmt_serial_tags.h
 
 
 def _kind_of(annotation: Any) -> Any:
@@ -58,6 +60,25 @@ def from_integer(value: int) -> "pmt.pmt_base":
     return pmt.from_long(value) if value <= _LARGEST_LONG else pmt.from_uint64(value)
 
 
+def nested_vectors(array: np.ndarray) -> "pmt.pmt_base":
+    """An array of floats or small integers, as vectors of plain numbers: a uniform vector would lose the shape.
+
+    It goes by way of PMT's serial format, which takes one call where making each number would take thousands.
+    """
+    is_integer = array.dtype.kind == "i"
+    level = serial = np.empty((), _serial_layout(array.shape, is_integer))
+    for length in array.shape:
+        level["tag"], level["length"] = _SERIAL_VECTOR, length
+        level = level["items"]
+    level["tag"], level["number"] = _SERIAL_INT32 if is_integer else _SERIAL_DOUBLE, array
+    return pmt.deserialize_str(serial.tobytes())
+
+
+def uniform_vector(array: np.ndarray) -> "pmt.pmt_base":
+    """The same array, flat, in 32 bits."""
+    return (pmt.init_s32vector if array.dtype.kind == "i" else pmt.init_f32vector)(array.size, array.ravel().tolist())
+
+
 def number_from(value: "pmt.pmt_base") -> float | None:
     """Any finite real number, or None."""
     if pmt.is_uint64(value):
@@ -87,6 +108,13 @@ class LogOnce:
             if isinstance(cause, Exception) and not isinstance(cause, InputError):
                 cause = repr(cause)
             getattr(gr.logger(self._block.alias()), level)(what if cause is None else f"{what}: {cause}")
+
+
+@functools.lru_cache(maxsize=64)
+def _serial_layout(shape: tuple[int, ...], is_integer: bool) -> np.dtype:
+    if not shape:
+        return np.dtype([("tag", "u1"), ("number", ">i4" if is_integer else ">f8")])
+    return np.dtype([("tag", "u1"), ("length", ">u4"), ("items", _serial_layout(shape[1:], is_integer), shape[:1])])
 
 
 def _shares(probabilities: dict[str, float]) -> "pmt.pmt_base":

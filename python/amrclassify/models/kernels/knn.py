@@ -1,10 +1,11 @@
 """The k-nearest-neighbour graph of each window's nodes, as a dense averaging matrix."""
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
 
+from amrclassify.errors import InputError
+from amrclassify.jit import check_shapes, njit
 from amrclassify.models.kernels.choice import suits_kernels, without_autocast
 
 
@@ -30,12 +31,15 @@ def neighbours_by_topk(gram: Tensor, k: int, with_self: bool) -> Tensor:
 
 
 def _neighbours_by_kernel(gram: Tensor, k: int, with_self: bool) -> Tensor:
+    nodes = check_shapes("neighbours", "n nodes nodes", [gram])["nodes"]
+    if gram.dtype != torch.float32 or not 1 <= k <= nodes:
+        raise InputError(f"cannot take {k} of {nodes} nodes in {gram.dtype}: give float32, and from 1 to {nodes}")
     weights = torch.empty_like(gram)
     _select(gram.numpy(), k, with_self, weights.numpy())
     return weights
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@njit(fastmath=True, error_model="numpy")
 def _select(gram: np.ndarray, k: int, with_self: bool, weights: np.ndarray) -> None:
     # Each target keeps its k best scores in order. Every inner loop runs across the targets without a branch, so it
     # vectorises, which `topk` on 64 values does not.
