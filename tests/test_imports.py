@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from collections import defaultdict
 from graphlib import TopologicalSorter
 from importlib import import_module
 
@@ -67,6 +68,18 @@ def test_no_modules_import_each_other():
     graph = import_graph()
     assert "amrclassify.models.file" in graph["amrclassify.api"]  # which it imports inside a function
     TopologicalSorter(graph).prepare()  # raises CycleError, with the cycle
+
+
+def test_no_folders_import_each_other():
+    def folder_of(module):
+        return ".".join(module.split(".")[:2])
+
+    folders = defaultdict(set)
+    for module, imports in import_graph().items():
+        if module.startswith("amrclassify."):
+            folders[folder_of(module)] |= set(map(folder_of, imports)) - {folder_of(module)}
+    assert "amrclassify.frontend" in folders["amrclassify.pipeline"]
+    TopologicalSorter(folders).prepare()
 
 
 @pytest.mark.parametrize(

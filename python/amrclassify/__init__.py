@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from amrclassify.errors import AmrError, DeviceError, InputError, ModelError
+from amrclassify.version import __version__
 
 if TYPE_CHECKING:
     from amrclassify.api import classify, cumulants, load
@@ -15,8 +16,6 @@ if TYPE_CHECKING:
     from amrclassify.recordings import Recording, open_recording
     from amrclassify.result import Report, Result
     from amrclassify.surveying import Emitter, Survey, survey
-
-__version__ = "0.2.0"  # the build reads it from here
 
 # Imported on first use, so that `amrclassify doctor` runs even without NumPy.
 _HOMES = {
@@ -43,6 +42,7 @@ __all__ = [
     "Report",
     "Result",
     "Survey",
+    "__version__",
     "annotate_recording",
     "classify",
     "cumulants",

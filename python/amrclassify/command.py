@@ -12,9 +12,9 @@ from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
-from amrclassify import __version__
 from amrclassify.errors import AmrError, brief, printable
 from amrclassify.quantities import parse_quantity
+from amrclassify.version import __version__
 
 FAILED = 2
 SIGNALLED = 128  # plus the signal's number, as shells have it

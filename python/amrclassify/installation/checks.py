@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from amrclassify import __version__
 from amrclassify.errors import NO_NUMBA_CACHE, NUMBA_CACHE_CURE, InputError
 from amrclassify.installation.companion import PACKAGES, PYTHON_PATH, block_definitions, find_companion, special_start
 from amrclassify.installation.interpreters import companion_python, pip_install, pip_install_beside_numpy, probe
 from amrclassify.installation.requirements import REQUIRED, installed_version, unmet
+from amrclassify.version import __version__
 
 _GNU_RADIO = "from gnuradio import gr; print(gr.version())"
 _MODEL = f"""
