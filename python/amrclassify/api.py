@@ -21,9 +21,18 @@ if TYPE_CHECKING:
 
 
 def load(name_or_path: "str | os.PathLike[str] | Model" = "default", device: str = "auto") -> "Model":
-    """Load a shipped model by name, or a model file; a loaded model is returned as it is.
+    """Load a model once, to use it for many calls.
 
-    `device` is `auto`, `cpu`, `cuda` or `cuda:N`.
+    Args:
+        name_or_path: a name from `amrclassify models`, or a model file. A loaded model is returned as it is.
+        device: `cpu`, `cuda`, `cuda:N`, or `auto` to have one chosen.
+
+    Raises:
+        ModelError: the name is unknown, or the file is damaged or newer than this release.
+        DeviceError: there is no such device.
+
+    Example:
+        `model = load("kgnn-field", "cpu"); print(model.labels, classify(samples, model=model).label)`
     """
     from amrclassify.models.file import load_file  # torch takes a second to import, so only when it is needed
     from amrclassify.models.model import Model
@@ -64,6 +73,9 @@ def classify(
         progress: is called now and then with the share of the work that is done.
         listener: is called with every Result as it comes, also those before a signal's last.
 
+    Returns:
+        A Report, whose `signals` are the last Result of each signal, in order of start.
+
     Example:
         `for signal in classify(samples, 2.4e6).signals: print(signal.label, signal.relative_frequency)`
     """
@@ -90,9 +102,17 @@ def as_recording(samples: ArrayLike | Recording, caller: str) -> Recording:
 
 
 def cumulants(samples: ArrayLike, order: int = 9) -> dict[tuple[int, int], complex]:
-    """The cumulants of a 1-D signal once it has zero mean and unit power, from order 2 up to `order`.
+    """The cumulants of a signal, once it has zero mean and unit power.
 
-    The key `(p, q)` is order `p` with `q` conjugates, where `q <= p/2`. BPSK's `(4, 2)` is -2.
+    Args:
+        samples: a 1-D array at any gain. One sample for each symbol gives the textbook values.
+        order: the highest order wanted, from 2 to 16.
+
+    Returns:
+        Each cumulant under the key `(p, q)`, which is order `p` with `q` conjugates, where `q <= p/2`.
+
+    Example:
+        `cumulants(numpy.tile([1, -1], 500), order=4)[4, 2]` is BPSK's C42, which is -2.
     """
     from amrclassify.features.moments import batched_cumulants, pairs  # Numba is slow to import
 

@@ -28,6 +28,7 @@ _FIRST_TO_GIVE_WAY = ("details", "last", "first", "SNR", "symbols", "every", "co
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Print rows of text under the columns' names, as in `print_table(["label", "SNR"], [["FM", "20 dB"]])`."""
     from rich.console import Console  # here, because JSON output has no need of it
     from rich.table import Table
     from rich.text import Text
@@ -44,7 +45,15 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def print_reports(reports: Iterable[tuple[str, Report]], every_signal: bool = False) -> None:
-    """Each report's emitters with the most energy, or else its signals in order of start."""
+    """Print the table of `amrclassify classify`.
+
+    Args:
+        reports: each Report, after the name of its file.
+        every_signal: give a row for each signal in order of start, in place of the emitters with the most energy.
+
+    Example:
+        `print_reports([("capture.cu8", classify(open_recording("capture.cu8")))])`
+    """
     from amrclassify.surveying.recordings import emitters_among
 
     rows: list[Row] = []
@@ -66,6 +75,7 @@ def print_reports(reports: Iterable[tuple[str, Report]], every_signal: bool = Fa
 
 
 def print_emitters(emitters: Iterable["Emitter"]) -> None:
+    """Print the table of `amrclassify survey`, as in `print_emitters(survey("archive/").emitters)`."""
     rows = []
     for emitter in emitters:
         rate, cells = emitter.sample_rate, _emitter_cells(emitter)

@@ -22,7 +22,22 @@ _SIGMF_NUMBERS = ("f64", "f32", "i32", "u32", "i16", "u16", "i8", "u8")
 def annotate_recording(
     recording: Recording, results: Iterable[Result], band: tuple[float, float] | None = None, channel: int | None = None
 ) -> Path:
-    """Write the annotations whole or not at all, and return the file that holds them. The samples never change."""
+    """Write Results as a recording's SigMF annotations, whole or not at all. The samples never change.
+
+    Our own earlier annotations are replaced, unless someone has edited them. All other metadata stays.
+
+    Args:
+        recording: one from `open_recording`. A file that is not SigMF gets a `.sigmf-meta` beside it.
+        results: one for each annotation, such as a Report's `signals`.
+        band: the `(offset, width)` that was watched, so that our annotations outside it stay.
+        channel: the one that was read, so that our annotations of other channels stay.
+
+    Returns:
+        The file that holds the annotations.
+
+    Example:
+        `recording = open_recording("capture.cf32"); annotate_recording(recording, classify(recording).signals)`
+    """
     path = recording.meta_path
     if path and path.name.lower().endswith(ARCHIVES):
         archive = Archive(path)

@@ -31,8 +31,14 @@ class Storage:
 
 @dataclass(frozen=True)
 class Recording:
-    length: int
-    sample_rate: float | None
+    """Samples that are read on demand, with what their file says about them. `open_recording` makes one.
+
+    Example:
+        `energy = sum(numpy.vdot(chunk, chunk).real for chunk in open_recording("capture.cu8").chunks())`
+    """
+
+    length: int  # samples
+    sample_rate: float | None  # None if the file does not say
     read: Callable[[int, int], np.ndarray]  # first sample and count, to complex samples or real audio
     captures: tuple[Capture, ...] = (Capture(),)  # in order, and the first at sample 0
     annotations: tuple[Annotation, ...] = ()  # those of a SigMF file that have a label
@@ -42,7 +48,13 @@ class Recording:
     from_name: dict[str, float] = field(default_factory=dict)
 
     def chunks(self, start: int = 0, end: int | None = None, keep_real: bool = False) -> Iterator[np.ndarray]:
-        """Complex64; or, with `keep_real`, float32 for audio, which tells a pipeline what it is."""
+        """The samples in order, as complex64 arrays of a bounded size.
+
+        Args:
+            start: the first sample wanted.
+            end: the sample after the last one wanted, or None for the recording's end.
+            keep_real: give audio as float32, by which a pipeline knows that it is not I/Q.
+        """
         end = self.length if end is None else end
         for first in range(start, end, _CHUNK):
             with np.errstate(over="ignore"):  # what is too large becomes infinite, which the pipeline takes as zero

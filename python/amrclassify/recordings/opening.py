@@ -60,9 +60,18 @@ _COMPLEX_OR_REAL = {
 
 
 def open_recording(path: str | os.PathLike[str], format: str | None = None, channel: int | None = None) -> Recording:
-    """Open a file by its header or extension, or as `format`, one of `FORMATS`. Integers are scaled to about +/-1.
+    """Open a file of samples, without reading them yet. Integers are scaled to about +/-1.
 
-    A file of several channels needs `channel`, counted from 0. A SigMF recording may be given without its extension.
+    Args:
+        path: the file. A SigMF recording may be given without its extension.
+        format: one of `FORMATS`, such as `cu8` or `wav`. Without it, the file's header or extension decides.
+        channel: which of several channels to read, counted from 0.
+
+    Raises:
+        InputError: the file is missing, empty or damaged, or does not say what its samples are.
+
+    Example:
+        `recording = open_recording("g001_433.92M_250k.cu8"); print(recording.sample_rate, recording.read(0, 10))`
     """
     given = Path(path)
     try:

@@ -62,8 +62,11 @@ def survey(
         jobs: processes to share the recordings among. Over 1, a script needs `if __name__ == "__main__":`.
         scheduler: the address of a Dask cluster to classify them on.
 
-    `format` and `channel` are as in `open_recording`, and the other arguments as in `classify`. They apply to
-    recordings alone. A file that cannot be read gets a line in `errors`; if none can, InputError is raised.
+    The rest apply to recordings alone. `format` and `channel` are as in `open_recording`. `sample_rate`, `model`,
+    `device`, `band`, `pool`, `labels`, `threshold`, `center_frequency` and `detector` are as in `classify`.
+
+    Returns:
+        A Survey. A file that cannot be read gets a line in its `errors`; if none can, InputError is raised.
 
     Example:
         `for emitter in survey("archive/", jobs=4).emitters: print(emitter.label, emitter.frequency, emitter.duty)`

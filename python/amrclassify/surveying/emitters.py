@@ -18,7 +18,13 @@ _NAMED = 0.25  # of an emitter's airtime: if less has a label, it is `unknown`
 
 @dataclass(frozen=True, kw_only=True)
 class Emitter:
-    """What is not known is None, and is left out of JSON. Without a sample rate, times are in samples."""
+    """The signals of one transmitter, summed up.
+
+    What is not known is None, and is left out of JSON. Without a sample rate, times are in samples.
+
+    Example:
+        `busiest = max(survey("archive/").emitters, key=lambda emitter: emitter.duty)`
+    """
 
     label: str
     family: str | None = None

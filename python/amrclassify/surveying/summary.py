@@ -27,6 +27,12 @@ class WatchedBand:
 
 @dataclass(frozen=True)
 class Survey:
+    """The emitters in a band, and what was watched for how long. `survey` makes one.
+
+    Example:
+        `found = survey("monday/"); found.plot("monday.png"); changes = survey("tuesday/", baseline=found)`
+    """
+
     emitters: list[Emitter]  # in order of frequency
     watched: list[WatchedBand] = field(default_factory=list)
     only: list[str] = field(default_factory=list)  # the labels, families and systems that were asked for
