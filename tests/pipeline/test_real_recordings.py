@@ -10,7 +10,7 @@ if not DEFAULT_FOLDER.is_dir():
 RECORDINGS = labelled_recordings(DEFAULT_FOLDER)
 
 
-@pytest.mark.parametrize(("name", "floor"), [("default", 43), ("kgnn-field", 42), ("ahfn-field", 37)])
+@pytest.mark.parametrize(("name", "floor"), [("default", 43), ("kgnn-field", 43), ("ahfn-field", 38)])
 def test_most_are_named(name, floor):
     model = amrclassify.load(name)
     reports = [(report_for(path, rate, model), labels) for path, labels, rate in RECORDINGS]

@@ -79,5 +79,5 @@ def test_shipped_weights_come_from_their_recipe_and_classify(examples, name):
     assert locate(name).stat().st_size < 5e6
     assert Recipe(**model.spec.training["recipe"]) == read_recipe(name)
     strong, drowned = (judge(model, examples.rows(examples.snr == snr)) for snr in (10, -20))
-    assert np.mean(strong.named == strong.truth) > 0.85
+    assert np.mean(strong.named == strong.truth) > 0.89
     assert np.mean(drowned.named == drowned.truth) < 0.13  # more would mean that something leaks the label
