@@ -19,6 +19,12 @@ def test_transforms_agree_with_scipys_and_leave_their_input_alone(name, norm, sh
     np.testing.assert_array_equal(values, before)
 
 
+@pytest.mark.parametrize("name", ["fft", "ifft", "rfft"])
+def test_a_batch_may_be_empty(name):
+    ours, theirs = (getattr(module, name)(np.empty((0, 64), np.float32)) for module in (fourier, scipy.fft))
+    assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
+
+
 @pytest.mark.parametrize("length", [1, 6, 7])
 def test_shifts_and_lengths_agree_with_scipys(length):
     values = np.arange(2 * length).reshape(2, -1)

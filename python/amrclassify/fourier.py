@@ -18,6 +18,8 @@ def ifft(values: np.ndarray, size: int | None = None, norm: str = "backward", ov
 
 
 def rfft(values: np.ndarray, size: int | None = None, norm: str = "backward") -> np.ndarray:
+    if not len(values) and values.ndim > 1:  # ducc0 refuses a batch of none
+        return fft(values, size)[..., : (size or values.shape[-1]) // 2 + 1]
     return r2c(_resized(values, size), (values.ndim - 1,), True, _FORWARD[norm])
 
 
@@ -39,6 +41,8 @@ def ifftshift(spectrum: np.ndarray) -> np.ndarray:
 
 def _complex_transform(values: np.ndarray, size: int | None, forward: bool, scaling: int, reuse: bool) -> np.ndarray:
     resized = _resized(values, size)
+    if not len(values) and values.ndim > 1:
+        return resized.astype(np.result_type(resized, np.complex64))
     in_place = resized.dtype.kind == "c" and (reuse or resized.shape[-1] > values.shape[-1])
     return c2c(resized, (values.ndim - 1,), forward, scaling, resized if in_place else None)
 

@@ -201,7 +201,7 @@ def test_rtl_433_decodes_two_weak_remotes_that_send_at_once(model, tmp_path):
     air = placed(remote(0xA5C3F0) * tone(61_440, 0.2), 5000, LENGTH)
     air += placed(remote(0x5D1771) * tone(61_440, -0.25), 31_111, LENGTH)
     files = amrclassify.extract(
-        1e-3 * (air + noise(LENGTH)), tmp_path / "fm", RATE, model=model, only="OOK", output_format="rtl_433"
+        1e-3 * (0.4 * air + noise(LENGTH)), tmp_path / "fm", RATE, model=model, only="OOK", output_format="rtl_433"
     )
     command = ["rtl_433", "-R", "0", "-X", "n=remote,m=OOK_PWM,s=480,l=1440,r=5000", "-F", "json", "-r"]
     outputs = (subprocess.check_output([*command, path], stderr=subprocess.DEVNULL) for path, _ in files)

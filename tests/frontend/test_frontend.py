@@ -33,7 +33,7 @@ def test_the_stft_is_scipys():
     expected = (
         np.fft.fftshift(scipy.signal.stft(samples, nperseg=256, boundary=None, return_onesided=False)[2].T, 1) / 2
     )
-    total = short_time_spectra(samples, spectra)
+    short_time_spectra(samples, spectra, total := np.zeros(256, np.float32))
     np.testing.assert_allclose(spectra, expected, atol=1e-6)
     np.testing.assert_allclose(total, np.square(np.abs(expected)).sum(0), rtol=1e-4)
 
@@ -67,7 +67,7 @@ def test_noise_thresholds_are_passed_as_often_as_they_say(frames, bins):
 @pytest.mark.parametrize("false_alarm_rate", [1e-3, 1e-4])
 def test_alarms_come_at_the_stated_rate_when_the_floor_is_as_wrong_as_it_may_be(false_alarm_rate):
     density = np.random.default_rng(0).exponential(cfar.FLOOR_ERROR, (4000, 256)).astype(np.float32)
-    found = cfar.alarms(density, np.ones(256), 1.0, scipy.stats.norm.isf(false_alarm_rate), 1)
+    found = cfar.alarms(density, np.ones(256, np.float32), 1.0, scipy.stats.norm.isf(false_alarm_rate), 1, False)
     assert 0.5 < found.mean() / false_alarm_rate < 1.1  # for a single cell, the approximation errs on the safe side
 
 

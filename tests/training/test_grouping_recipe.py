@@ -14,7 +14,7 @@ def test_the_shipped_networks_are_right_on_new_scenes():
     boxes, waveforms, is_one = map(np.concatenate, zip(*found, strict=True))
     joined = grouping._network("waveforms", np.hstack([boxes, waveforms])) > 0
     assert 0.2 < is_one.mean() < 0.8 and np.mean(joined == is_one) > 0.92
-    assert np.mean(expit(grouping._network("boxes", boxes)[is_one]) < grouping._PLAIN) < 0.01
+    assert np.mean(expit(grouping._network("boxes", boxes)[is_one]) < grouping._PLAINLY_APART) < 0.01
 
 
 def test_the_command_writes_weights_like_the_shipped_ones(tmp_path):

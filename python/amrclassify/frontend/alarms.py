@@ -1,19 +1,17 @@
 """The first look at the whole band: which boxes hold anything but noise, and deserve a search."""
 
-from collections import deque
-
 import numpy as np
 
 from amrclassify.frontend.boxes import Box
-from amrclassify.frontend.cfar import alarms
+from amrclassify.frontend.cfar import alarms, runs_of
 from amrclassify.frontend.noise_floor import CELLS, NoiseFloor
-from amrclassify.frontend.spectrum import runs
+from amrclassify.frontend.order_statistics import column_medians, group_means
 from amrclassify.frontend.time_scale import TimeScale
+from amrclassify.jit import njit
 
-_FRAME_GROUPS = (1, 8, 64)  # each is eight of the last
-_RESOLVED = 64  # the time-bandwidth product that a search is given, if the history allows
-_MARGIN = 0.15  # of a box's width
+_GROUP = 8  # brief bursts are looked for in single frames, in groups of this many, and in groups of those
 _BURST_WIDTH = 16  # cells; a long narrow burst shows better in the fine spectrum
+_WIDEST_FAINT = 16  # bins
 
 
 class Alarms:
@@ -21,61 +19,90 @@ class Alarms:
 
     def __init__(self, scale: TimeScale) -> None:
         self._scale = scale
+        size, steps = 2 * scale.hop, scale.history // scale.step
         # For each recent step: its frames, and its fine ratio, less whatever raised an alarm then.
-        self._unnoticed: deque[tuple[float, np.ndarray]] = deque(maxlen=scale.history // scale.step)
+        self._frames, self._unnoticed, self._steps = np.zeros(steps, np.float32), np.zeros((steps, size), np.float32), 0
+        self._found = np.zeros(size, bool)
+        self._floor: np.ndarray | None = None
+        self._fine_weights, self._unit_weights = np.ones((2, size), np.float32)
+        self._coarse_weights = np.zeros(CELLS, np.float32)
 
-    def raise_on(
-        self, coarse: np.ndarray, fine: np.ndarray, frames: float, floor: NoiseFloor, step: range, sigmas: float
-    ) -> list[Box]:
-        """`coarse` is the `(frames, CELLS)` density of the samples in `step`, and `fine` a mean of `frames` spectra."""
-        size, hop = len(fine), self._scale.hop
-        noise = floor.at(np.arange(size) / size - 0.5)
-        found = alarms(fine[None], noise, frames, sigmas, size // 8)[0]
-        self._unnoticed.append((frames, np.where(found, 1, fine / noise).astype(np.float32)))
-        total = sum(count for count, _ in self._unnoticed)
-        lasting = sum(np.float32(count / total) * each for count, each in self._unnoticed)
-        faint = alarms(np.asarray(lasting)[None], np.ones(size), total, sigmas, 16)[0] & ~found
-        boxes = [
-            Box(start, step.stop, (first - 2.5) / size - 0.5, (end + 1.5) / size - 0.5)
-            for mask, start in ((found, step.start - 2 * hop), (faint, step.stop - self._scale.history))
-            for first, end in runs(mask, 2)
+    def narrow(
+        self, fine: np.ndarray, frames: float, floor: NoiseFloor, step: range, sigmas: float
+    ) -> tuple[list[Box], list[Box]]:
+        """What shows in `fine`, the mean of the step's `frames` spectra, and what shows only over the whole history."""
+        size, row = len(fine), self._steps % len(self._frames)
+        if floor.density is not self._floor:
+            self._floor = floor.density
+            _put_weights(floor.density, self._fine_weights)
+        found = self._found = alarms(fine[None], self._fine_weights, frames, sigmas, size // 8, False)[0]
+        self._frames[row], self._steps = frames, self._steps + 1
+        lasting = _remember(fine, self._fine_weights, found, self._unnoticed, row, self._frames)
+        faint = alarms(lasting[None], self._unit_weights, float(self._frames.sum()), sigmas, _WIDEST_FAINT, False)[0]
+        start = step.start - 2 * self._scale.hop
+        plain, slow = (
+            [Box(start, step.stop, (first - 2.5) / size - 0.5, (end + 1.5) / size - 0.5) for first, end in runs]
+            for runs in (runs_of(found, 2), runs_of(faint & ~found, 2))
+        )
+        return plain, slow
+
+    def brief(self, coarse: np.ndarray, floor: NoiseFloor, start: int, sigmas: float) -> list[Box]:
+        """`coarse` is the step's `(frames, CELLS)` density. What `narrow` has just found is left out."""
+        steady = column_medians(coarse[:: max(len(coarse) // 31, 1)]) / np.log(2)
+        self._coarse_weights = (1 / np.where(steady > 2 * floor.density, 2 * steady, floor.density)).astype(np.float32)
+        grouped, size = group_means(coarse, _GROUP), len(self._found)
+        return [
+            box
+            for rows, frames in ((coarse, 1), (grouped, _GROUP), (group_means(grouped, _GROUP), _GROUP**2))
+            for box in self._bursts(rows, frames, start, sigmas)
+            if box.width * CELLS > _BURST_WIDTH + 1.5
+            or not self._found[int(max(box.low + 0.5, 0) * size) : int((box.high + 0.5) * size)].any()
         ]
 
-        # What is steady has been seen already, and more sharply.
-        steady = np.median(coarse[:: max(len(coarse) // 31, 1)], 0) / np.log(2)
-        usual, rows = np.where(steady > 2 * floor.density, 2 * steady, floor.density), coarse
-        for group in _FRAME_GROUPS:
-            rows = rows[: len(rows) // 8 * 8].reshape(-1, 8, CELLS).mean(1) if group > 1 else rows
-            hits = alarms(rows, usual, float(group), sigmas, CELLS)
-            for first, end in runs(hits.any(0), 1):
-                low, high = (first - 1.5) / CELLS - 0.5, (end + 0.5) / CELLS - 0.5
-                is_seen = (
-                    end - first < _BURST_WIDTH and found[int(max(low + 0.5, 0) * size) : int((high + 0.5) * size)].any()
-                )
-                if not is_seen:
-                    when = np.flatnonzero(hits[:, first:end].any(1))[[0, -1]] + [-2, 3]
-                    start, stop = (step.start + when * group * CELLS).tolist()
-                    boxes.append(Box(start, stop, low, high))
+    def early(self, coarse: np.ndarray, start: int, sigmas: float) -> list[Box]:
+        """What plainly was not there in the last step, from a part of the present one."""
+        return self._bursts(group_means(coarse, _GROUP), _GROUP, start, sigmas)
+
+    def _bursts(self, rows: np.ndarray, frames: int, start: int, sigmas: float) -> list[Box]:
+        hits, length = alarms(rows, self._coarse_weights, float(frames), sigmas, CELLS, True), frames * CELLS
+        boxes = []
+        for first, end in runs_of(hits.any(0), 1):
+            earliest, latest = _rows_with_hits(hits, first, end)
+            low, high = (first - 1.5) / CELLS - 0.5, (end + 0.5) / CELLS - 0.5
+            boxes.append(Box(start + (earliest - 2) * length, start + (latest + 3) * length, low, high))
         return boxes
 
 
-def search_boxes(boxes: list[Box], within: Box) -> list[Box]:
-    """One box for each run that touches in frequency, with a margin, and long enough to resolve its width."""
-    joined: list[Box] = []
-    for box in sorted(boxes, key=lambda box: box.low):
-        if joined and box.low <= joined[-1].high:
-            last = joined[-1]
-            joined[-1] = Box(min(last.start, box.start), max(last.end, box.end), last.low, max(last.high, box.high))
-        else:
-            joined.append(box)
-    searched = []
-    for index, box in enumerate(joined):
-        below = (joined[index - 1].high + box.low) / 2 if index else -0.5
-        above = (joined[index + 1].low + box.high) / 2 if index + 1 < len(joined) else 0.5
-        low = max(box.low - _MARGIN * box.width, below, within.low)
-        high = min(box.high + _MARGIN * box.width, above, within.high)
-        end = min(box.end, within.end)
-        start = max(min(box.start, end - int(4 * _RESOLVED / box.width)), within.start)
-        if low < high and start < end:
-            searched.append(Box(start, end, low, high))
-    return searched
+@njit()
+def _put_weights(floor: np.ndarray, weights: np.ndarray) -> None:
+    """One over the floor, at each of many more bins."""
+    cells_per_bin = len(floor) / len(weights)
+    for index in range(len(weights)):
+        place = min(index * cells_per_bin, len(floor) - 1.0)
+        cell = min(int(place), len(floor) - 2)
+        weights[index] = 1 / (floor[cell] + (place - cell) * (floor[cell + 1] - floor[cell]))
+
+
+@njit()
+def _remember(
+    fine: np.ndarray, weights: np.ndarray, found: np.ndarray, recent: np.ndarray, row: int, frames: np.ndarray
+) -> np.ndarray:
+    """Put the step's ratio in a row of `recent`, and give the mean of all rows by their `frames`."""
+    ratio, mean = recent[row], np.zeros(len(fine), np.float32)
+    for index in range(len(fine)):
+        ratio[index] = np.float32(1) if found[index] else fine[index] * weights[index]
+    for step in range(len(recent)):
+        ratio, share = recent[step], frames[step] / frames.sum()
+        for index in range(len(mean)):
+            mean[index] += share * ratio[index]
+    return mean
+
+
+@njit()
+def _rows_with_hits(hits: np.ndarray, first: int, end: int) -> tuple[int, int]:
+    earliest, latest = 0, len(hits) - 1
+    while not hits[earliest, first:end].any():
+        earliest += 1
+    while not hits[latest, first:end].any():
+        latest -= 1
+    return earliest, latest

@@ -1,10 +1,11 @@
 """Rectangles of time and frequency. Times are in input samples, and frequencies in cycles per input sample."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from math import inf
 from typing import NamedTuple
-
-import numpy as np
 
 _BLUR = 6  # reciprocal bandwidths
 _HOLE = 0.6  # of a band
@@ -45,11 +46,11 @@ class Detection:
 
     @property
     def power(self) -> float:
-        return self.energy / self.box.duration
+        return self.energy / (self.box.end - self.box.start)
 
     @property
     def snr(self) -> float:
-        return self.power / (self.noise * sum(high - low for low, high in self.parts))
+        return self.power / (self.noise * (self.box.width - (self.hole[1] - self.hole[0] if self.hole else 0)))
 
     @property
     def parts(self) -> list[tuple[float, float]]:
@@ -66,33 +67,50 @@ class Detection:
 
     def after(self, start: int) -> "Detection":
         """The part of it from `start` on."""
-        if start <= self.box.start:
-            return self
-        return replace(self, box=self.box._replace(start=start), energy=self.power * (self.box.end - start))
+        return self if start <= self.box.start else self.during(start, self.box.end)
+
+    def during(self, start: int, end: int) -> "Detection":
+        """The same band and power at other times."""
+        box = Box(start, end, self.box.low, self.box.high)
+        return Detection(box, self.skirts, self.power * (end - start), self.noise, self.lobes, self.hole)
+
+
+class BandIndex:
+    """Bands, each as (low, high, a number of the caller's), that can be looked up by frequency."""
+
+    def __init__(self, bands: Iterable[tuple[float, float, int]] = ()) -> None:
+        self._bands = sorted(bands)
+        self._lows = [low for low, _, _ in self._bands]
+        self._highest_yet = list(accumulate([high for _, high, _ in self._bands], max))
+
+    def within(self, low: float, high: float) -> list[tuple[float, float, int]]:
+        """Those that reach between two frequencies, lowest first."""
+        candidates = self._bands[bisect_right(self._highest_yet, low) : bisect_left(self._lows, high)]
+        return [band for band in candidates if band[1] > low]
 
 
 def combined(parts: Sequence[Detection]) -> Detection:
     if len(parts) == 1:
         return parts[0]
-    energy = sum(part.energy for part in parts)
-    rising = sorted(parts, key=lambda part: part.box.centre)
-    shares = np.cumsum([part.energy for part in rising]) / energy
-    tail = _SIDELOBES if max(part.energy for part in parts) > energy / 2 else _NEGLIGIBLE
-    first, last = np.searchsorted(shares, [tail, 1 - tail])
-    main = rising[first : last + 1]
-    strongest = max(parts, key=lambda part: part.energy).box
-    lasting = [part.box for part in parts if part.energy >= tail * energy / len(parts)]
-    # A narrow lobe's ends are vague, so they count only by as much as they are sure.
-    blurs = [min(_BLUR / each.width, each.duration / 3) for each in lasting]
-    start = min(each.start + blur for each, blur in zip(lasting, blurs, strict=True)) - min(blurs)
-    end = max(each.end - blur for each, blur in zip(lasting, blurs, strict=True)) + min(blurs)
-    start, end = min(start, strongest.start), max(end, strongest.end)
-    box = Box(round(start), round(end), min(part.box.low for part in main), max(part.box.high for part in main))
-    skirts = min(part.skirts[0] for part in parts), max(part.skirts[1] for part in parts)
-    noise = sum(part.noise * part.energy for part in parts) / energy
-    lobes = sum(part.lobes * part.box.duration for part in parts) / box.duration
+    rising = sorted(parts, key=lambda part: part.box.low + part.box.high)
+    totals, strongest = list(accumulate([part.energy for part in rising])), max(parts, key=lambda part: part.energy)
+    energy = totals[-1]
+    tail = energy * (_SIDELOBES if strongest.energy > energy / 2 else _NEGLIGIBLE)
+    main = rising[bisect_left(totals, tail) : bisect_left(totals, energy - tail) + 1]
+    (skirt_low, skirt_high), earliest, latest, sharpest, noise, lobes = strongest.skirts, inf, -inf, inf, 0.0, 0.0
+    for part in parts:
+        start, end, low, high = part.box
+        skirt_low, skirt_high = min(skirt_low, part.skirts[0]), max(skirt_high, part.skirts[1])
+        noise, lobes = noise + part.noise * part.energy, lobes + part.lobes * (end - start)
+        if part.energy >= tail / len(parts):
+            # A narrow lobe's ends are vague, so they count only by as much as they are sure.
+            blur = min(_BLUR / (high - low), (end - start) / 3)
+            earliest, latest, sharpest = min(earliest, start + blur), max(latest, end - blur), min(sharpest, blur)
+    start, end = round(min(earliest - sharpest, strongest.box.start)), round(max(latest + sharpest, strongest.box.end))
+    low, high = min([part.box.low for part in main]), max([part.box.high for part in main])
+    hole = hole_between([band for part in main for band in part.parts], (low, high))
     return Detection(
-        box, skirts, energy, noise, lobes, hole_between([band for part in main for band in part.parts], box[2:])
+        Box(start, end, low, high), (skirt_low, skirt_high), energy, noise / energy, lobes / (end - start), hole
     )
 
 

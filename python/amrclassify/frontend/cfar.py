@@ -16,6 +16,7 @@ _VALLEY_DEPTH = 2.5  # the peaks on both sides of a valley stand this many times
 _PEDESTAL = 3.0  # times the floor: beside a strong signal, this little is not its own
 _VALLEY_SIGMAS = 3.2
 _EDGE_SIGMAS = 3.0
+_ROWS_TOGETHER = 8  # which makes the loops long enough for the vector registers
 
 
 @njit()
@@ -38,29 +39,53 @@ def _running_total(values: np.ndarray) -> np.ndarray:
 
 
 @njit()
-def alarms(density: np.ndarray, floor: np.ndarray, frames: float, sigmas: float, widest: int) -> np.ndarray:
-    """Which cells of `(rows, bins)` lie in a run of 1, 2, 4... bins whose mean over `floor` passes its threshold."""
-    found = np.zeros(density.shape, np.bool_)
-    levels = int(math.log2(min(widest, len(floor)))) + 1
+def alarms(
+    density: np.ndarray, weights: np.ndarray, frames: float, sigmas: float, widest: int, censor: bool
+) -> np.ndarray:
+    """Which cells of `(rows, bins)` lie in a run of 1, 2, 4... bins whose mean passes its threshold.
+
+    `weights` are one over the floor. A run that has passed counts in wider ones as its threshold, which lets them find
+    its skirts, or with `censor` as noise, which keeps a crowd of signals from passing as one.
+    """
+    found, bins = np.zeros(density.size, np.bool_), len(weights)
+    levels = int(math.log2(min(widest, bins))) + 1
     thresholds = np.array(
         [FLOOR_ERROR * noise_quantile(frames, 2.0**level, sigmas) for level in range(levels)], np.float32
     )
-    weights, means = (1 / floor).astype(np.float32), np.empty((2, len(floor)), np.float32)
-    for row in range(len(density)):
-        count, given = len(floor), density[row]
-        for index in range(count):
-            means[0, index] = given[index] * weights[index]
+    together = _ROWS_TOGETHER if bins & (bins - 1) == 0 else 1  # no run then spans two rows
+    means = np.empty((2, min(together, len(density)) * bins), np.float32)
+    for first in range(0, len(density), together):
+        count, hits = 0, found[first * bins :]
+        for given in density[first : first + together]:
+            ratios, count = means[0, count : count + bins], count + bins
+            for index in range(bins):
+                ratios[index] = given[index] * weights[index]
         for level in range(levels):
             now, halved, threshold, passed = means[level % 2], means[1 - level % 2], thresholds[level], 0
             for index in range(count):
                 passed += now[index] > threshold
             for index in range(count if passed else 0):
                 if now[index] > threshold:
-                    found[row, index << level : (index + 1) << level] = True
-                    now[index] = threshold  # or a strong signal would raise every wider run around it
+                    hits[index << level : (index + 1) << level] = True
+                    now[index] = 1 if censor else threshold
             count //= 2
             for index in range(count):
                 halved[index] = np.float32(0.5) * (now[2 * index] + now[2 * index + 1])
+    return found.reshape(density.shape)
+
+
+@njit()
+def runs_of(mask: np.ndarray, gap: int) -> list[tuple[int, int]]:
+    """The start and end of each stretch of True, bridging up to `gap` False values."""
+    found, first, end = [], -1, -1
+    for index in range(len(mask)):
+        if mask[index]:
+            if first >= 0 and index - end > gap:
+                found.append((first, end))
+                first = -1
+            first, end = index if first < 0 else first, index + 1
+    if first >= 0:
+        found.append((first, end))
     return found
 
 

@@ -64,6 +64,15 @@ class Spectra:
                 values[top - frames.start : bottom - frames.start, left - bins.start : right - bins.start] = held
         return values
 
+    def last_heard(self, frames: range, bands: np.ndarray) -> np.ndarray:
+        """For each row of (low, high, power), the centre of the last of `frames` that holds more, or else -1."""
+        bins = np.minimum(np.maximum((bands[:, :2] + 0.5) * self.size + 0.5, 0), self.size - 1).astype(np.int64)
+        heard, least = np.full(len(bands), -1), bands[:, 2] * self.size / density_per_bin_power(self.size)
+        for frame, _, tile in self.tiles[::-1]:
+            first, end = max(frames.start - frame, 0), min(frames.stop - frame, len(tile))
+            _listen(tile.view(np.float32), first, end, frame, bins, least, heard)
+        return np.where(heard < 0, -1, heard * self.hop)
+
     def copy_from(self, source: "Spectra", box: Box) -> None:
         frames, bins = self.frames_of(box), self.bins_of(box)
         self.tiles.append(_Tile(frames.start, bins.start, source.read(frames, bins)))
@@ -78,57 +87,67 @@ class Spectra:
         for frame, first_bin, tile in self.tiles:
             if frame < frames.stop and frames.start < frame + len(tile):
                 _place(tile, frame, first_bin, band, frames.start, bins.start, middle, bins.stop)
-        windowed = fourier.ifft(band, norm="forward", overwrite_x=True)
-        samples = (windowed[:-1, size // 2 :] + windowed[1:, : size // 2]).ravel()
+        samples = _overlap_add(fourier.ifft(band, norm="forward", overwrite_x=True).view(np.float32)).view(np.complex64)
         whole = Baseband(samples, frames.start * self.hop, size / self.size, middle / self.size - 0.5)
         return whole.between(box.start, box.end)
 
 
 class Channelizer:
-    """Keeps the STFT, in `size` bins, of the last `kept` samples, and the samples of the last two steps."""
+    """Keeps the STFT, in `size` bins, of the last `kept` samples, and the last `recent` samples themselves."""
 
-    def __init__(self, size: int, kept: int) -> None:
+    def __init__(self, size: int, kept: int, recent: int = 0) -> None:
         self.spectra = Spectra(size)
         self.received = 0
         self.end = 0  # boxes can be cut up to here, which is a hop behind until the stream ends
-        self._kept = kept
-        self._blocks: list[tuple[int, np.ndarray]] = []  # each begins with the last hop of the one before
-        self._overlap = np.zeros(size // 2, np.complex64)
+        self._recent = recent
+        self._ring = np.empty((-(-kept // self.spectra.hop) + 1, size), np.complex64)
+        self._frames = 0
+        self._power = np.zeros(size, np.float32)
+        self._samples: list[tuple[int, np.ndarray]] = []  # each begins with the last hop of the one before
 
     @property
     def start(self) -> int:
         return self.spectra.tiles[0].first_frame * self.spectra.hop
 
-    def extend(self, samples: np.ndarray, last: bool) -> np.ndarray:
-        """Take in a whole number of hops, or any number of `last` samples, and give their frames' total density."""
-        spectra, hop = self.spectra, self.spectra.hop
+    def extend(self, samples: np.ndarray, last: bool) -> None:
+        """Take in a whole number of hops, or any number of `last` samples."""
+        hop, held = self.spectra.hop, self._samples
         length = hop + len(samples) + (-len(samples) % hop + hop if last else 0)
+        overlap = held[-1][1][-hop:] if held else 0
         # Fresh memory takes longer to map than the transform does, so the oldest is used again.
-        joined = frames = np.empty(0, np.complex64)
-        if len(self._blocks) > 1:
-            joined = self._blocks.pop(0)[1]
-        while (
-            len(spectra.tiles) > 1 and spectra.tiles[1].first_frame * hop <= self.received + len(samples) - self._kept
-        ):
-            frames = spectra.tiles.pop(0).values
+        is_spare = len(held) > 1 and held[1][0] <= self.received + len(samples) - self._recent
+        joined = held.pop(0)[1] if is_spare else np.empty(0, np.complex64)
         joined = joined if len(joined) == length else np.empty(length, np.complex64)
-        frames = (
-            frames if len(frames) == length // hop - 1 else np.empty((length // hop - 1, spectra.size), np.complex64)
-        )
-        joined[:hop], joined[hop : hop + len(samples)], joined[hop + len(samples) :] = self._overlap, samples, 0
-        total = short_time_spectra(joined, frames)
-        self._overlap = joined[-hop:].copy()
-        self._blocks.append((self.received, joined))
-        spectra.tiles.append(_Tile(self.received // hop, 0, frames))
+        joined[:hop], joined[hop : hop + len(samples)], joined[hop + len(samples) :] = overlap, samples, 0
+        held.append((self.received, joined))
+        self._transform(joined)
         self.received += len(samples)
         self.end = self.received if last else self.received - hop
-        return total * np.float32(density_per_bin_power(spectra.size))
+
+    def take_density(self, frames: float) -> np.ndarray:
+        """The total density of the frames that have come since the last call, over `frames`."""
+        density = self._power * np.float32(density_per_bin_power(self.spectra.size) / frames)
+        self._power[:] = 0
+        return density
+
+    def _transform(self, samples: np.ndarray) -> None:
+        spectra, count = self.spectra, len(samples) // self.spectra.hop - 1
+        if count > len(self._ring):
+            self._ring = np.empty((count, spectra.size), np.complex64)
+        ring, first = self._ring, self._frames % len(self._ring)
+        before_the_seam = min(count, len(ring) - first)
+        short_time_spectra(samples, ring[first : first + before_the_seam], self._power)
+        short_time_spectra(samples[before_the_seam * spectra.hop :], ring[: count - before_the_seam], self._power)
+        self._frames += count
+        laps, newest = divmod(self._frames, len(ring))
+        older = _Tile((laps - 1) * len(ring) + newest, 0, ring[newest:])
+        spectra.tiles = [older] * (laps > 0) + [_Tile(laps * len(ring), 0, ring[:newest])]
 
     def cut(self, box: Box) -> Baseband:
         """From the STFT or from the samples, whichever is less work."""
         margin = math.ceil(_RINGING / box.width)
         from_spectra = len(self.spectra.frames_of(box)) * len(self.spectra.bins_of(box))
-        if from_spectra < box.duration + 2 * margin or max(box.start - margin, 0) < self._blocks[0][0]:
+        if from_spectra < box.duration + 2 * margin or max(box.start - margin, 0) < self._samples[0][0]:
             return self.spectra.cut(box)
         first, length = box.start - margin, even_fast_length(box.duration + 2 * margin)
         samples = self._read(first, first + length)
@@ -148,10 +167,9 @@ class Channelizer:
 
     def _read(self, start: int, end: int) -> np.ndarray:
         samples = np.zeros(end - start, np.complex64)
-        for first, joined in self._blocks:
-            block = joined[self.spectra.hop :]
-            if (left := max(start, first)) < (right := min(end, first + len(block))):
-                samples[left - start : right - start] = block[left - first : right - first]
+        for first, joined in self._samples:
+            if (left := max(start, first)) < (right := min(end, first + len(joined) - self.spectra.hop)):
+                samples[left - start : right - start] = joined[self.spectra.hop :][left - first : right - first]
         return samples
 
 
@@ -176,6 +194,33 @@ def _place(
             for edge in (first + index, end - 1 - index):
                 if left <= edge < right:
                     target[edge - middle] *= _TAPER[index]
+
+
+@njit(fastmath={"reassoc", "contract"})
+def _listen(
+    parts: np.ndarray, first: int, end: int, offset: int, bins: np.ndarray, least: np.ndarray, heard: np.ndarray
+) -> None:
+    for band in range(len(bins)):
+        row = end - 1
+        while heard[band] < 0 and row >= first:
+            total, values = np.float32(0), parts[row, 2 * bins[band, 0] : 2 * bins[band, 1] + 2]
+            for index in range(len(values)):
+                total += values[index] * values[index]
+            if total > least[band]:
+                heard[band] = offset + row
+            row -= 1
+
+
+@njit()
+def _overlap_add(frames: np.ndarray) -> np.ndarray:
+    """The second half of each frame, plus the first half of the next."""
+    half = frames.shape[1] // 2
+    sums = np.empty((len(frames) - 1) * half, frames.dtype)
+    for row in range(len(frames) - 1):
+        earlier, later, target = frames[row, half:], frames[row + 1], sums[row * half : (row + 1) * half]
+        for index in range(half):
+            target[index] = earlier[index] + later[index]
+    return sums
 
 
 @njit()

@@ -1,11 +1,10 @@
 """Taking out the receiver's DC offset, and giving it back to a signal whose carrier it turns out to be."""
 
-from collections import deque
-
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from amrclassify.dsp import power_of
+from amrclassify.jit import njit
 
 _MEANS_PER_STEP = 32
 _REMEMBERED = 512  # means: two seconds, which is longer than any dash of Morse
@@ -16,28 +15,60 @@ _STEADIER = 0.7  # of the envelope's variance
 class DcBlocker:
     """The offset is the commonest short-term mean near the last estimate, so keying at 0 Hz does not move it."""
 
-    def __init__(self) -> None:
+    def __init__(self, step: int) -> None:
         self.offset = 0j
-        self._means: deque[complex] = deque(maxlen=_REMEMBERED)
+        self._step = step
+        self._received = 0
+        self._means = np.empty(0, np.complex128)
 
-    def remove(self, samples: np.ndarray) -> None:
-        """In place."""
-        is_first, length = not self._means, max(len(samples) // _MEANS_PER_STEP, 1)
-        stretches = samples[: len(samples) // length * length].reshape(-1, length)
-        self._means.extend((new := stretches.mean(1)).tolist())
-        silent = [
-            index for index in np.flatnonzero(new == 0) if length > _MEANS_PER_STEP and not stretches[index].any()
-        ]
-        means, offset = np.array(self._means), self.offset
+    def remove(self, samples: np.ndarray, ends_a_step: bool) -> None:
+        """In place. The estimate moves only at the end of a step."""
+        is_first, self._received = not self._received, self._received + len(samples)
+        length = max(min(max(self._received // 2, len(samples)), self._step) // _MEANS_PER_STEP, 1)
+        length, parts = min(length, len(samples)), samples.view(np.float32)
+        new = _subtract(parts, np.complex64(self.offset), length)
+        self._means = np.concatenate([self._means, new])[-_REMEMBERED:]
+        if not ends_a_step:
+            return
+        means, offset = self._means, self.offset
         for reach in (1, 1, 1, 4, 4):
             distance = np.abs(means - offset)
-            offset = complex(means[distance <= reach * np.sort(distance)[len(means) // 4]].mean())
-        samples -= np.complex64(offset)
-        if not is_first:  # a jump would splatter
-            eased = samples[: len(samples) // 4]
-            eased += np.linspace(1, 0, len(eased), dtype=np.float32) * np.complex64(offset - self.offset)
-        stretches[silent] = 0  # a dropout has no offset
+            near = distance <= reach * np.partition(distance, len(means) // 4)[len(means) // 4]
+            offset = complex(means[near].sum()) / np.count_nonzero(near)
+        eased = 0 if is_first else len(samples) // 4  # a jump would splatter
+        _ease(parts, np.complex64(offset - self.offset), eased, length, new)
         self.offset = offset
+
+
+@njit(fastmath={"reassoc", "contract"})
+def _subtract(parts: np.ndarray, offset: complex, length: int) -> np.ndarray:
+    """Give the mean that each `length` samples had. A dropout has no offset, and stays silent."""
+    means = np.zeros(len(parts) // (2 * length), np.complex128)
+    for stretch in range(len(means) + 1):
+        values = parts[2 * length * stretch : 2 * length * (stretch + 1)]
+        real = imaginary = np.float32(0)
+        for index in range(len(values) // 2):
+            real, imaginary = real + values[2 * index], imaginary + values[2 * index + 1]
+        if stretch < len(means):
+            means[stretch] = complex(real, imaginary) / length
+        if real or imaginary or length <= _MEANS_PER_STEP or values.any():
+            for index in range(len(values) // 2):
+                values[2 * index] -= offset.real
+                values[2 * index + 1] -= offset.imag
+    return means
+
+
+@njit()
+def _ease(parts: np.ndarray, change: complex, eased: int, length: int, means: np.ndarray) -> None:
+    """Subtract a change of the offset, which grows over the first `eased` samples."""
+    for stretch in range(len(means) + 1):
+        values = parts[2 * length * stretch : 2 * length * (stretch + 1)]
+        if means[min(stretch, len(means) - 1)] or length <= _MEANS_PER_STEP or values.any():
+            first, slope = np.float32(length * stretch + 1), np.float32(1 / (eased + 1))
+            for index in range(len(values) // 2):
+                share = min((first + np.float32(index)) * slope, np.float32(1))
+                values[2 * index] -= share * change.real
+                values[2 * index + 1] -= share * change.imag
 
 
 def is_own_carrier(offset: np.ndarray, samples: np.ndarray) -> bool:

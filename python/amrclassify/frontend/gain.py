@@ -1,16 +1,19 @@
 """Undoing a receiver's changes of gain, which would otherwise look like a signal as wide as the band."""
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, median_filter, minimum_filter1d
+from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from amrclassify.frontend.cfar import noise_quantile
 from amrclassify.frontend.noise_floor import CELLS, NoiseFloor
+from amrclassify.frontend.order_statistics import column_medians, group_means, running_median
+from amrclassify.jit import njit
 
 SETTLING = 7  # groups of frames; anything shorter is a click or a burst
 
 _BANDS = 16
 _MEASURED = 64  # cells of time and frequency that each band's level is measured on
-_MOST_GROUPS = 512
+_MOST_GROUPS, _USUAL_GROUPS = 512, 64
+_AWAY_FROM_DC = np.abs(np.arange(CELLS) - CELLS // 2) > 1  # a DC offset need not follow the gain
 # Ratios of power.
 _SMALLEST_STEP = 1.25
 _LARGEST_STEP = 40.0
@@ -25,25 +28,24 @@ class Bands:
     def __init__(self, density: np.ndarray, bins: np.ndarray, frames: int) -> None:
         self.frames, self.group = frames, frames * CELLS  # the latter in samples
         self.cells = 0.55 * frames * len(bins) / _BANDS  # that are independent
-        self._bins, self._firsts = bins, np.arange(_BANDS) * len(bins) // _BANDS
-        grouped = density[: len(density) // frames * frames].reshape(-1, frames, CELLS)
-        self.spectra = np.einsum("gfb->gb", grouped) / np.float32(frames)
+        self._bins = bins
+        self.spectra = group_means(density, frames)
         self.power = self.of(self.spectra)
 
     @classmethod
     def measured(cls, density: np.ndarray, heard: np.ndarray) -> "Bands | None":
         """From `(frames, CELLS)` in frames that do not overlap. None if there are too few."""
-        # A DC offset need not follow the gain.
-        bins = np.flatnonzero(heard & (np.abs(np.arange(CELLS) - CELLS // 2) > 1))
+        bins = np.flatnonzero(heard & _AWAY_FROM_DC)
         frames = max(round(_MEASURED * _BANDS / max(len(bins), 1)), len(density) // _MOST_GROUPS)
         return cls(density, bins, frames) if len(bins) >= _BANDS and len(density) >= 2 * SETTLING * frames else None
 
     def of(self, spectra: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(spectra[..., self._bins], self._firsts, -1)
+        sums = _band_sums(np.ascontiguousarray(spectra, np.float32).reshape(-1, CELLS), self._bins)
+        return sums.reshape(*spectra.shape[:-1], _BANDS)
 
     def usual(self, groups: slice) -> np.ndarray:
         """The mean that each bin would have without its bursts."""
-        return np.median(self.spectra[groups], 0) / noise_quantile(float(self.frames), 1.0, 0.0)
+        return column_medians(self.spectra[groups]) / noise_quantile(float(self.frames), 1.0, 0.0)
 
 
 class GainFollower:
@@ -53,24 +55,38 @@ class GainFollower:
         self.gain = 1.0  # of power, since the stream began
         self._usual: np.ndarray | None = None  # the spectrum with its steady signals, at the first gain
 
-    def level(self, samples: np.ndarray, density: np.ndarray, floor: NoiseFloor) -> Bands | None:
-        """Bring a step and its density to the first gain, in place, and give its bands."""
+    def level(self, samples: np.ndarray, density: np.ndarray, floor: NoiseFloor, ends_a_step: bool) -> None:
+        """Bring samples and their density to the first gain, in place."""
         if self.gain != 1:
             samples *= np.float32(self.gain**-0.5)
             density /= np.float32(self.gain)
         if (bands := Bands.measured(density, floor.heard)) is None:
-            return None
+            return
         usual = bands.usual(slice(SETTLING)) if self._usual is None else self._usual
         noise = bands.of(np.minimum(floor.density, usual) if floor.density.any() else usual)
         if noise.min() > 1e-32 and (gains := _gains(bands.power, bands.of(usual), noise)) is not None:
             gains, per_frame = gains.astype(np.float32), _per_frame(gains, bands, density, usual)
             density /= per_frame[: len(density), None]
             samples *= (per_frame**-0.5).repeat(CELLS)[: len(samples)]
-            bands.spectra /= (highest := maximum_filter1d(gains, 3)[:, None])
-            bands.power /= highest
+            bands.spectra /= maximum_filter1d(gains, 3)[:, None]
             self.gain *= float(np.median(gains[-SETTLING:]))
-        self._usual = bands.usual(slice(-max(len(bands.power) // 4, SETTLING), None))
-        return bands
+        if ends_a_step:
+            self._usual = bands.usual(slice(-min(max(len(bands.power) // 4, SETTLING), _USUAL_GROUPS), None))
+
+
+@njit(fastmath={"reassoc"})
+def _band_sums(spectra: np.ndarray, bins: np.ndarray) -> np.ndarray:
+    sums, weights = np.empty((len(spectra), _BANDS), np.float32), np.zeros(CELLS, np.float32)
+    for cell in bins:
+        weights[cell] = 1
+    for band in range(_BANDS):
+        first, end = bins[band * len(bins) // _BANDS], bins[(band + 1) * len(bins) // _BANDS - 1] + 1
+        for row in range(len(spectra)):
+            total = np.float32(0)
+            for cell in range(np.uint64(first), np.uint64(end)):
+                total += weights[cell] * spectra[row, cell]
+            sums[row, band] = total
+    return sums
 
 
 def _per_frame(gains: np.ndarray, bands: Bands, density: np.ndarray, usual: np.ndarray) -> np.ndarray:
@@ -89,11 +105,11 @@ def _per_frame(gains: np.ndarray, bands: Bands, density: np.ndarray, usual: np.n
 
 def _gains(power: np.ndarray, usual: np.ndarray, noise: np.ndarray) -> np.ndarray | None:
     """From `(groups, bands)` of power, each group's gain; None if it never changed."""
-    steady = median_filter(np.sort(power / usual)[:, _BANDS // 2 - 1 : _BANDS // 2 + 1].mean(1), SETTLING) + 1e-30
+    steady = running_median(column_medians((power / usual).T), SETTLING) + 1e-30
     change = np.abs(np.log(steady))
     if np.count_nonzero(change > np.log(_SMALLEST_STEP)) < SETTLING // 2:
         return None
-    power = median_filter(power, (SETTLING, 1))
+    power = running_median(power, SETTLING)
     emptiest = (power / noise).min(1) / (usual / noise).min()
     ratios = np.sort(power / usual)
     # A burst that covers the band would bury the signals in it, so a step that they take part in may be far larger.

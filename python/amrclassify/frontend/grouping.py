@@ -5,7 +5,7 @@ Two small networks weigh the features of each two neighbours. `amrtrain grouping
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,9 +14,10 @@ import safetensors.numpy
 from scipy.special import expit
 
 from amrclassify.features.equaliser import kurtosis
-from amrclassify.frontend.boxes import Box, Detection, combined, overlap
+from amrclassify.frontend.boxes import Box, Detection, agreement, combined, overlap
 from amrclassify.frontend.channelizer import Channelizer
 from amrclassify.frontend.pair_features import box_features, waveform_features
+from amrclassify.jit import njit
 
 WEIGHTS = Path(__file__).with_name("grouping.safetensors")
 
@@ -28,11 +29,15 @@ _SKIRTS = 3
 _LINE, _LINE_BINS, _BRIEF = 5, 16, 128  # time-bandwidth products; a line's SNR is taken in the second
 _FAINT = 10.0  # SNR
 _SHARED_TIME = 0.3  # of the shorter one's
-_PLAIN = 0.008  # a smaller chance needs no second look
+# Chances that the boxes give, beyond which the samples need no look.
+_PLAINLY_APART, _PLAINLY_ONE = 0.015, 0.99
+_PLAINLY_A_PART, _SLIGHT = 0.95, 0.01  # for a lobe with so little of the other's energy
+_COINCIDING = 0.7  # the time that two share, over the time that either is on
 _LEAST_ODDS = 8.0  # one to this many
 _ODDS_ON_A_SKIRT = 30.0
 _SURE = 0.95
 _UNRELATED = 0.01
+_CORE = 0.8  # of a group's energy
 _STEADIED = 2048  # the time-bandwidth product over which an envelope is judged
 _CONSTANT_ENVELOPE = 1.25  # kurtosis
 
@@ -54,11 +59,15 @@ class Group:
     lobes: list[Detection]
     track: int | None = None  # of the signal that it continues
     earlier: Sequence[Detection] = ()  # what that has already been seen to do
+    _whole: Detection | None = None
 
-    @cached_property
+    @property
     def whole(self) -> Detection:
-        seen_to = self.earlier[-1].box.end if self.earlier else 0
-        return combined([*self.earlier, *(lobe.after(seen_to) for lobe in self.lobes if lobe.box.end > seen_to)])
+        if self._whole is None:
+            seen_to = self.earlier[-1].box.end if self.earlier else 0
+            new = [lobe.after(seen_to) for lobe in self.lobes if lobe.box.end > seen_to]
+            self._whole = combined([*self.earlier, *new])
+        return self._whole
 
     @property
     def occupied(self) -> tuple[float, float]:
@@ -74,7 +83,13 @@ def grouped(groups: Sequence[Group], judge: Judge, is_settled: Callable[[Box], b
     """Join neighbours, likeliest first, until none is likelier joined than not. Each decision is added to `links`."""
     groups = list(groups)
     judged: set[tuple[Group, Group]] = set()
-    while pairs := [pair for pair in _neighbours(groups, is_settled) if pair not in judged]:
+    unrelated: set[tuple[Group, Group]] = set()  # whatever weaker lobes each of the two takes in
+    cores = {group: group for group in groups}
+    while pairs := [
+        (strong, weak)
+        for strong, weak in _neighbours(groups, is_settled)
+        if (strong, weak) not in judged and (cores[strong], cores[weak]) not in unrelated
+    ]:
         chances = judge([(strong.whole, weak.whole) for strong, weak in pairs])
         joined: dict[Group, list[Group]] = {}
         attached: set[Group] = set()
@@ -86,12 +101,17 @@ def grouped(groups: Sequence[Group], judge: Judge, is_settled: Callable[[Box], b
             if chance > 0.5 and ((len(one) + len(other) > 2 and chance < _SURE) or pair[1] in attached):
                 continue
             judged.add(pair)
+            if chance < _UNRELATED:
+                unrelated.add((cores[pair[0]], cores[pair[1]]))
             links.append(Link(pair[0].whole.box, pair[1].whole.box, chance))
             if chance > 0.5 and one is not other and len({group.track for group in one + other} - {None}) < 2:
                 attached.add(pair[1])
                 joined.update(dict.fromkeys(both := one + other, both))
-        unions = {id(members): members for members in joined.values()}.values()
-        groups = [group for group in groups if group not in joined] + [_union(members) for members in unions]
+        groups = [group for group in groups if group not in joined]
+        for members in {id(members): members for members in joined.values()}.values():
+            groups.append(union := _union(members))
+            strongest = max(members, key=lambda group: group.whole.energy)
+            cores[union] = cores[strongest] if strongest.whole.energy > _CORE * union.whole.energy else union
     return groups
 
 
@@ -105,26 +125,37 @@ def _neighbours(groups: list[Group], is_settled: Callable[[Box], bool]) -> list[
     new = [index for index, group in enumerate(groups) if group.track is None and is_settled(group.whole.box)]
     if len(groups) < 2 or not new:
         return []
-    start, end, low, high = np.array([group.whole.box for group in groups]).T
-    power, width, centre = np.array([group.whole.power for group in groups]), high - low, (low + high) / 2
-    is_line = width * (end - start) < _LINE
-    pairs: dict[tuple[Group, Group], None] = {}
-    for index in new:
-        shared = np.minimum(end, end[index]) - np.maximum(start, start[index])
-        gap = np.maximum(low, low[index]) - np.minimum(high, high[index])
-        near = shared > _SHARED_TIME * np.minimum(end - start, end[index] - start[index])
-        wider, narrower = np.maximum(width, width[index]), np.minimum(width, width[index])
-        # Only lobes that are alike, as FSK's tones are, can be one signal's when far apart.
-        farthest = np.where(is_line & is_line[index], _FARTHEST_LINE, _FARTHEST)
-        near &= gap < wider * np.where(wider < _ALIKE * narrower, farthest, _NEAR)
-        near[index] = False
-        above = centre >= centre[index]
-        as_strong = near & (power > power[index] / 3)
-        sides = (near & above, near & ~above, as_strong & above, as_strong & ~above, near & (power > 30 * power[index]))
-        for other in {int(np.where(side, gap, np.inf).argmin()) for side in sides if side.any()}:
-            strong, weak = sorted([index, other], key=lambda each: (-power[each], each))
-            pairs[groups[strong], groups[weak]] = None
-    return list(pairs)
+    rows = np.array([(*group.whole.box, group.whole.power) for group in groups], np.float64)
+    return list(dict.fromkeys((groups[strong], groups[weak]) for strong, weak in _nearest(rows, np.array(new))))
+
+
+@njit()
+def _nearest(rows: np.ndarray, chosen: np.ndarray) -> list[tuple[int, int]]:
+    """`rows` are each a box and a power. The stronger of each pair comes first."""
+    pairs, nearest, gaps = [], np.empty(5, np.int64), np.empty(5)
+    for index in chosen:
+        start, end, low, high, power = rows[index]
+        nearest[:], gaps[:] = -1, np.inf
+        for other in range(len(rows)):
+            duration, width = rows[other, 1] - rows[other, 0], rows[other, 3] - rows[other, 2]
+            shared = min(end, rows[other, 1]) - max(start, rows[other, 0])
+            if other == index or shared <= _SHARED_TIME * min(duration, end - start):
+                continue
+            gap = max(low, rows[other, 2]) - min(high, rows[other, 3])
+            wider, narrower = max(width, high - low), min(width, high - low)
+            # Only lobes that are alike, as FSK's tones are, can be one signal's when far apart.
+            farthest = _FARTHEST_LINE if max(width * duration, (high - low) * (end - start)) < _LINE else _FARTHEST
+            if gap >= wider * (farthest if wider < _ALIKE * narrower else _NEAR):
+                continue
+            side, ratio = int(rows[other, 2] + rows[other, 3] >= low + high), rows[other, 4] / power
+            for kind, counts in ((side, True), (2 + side, ratio > 1 / 3), (4, ratio > 30)):
+                if counts and gap < gaps[kind]:
+                    nearest[kind], gaps[kind] = other, gap
+        for other in nearest:
+            if other >= 0:
+                is_stronger = rows[other, 4] > power or (rows[other, 4] == power and other < index)
+                pairs.append((other, index) if is_stronger else (index, other))
+    return pairs
 
 
 def chances_of(pairs: list[tuple[Detection, Detection]], stream: Channelizer) -> np.ndarray:
@@ -134,7 +165,11 @@ def chances_of(pairs: list[tuple[Detection, Detection]], stream: Channelizer) ->
     prior = np.log([_prior_odds(*pair) for pair in pairs])
     log_odds = _network("boxes", boxes)
     chances = expit(log_odds + prior)
-    if len(doubtful := np.flatnonzero(expit(log_odds + prior.clip(0)) > _PLAIN)):
+    enough = [_PLAINLY_A_PART if weak.energy < _SLIGHT * strong.energy else _PLAINLY_ONE for strong, weak in pairs]
+    # The tones of wide FSK are as far apart as any two signals, so those that come and go together get the benefit.
+    coincide = [agreement(strong.box[:2], weak.box[:2]) > _COINCIDING for strong, weak in pairs]
+    may_be_one = (chances > _PLAINLY_APART) | (coincide & (expit(log_odds) > _PLAINLY_APART / 2))
+    if len(doubtful := np.flatnonzero(may_be_one & (chances < enough))):
         waveforms = np.array(
             [waveform_features(pairs[index][0], pairs[index][1], stream) for index in doubtful], np.float32
         )
@@ -180,11 +215,21 @@ def _network(name: str, features: np.ndarray) -> np.ndarray:
     """The log odds, from a perceptron with two hidden layers."""
     weights = _weights()
     for layer in range(3):
-        features = np.einsum(
-            "pi,oi->po", np.maximum(features, 0) if layer else features, weights[f"{name}.{layer}.weight"]
-        )
-        features += weights[f"{name}.{layer}.bias"]
+        features = _dense(features, weights[f"{name}.{layer}.weight"], weights[f"{name}.{layer}.bias"], layer < 2)
     return features[:, 0]
+
+
+@njit(fastmath={"reassoc", "contract"})
+def _dense(inputs: np.ndarray, weights: np.ndarray, biases: np.ndarray, rectify: bool) -> np.ndarray:
+    """Unlike BLAS, it gives a row the same result in any batch and with any number of threads."""
+    outputs = np.empty((len(inputs), len(weights)), np.float32)
+    for row in range(len(inputs)):
+        for unit in range(len(weights)):
+            total = biases[unit]
+            for index in range(min(inputs.shape[1], weights.shape[1])):
+                total += inputs[row, index] * weights[unit, index]
+            outputs[row, unit] = max(total, np.float32(0)) if rectify else total
+    return outputs
 
 
 @cache

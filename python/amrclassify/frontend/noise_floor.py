@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import grey_opening, maximum_filter1d, median_filter, minimum_filter1d, uniform_filter1d
+from scipy.ndimage import grey_opening, maximum_filter1d, minimum_filter1d, uniform_filter1d
 from scipy.special import ndtri
 
 from amrclassify.frontend.boxes import Box, agreement
@@ -11,6 +11,7 @@ from amrclassify.frontend.cfar import noise_quantile
 from amrclassify.frontend.channelizer import Channelizer
 from amrclassify.frontend.detector_settings import Edges
 from amrclassify.frontend.gaussianity import looks_like_noise
+from amrclassify.frontend.order_statistics import group_means, running_median, sorted_columns
 from amrclassify.frontend.spectrum import runs
 from amrclassify.frontend.time_scale import TimeScale
 
@@ -20,6 +21,7 @@ FREQUENCIES = np.arange(CELLS) / CELLS - 0.5
 _FEWEST_FRAMES = 64  # that the quietest level is drawn from, once the stream has them
 _SAME_LEVEL = 1.6
 _RISE = 1.04  # per step
+_DRIFT, _STEPS_HELD = 1.08, 7  # while the noise moves by less, the floor is measured again only after so many steps
 _DYNAMIC_RANGE = 1e-7  # stands in for the floor of a noiseless signal
 _GAPS = 0.2  # the share of a crowded cell's bins that are taken to lie between its signals
 _RIPPLE = 2.0  # a broad hump that is no higher than this is the floor's own...
@@ -29,7 +31,7 @@ _STOPBAND = 10.0  # a passband stands at least this far above what lies outside 
 _SWAMPED = 10.0
 _NARROWEST_AUDIO = 1000.0  # hertz: half of a receiver's passband
 _TESTED_SAMPLES = 2**18
-_RETEST_STEPS = 16
+_RETEST_STEPS = 32
 
 
 class Passband(NamedTuple):
@@ -52,37 +54,52 @@ class NoiseFloor:
         self._recent = np.empty((0, CELLS), np.float32)
         self._background: np.ndarray | None = None
         self._is_audio = False
-        self._steps = self._steady_since = 0
-        # By a plateau's width, or minus a hump's place: whether it is noise, and the step at which that was seen.
+        self._mean = np.zeros(CELLS)
+        self._steps = self._steady_since = self._updated_at = 0
+        # By a plateau's width, or minus a hump's place: whether it is noise, and the time at which that was seen.
         self._verdicts: dict[int, tuple[Edges, bool, int]] = {}
-
-    def at(self, frequencies: np.ndarray) -> np.ndarray:
-        return np.interp(frequencies, FREQUENCIES, self.density)
 
     def update(self, coarse: np.ndarray, fine: np.ndarray, frames: float, stream: Channelizer, audio: bool) -> None:
         """`coarse` is the step's `(frames, CELLS)` density, and `fine` its spectrum, as the mean of `frames`."""
         self._steps, self._is_audio = self._steps + 1, audio
+        if self._still_holds(coarse):
+            return
         is_live = _is_live(coarse, float(np.median(fine[:: len(fine) // 64])))
         if not is_live.any() and self.density.any():
             return
         if is_live.any() and not is_live.all():
             coarse, fine = coarse[is_live], fine / np.float32(is_live.mean())
         kept = self._recent[max(len(self._recent) + len(coarse) - _FEWEST_FRAMES, 0) :]
-        self._recent = np.concatenate([kept, coarse]) if len(kept) else coarse
-        mean = self._recent.mean(0, np.float32).astype(np.float64)
+        recent = np.concatenate([kept, coarse]) if len(kept) else coarse
+        self._recent = recent[-_FEWEST_FRAMES:].copy()
+        mean = group_means(recent, len(recent))[0].astype(np.float64)
         least = _DYNAMIC_RANGE * mean.max() + 1e-34
-        quietest = np.maximum(np.minimum(_quietest_moment(self._recent), _between_signals(fine, frames)), least)
+        quietest = np.maximum(np.minimum(_quietest_moment(recent), _between_signals(fine, frames)), least)
         background = self._background = self._remembered(quietest, len(coarse), stream)
 
         half = slice(CELLS // 2 if audio else 0, CELLS)
         floor = self._under_signals(background[half], mean[half], FREQUENCIES[half], stream, audio)
-        floor = np.pad(floor, (CELLS - len(floor), 0), "symmetric")
+        floor = np.concatenate([floor[::-1], floor]) if audio else floor
         # Minima lie low, so the cells that hold nothing set the level.
         ratio = uniform_filter1d(mean / floor, 3)
-        empty = ratio < _SAME_LEVEL * noise_quantile(float(len(self._recent)), 3.0, 2.0)
+        empty = ratio < _SAME_LEVEL * noise_quantile(float(len(recent)), 3.0, 2.0)
         correction = (uniform_filter1d(ratio * empty, 33) + 0.05) / (uniform_filter1d(1.0 * empty, 33) + 0.05)
         self.density = np.maximum(maximum_filter1d(floor * np.maximum(correction, 1), 3), least)
         self.heard = background > floor.max() / (3 if audio else _STOPBAND)
+        self._mean, self._updated_at = mean, self._steps
+
+    def _still_holds(self, coarse: np.ndarray) -> bool:
+        """Whether the cells that held only noise at the last update are as they were, and that was not long ago."""
+        longest = min(self._updated_at // 2, _STEPS_HELD)
+        if self._steps - self._updated_at > longest or len(coarse) < 4 * _FEWEST_FRAMES:
+            return False
+        was_empty = self._mean < _SAME_LEVEL * self.density
+        ratios = np.sort(group_means(coarse, len(coarse))[0][was_empty] / np.maximum(self._mean[was_empty], 1e-60))
+        if len(ratios) < CELLS // 4:
+            return False
+        # Signals come and go in some of the cells.
+        lower, middle, upper = ratios[[len(ratios) // 16, len(ratios) // 2, len(ratios) * 3 // 4]]
+        return bool(lower > 1 / _SAME_LEVEL and 1 / _DRIFT < middle < _DRIFT and upper < _SAME_LEVEL)
 
     def _remembered(self, quietest: np.ndarray, frames: int, stream: Channelizer) -> np.ndarray:
         """The background follows a great rise only slowly, so that a signal does not become it."""
@@ -100,7 +117,8 @@ class NoiseFloor:
                 self._verdicts, self._steady_since = {}, box.start
                 return quietest
         is_same = np.abs(np.log(ratio)) < np.log(_SAME_LEVEL)
-        return known * np.where(ratio > _HUMP, _RISE, np.where(is_same, 0.7 + 0.3 * ratio, ratio))
+        rise = _RISE ** min(self._steps - self._updated_at, _STEPS_HELD + 1)
+        return known * np.where(ratio > _HUMP, rise, np.where(is_same, 0.7 + 0.3 * ratio, ratio))
 
     def _under_signals(
         self, background: np.ndarray, mean: np.ndarray, frequencies: np.ndarray, stream: Channelizer, audio: bool
@@ -165,14 +183,16 @@ class NoiseFloor:
         known, verdict, tested = self._verdicts.get(key, (edges, True, 0))
         if agreement(known, edges) < 0.6:
             verdict, tested = True, 0
-        # A faint prefix may yet show in a longer stretch.
-        is_early = guarded and verdict and stream.end * (edges[1] - edges[0]) < _TESTED_SAMPLES
-        if is_quiet and self._steps >= min((1.2 if is_early else 2) * tested, tested + _RETEST_STEPS):
+        # A faint prefix may yet show in a longer stretch. The test is costly, and the first steps are over in a moment.
+        is_early = tested * (edges[1] - edges[0]) < 0.8 * _TESTED_SAMPLES
+        is_starting = _TESTED_SAMPLES / 4 < stream.end < stream.received < self._scale.step
+        growth = 8 if is_starting else 2 if not verdict else 1.2 if is_early else np.inf
+        if is_quiet and (not tested or stream.end >= min(growth * tested, tested + _RETEST_STEPS * self._scale.step)):
             length = int((_TESTED_SAMPLES if guarded else _TESTED_SAMPLES / 32) / (edges[1] - edges[0]))
             box = Box(
                 max(stream.end - length, stream.start, self._steady_since), stream.end, max(edges[0], -0.5), edges[1]
             )
-            baseband, tested = stream.cut(box), self._steps
+            baseband, tested = stream.cut(box), stream.end
             verdict = looks_like_noise(baseband, box, top, guarded, may_vary=key < 0)
         self._verdicts[key] = edges, verdict, tested
         return verdict
@@ -183,7 +203,8 @@ def _edges_of(cells: np.ndarray) -> Edges:
 
 
 def _opened(background: np.ndarray, width: int) -> np.ndarray:
-    return grey_opening(np.pad(background, width), width | 1)[width:-width]
+    """As if there were nothing outside the band."""
+    return maximum_filter1d(minimum_filter1d(background, width | 1, mode="constant"), width | 1, mode="constant")
 
 
 def _raised(floor: np.ndarray, opened: np.ndarray, peak: int) -> np.ndarray:
@@ -195,10 +216,10 @@ def _quietest_moment(density: np.ndarray) -> np.ndarray:
     """The least of each cell's power over some groups of frames, which passes under bursts."""
     frames = max(len(density) // 32, min(len(density), 8))
     cells = int(np.clip(200 // frames, 1, 13)) | 1
-    groups = density[len(density) % frames :].reshape(-1, frames, CELLS).mean(1).astype(np.float64)
+    groups = group_means(density[len(density) % frames :], frames).astype(np.float64)
     least_of_noise = noise_quantile(float(frames), float(cells), float(ndtri(0.625 / (len(groups) + 0.25))))
     # A mean would spread each strong signal, and a passband's edge, over the cells beside it.
-    smoothed = np.minimum(uniform_filter1d(groups, cells), 2 * median_filter(groups, (1, cells)))
+    smoothed = np.minimum(uniform_filter1d(groups, cells), 2 * running_median(groups.T, cells).T)
     quietest = smoothed.min(0) / least_of_noise
     in_gaps, around = uniform_filter1d(np.stack([_in_gaps(density), quietest]), 25)
     return quietest * np.minimum(2.5 * np.abs(in_gaps) / (np.abs(around) + 1e-60), 1)
@@ -207,14 +228,14 @@ def _quietest_moment(density: np.ndarray) -> np.ndarray:
 def _in_gaps(density: np.ndarray) -> np.ndarray:
     """The spectrum of the quietest frames, which passes under packets that follow each other closely."""
     frames = density[:: len(density) // 512 + 1]
-    levels = np.sort(frames[:, ::4])[:, CELLS // 8]
+    levels = sorted_columns(frames[:, ::4].T)[CELLS // 8]
     quietest = np.argsort(levels, kind="stable")[: max(len(frames) // 40, 4)]
     return frames[quietest].mean(0, np.float64)
 
 
 def _is_live(density: np.ndarray, just_before: float) -> np.ndarray:
     """Whether each frame holds more than the digital silence of a dropout or a squelch."""
-    levels = np.sort(density[:, 20::32])[:, 2]
+    levels = sorted_columns(density[:, 20::32].T)[2]
     return minimum_filter1d(levels, 3) >= _DYNAMIC_RANGE * max(levels.max(), just_before)
 
 
@@ -224,6 +245,6 @@ def _between_signals(spectrum: np.ndarray, frames: float) -> np.ndarray:
     if bins < 16 or frames < 2:
         return np.full(CELLS, np.inf)
     firsts = np.maximum(((np.arange(CELLS) - 0.5) * len(spectrum) / CELLS).astype(int), 0)
-    cells = spectrum[firsts[:, None] + np.arange(0, bins, max(bins // 128, 1))]
-    low = np.sort(cells)[:, int(_GAPS * cells.shape[1])] / noise_quantile(frames, 1.0, float(ndtri(_GAPS)))
-    return 1.2 * median_filter(low, 3)  # the margin leaves an empty cell to the steadier estimate
+    cells = spectrum[np.arange(0, bins, max(bins // 128, 1))[:, None] + firsts]
+    low = sorted_columns(cells)[int(_GAPS * len(cells))] / noise_quantile(frames, 1.0, float(ndtri(_GAPS)))
+    return 1.2 * running_median(low, 3)  # the margin leaves an empty cell to the steadier estimate

@@ -29,7 +29,7 @@ def is_due(track: Track, now: int, scale: TimeScale) -> bool:
     return (
         is_suspect
         and not track.is_passband
-        and track.end > now - scale.step
+        and track.heard_to > now - scale.step
         and now - track.reviewed_at >= max(interval, scale.history)
     )
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from amrclassify.dsp import power_of
 from amrclassify.frontend import review
-from amrclassify.frontend.boxes import Box, Detection, agreement
+from amrclassify.frontend.agenda import Agenda
+from amrclassify.frontend.boxes import BandIndex, Box, Detection, agreement
 from amrclassify.frontend.channels import ChannelBuffer
 from amrclassify.frontend.detection import Detector
 from amrclassify.frontend.detector_settings import Watch
@@ -17,7 +18,7 @@ from amrclassify.frontend.neighbours import Neighbours
 from amrclassify.frontend.segments import SegmentMaker
 from amrclassify.frontend.settings import FrontEndSettings
 from amrclassify.frontend.time_scale import TimeScale
-from amrclassify.frontend.track import VOICE_HERTZ, Track
+from amrclassify.frontend.track import FAINT, VOICE_HERTZ, Track
 from amrclassify.frontend.tracking import News, Tracker
 
 _ON_A_PASSBAND = 0.25  # of its power: with more on it, it is the receiver's
@@ -29,6 +30,7 @@ class BandSearch:
         self._settings = settings
         self._scale = scale
         self._tracker = Tracker(scale)
+        self._agenda = Agenda(scale)
         self._segments = SegmentMaker(self.detector, settings)
         self._buffers: dict[int, ChannelBuffer] = {}
         self._passband_track: Track | None = None
@@ -39,33 +41,50 @@ class BandSearch:
         return list(self._tracker.tracks.values())
 
     def findings(self, samples: np.ndarray, last: bool, watch: Watch) -> Findings:
-        """Of one step. Times count the samples that came here."""
-        detector, tracker, stream = self.detector, self._tracker, self.detector.stream
-        searched_to, hang_time = stream.end, watch.settings.hang_time
-        lobes = detector.search(samples, last, watch, tracker.bands())
+        """Of one step, or a part of one. Times count the samples that came here."""
+        detector, tracker, agenda, stream = self.detector, self._tracker, self._agenda, self.detector.stream
+        ends_a_step, hang_time = (
+            last or self._scale.ends_a_step(stream.received + len(samples)),
+            watch.settings.hang_time,
+        )
+        alarmed = detector.take_in(samples, last, ends_a_step, watch.settings.sigmas)
         if self._passband_track and not detector.floor.passband:  # it has proved to be a signal
             self._passband_track.is_passband, self._passband_track = False, None
+            agenda.follow(tracker.followed)
+        step_start, now = agenda.step_start, stream.end
+        boxes = agenda.due(alarmed, detector, last, ends_a_step, watch)
+        if not boxes and not (ends_a_step and (tracker.tracks or detector.floor.passband)):
+            return Findings(is_audio=detector.is_audio, floor=self._floor() if ends_a_step else None)
+        known = BandIndex([(*part, track.snr > FAINT) for track in tracker.followed for part in track.parts])
+        lobes = detector.search(boxes, watch, known)
 
         links: list[Link] = []
+        undecided = [each.deferred.whole.box for region, _ in boxes for each in region.requests if each.deferred]
         groups = grouped(
-            tracker.claim(lobes, stream.start, stream.end, hang_time),
+            tracker.claim(lobes, undecided, stream.start, now, hang_time),
             partial(chances_of, stream=stream),
             lambda box: last or tracker.is_settled(box, stream.end),
             links,
         )
         neighbours = Neighbours([group.whole for group in groups], detector.floor.passband, detector.is_audio)
-        groups = [group for group in groups if self._is_wanted(group, groups, watch)]
-        self._keep(tracker.update(groups, stream.end, last, hang_time, detector.deferred))
-        self._keep(self._passband(groups, searched_to, watch))
-        for track in [track for track in tracker.tracks.values() if review.is_due(track, stream.end, self._scale)]:
+        groups = self._wanted(groups, watch)
+        self._keep(tracker.update(groups, now, last, hang_time, agenda.defer))
+        if ends_a_step:
+            self._keep(self._passband(groups, step_start, watch))
+        searched = [track for track in tracker.tracks.values() if track.searched_to == now]
+        for track in searched:
+            track.heard_to = track.end
+        for track in [track for track in searched if ends_a_step and review.is_due(track, now, self._scale)]:
             if parts := review.reviewed(track, detector, watch.settings.sigmas, links):
                 self._keep(tracker.split(track, parts))
                 neighbours = neighbours.with_more([part.whole for part in parts])
 
-        findings = Findings(is_audio=detector.is_audio, floor=detector.floor.density * detector.gain.gain)
+        findings = Findings(is_audio=detector.is_audio, floor=self._floor())
         findings.lobes = [lobe.box for lobe in lobes]
         findings.links = links
-        for track in [*tracker.close(stream.end, last, hang_time, detector.deferred), *tracker.tracks.values()]:
+        ended = tracker.close(now, last, hang_time, agenda.deferred())
+        agenda.follow(tracker.followed)
+        for track in ended + [track for track in tracker.tracks.values() if ends_a_step or track.searched_to == now]:
             has_ended = track.number not in tracker.tracks
             buffer = self._buffers.pop(track.number) if has_ended else self._buffers[track.number]
             if buffer.is_due(has_ended, stream.received):
@@ -75,16 +94,31 @@ class BandSearch:
             findings.tracks.append(Progress(track.number, track.start, track.end, track.energy, has_ended))
         return findings
 
-    def _is_wanted(self, group: Group, groups: list[Group], watch: Watch) -> bool:
-        found, centre = group.whole, group.whole.box.centre
-        if group.track is not None or not watch.allows(centre):
-            return watch.allows(centre)
-        mirrored = (other.whole for other in groups if other.whole.skirts[0] < -centre < other.whole.skirts[1])
-        return not any(self.detector.is_image(found, source) for source in mirrored)
+    def _floor(self) -> np.ndarray:
+        return self.detector.floor.density * self.detector.gain.gain
+
+    def _wanted(self, groups: list[Group], watch: Watch) -> list[Group]:
+        """Those that have news, lie where the user watches, and are no mirror image of another."""
+        has_new = any(group.track is None for group in groups)
+        sources = BandIndex([(*group.whole.skirts, index) for index, group in enumerate(groups)] if has_new else ())
+
+        def is_image(found: Detection) -> bool:
+            mirrored = sources.within(-found.box.centre, -found.box.centre)
+            return any(self.detector.is_image(found, groups[index].whole) for _, _, index in mirrored)
+
+        return [
+            group
+            for group in groups
+            if group.lobes
+            and watch.allows(group.whole.box.centre)
+            and (group.track is not None or not is_image(group.whole))
+        ]
 
     def _passband(self, groups: list[Group], start: int, watch: Watch) -> Iterator[News]:
         """An empty plateau is a track of its own, since a signal can look just like noise."""
         passband, end = self.detector.floor.passband, self.detector.stream.end
+        for track in self._tracker.tracks.values():
+            track.searched_to = end if track.is_passband else track.searched_to
         if passband is None or self._is_passband_occupied or end <= start or not watch.allows(sum(passband.edges) / 2):
             return
         box = Box(start, end, max(passband.edges[0], -0.5), passband.edges[1])
@@ -98,7 +132,7 @@ class BandSearch:
             return
         if self._passband_track is None or self._passband_track.number not in self._tracker.tracks:
             alike = (track for track in self._tracker.tracks.values() if agreement(track.band, box[2:]) > 0.5)
-            self._passband_track = next(alike, None) or self._tracker.open(start)
+            self._passband_track = next(alike, None) or self._tracker.open(start, end)
             self._passband_track.is_passband = True
         if new := self._passband_track.add(seen):
             yield News(self._passband_track, new)
@@ -116,4 +150,4 @@ class BandSearch:
             track.energy += seen.energy * self.detector.gain.gain
             if track.width * self._scale.second < VOICE_HERTZ:
                 cells = spectra.read(spectra.frames_of(seen.box)[2:-2], spectra.bins_of(seen.box)[4:-4])
-                track.envelope.extend(power_of(cells).sum(1).tolist())
+                track.add_levels(power_of(cells).sum(1).tolist())

@@ -5,16 +5,15 @@ towards too many lobes, which `grouping.py` puts together again.
 """
 
 import math
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from amrclassify.frontend import lobes
-from amrclassify.frontend.boxes import Box, Detection
+from amrclassify.frontend.boxes import BandIndex, Box, Detection
 from amrclassify.frontend.channelizer import Channelizer
 from amrclassify.frontend.detector_settings import Edges
 from amrclassify.frontend.stft import short_time_density
@@ -26,20 +25,6 @@ _ZOOM_MARGIN = 12  # bins
 _SHORTER = 0.6  # a burst that takes less of the box than this may have another spectrum than the box has
 _SPLATTERING = 1000.0  # times a risen floor: such a signal has raised it itself
 _KNOWN_SIGMAS = 4.0  # a signal that is being followed needs less proof
-
-
-class KnownBands:
-    """The bands of the signals that are being followed, each as (low, high, is clear of the noise)."""
-
-    def __init__(self, bands: Iterable[tuple[float, float, bool]] = ()) -> None:
-        self._bands = sorted(bands)
-        self._lows = [low for low, _, _ in self._bands]
-        self._highest_yet = list(accumulate((high for _, high, _ in self._bands), max))
-
-    def within(self, low: float, high: float) -> list[tuple[float, float, bool]]:
-        """Those that reach between two frequencies, lowest first."""
-        candidates = self._bands[bisect_right(self._highest_yet, low) : bisect_left(self._lows, high)]
-        return [band for band in candidates if band[1] > low]
 
 
 class _View(NamedTuple):
@@ -67,7 +52,10 @@ class _View(NamedTuple):
 
 
 class Segmenter:
-    """For one step. `floor` is the noise's density across the band. No gap over `longest_gap` samples is bridged."""
+    """For one search. `floor` is the noise's density across the band. No gap over `longest_gap` samples is bridged.
+
+    `known` has the bands of the signals that are being followed, each with whether it stands clear of the noise.
+    """
 
     def __init__(
         self,
@@ -75,7 +63,7 @@ class Segmenter:
         floor: np.ndarray,
         swell_at: Callable[[float, float, int], np.ndarray | None],
         sigmas: float,
-        known: KnownBands,
+        known: BandIndex,
         watched: Edges,
         longest_gap: float = math.inf,
     ) -> None:

@@ -14,18 +14,20 @@ from amrclassify.jit import njit
 _CHUNK = 2**15  # samples
 
 
-def short_time_spectra(samples: np.ndarray, spectra: np.ndarray) -> np.ndarray:
-    """Fill `(frames, size)` spectra from frames that overlap by half, and give the sum of their power."""
-    total = np.zeros(spectra.shape[1], np.float32)
+def short_time_spectra(samples: np.ndarray, spectra: np.ndarray, total: np.ndarray) -> None:
+    """Fill `(frames, size)` spectra from frames that overlap by half, and add their power to `total`."""
     for _, frames in _transformed(samples, spectra.shape[1] // 2, len(spectra), spectra):
-        _add_power(frames.view(np.float32), total)
-    return total
+        _add_power(frames, total)
 
 
-def short_time_density(samples: np.ndarray, size: int, hop: int) -> np.ndarray:
-    """`(frames, size)` of power, scaled so that white noise of unit power gives a mean of one."""
-    density = np.empty(((len(samples) - size) // hop + 1, size), np.float32)
-    scratch = np.empty((min(max(_CHUNK // size, 4), len(density)), size), np.complex64)
+def short_time_density(samples: np.ndarray, size: int, hop: int, space: np.ndarray | None = None) -> np.ndarray:
+    """`(frames, size)` of power, scaled so that white noise of unit power gives a mean of one.
+
+    It is written to the first rows of `space`, if that is given.
+    """
+    count = (len(samples) - size) // hop + 1
+    density = np.empty((count, size), np.float32) if space is None else space[:count]
+    scratch = np.empty((min(max(_CHUNK // size, 1), len(density)), size), np.complex64)
     for first, frames in _transformed(samples, hop, len(density), scratch):
         _put_power(frames.view(np.float32), np.float32(density_per_bin_power(size)), density[first:])
     return density
@@ -39,14 +41,11 @@ def density_per_bin_power(size: int) -> float:
 def _transformed(samples: np.ndarray, hop: int, count: int, space: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
     """`space` has a row for each frame, or is used over and over."""
     size = space.shape[1]
-    parts, chunk = np.ascontiguousarray(samples).view(np.float32), max(_CHUNK // size, 4)
+    parts, chunk = np.ascontiguousarray(samples).view(np.float32), max(_CHUNK // size, 1)
     for first in range(0, count, chunk):
         frames = space[first % len(space) :][: min(chunk, count - first)]
         _window(parts[2 * hop * first :], _centring_window(size), 2 * hop, frames.view(np.float32))
-        transformed = fourier.fft(frames, overwrite_x=True)
-        if not np.may_share_memory(transformed, frames):
-            frames[:] = transformed
-        yield first, frames
+        yield first, fourier.fft(frames, overwrite_x=True)
 
 
 @lru_cache(64)
@@ -65,10 +64,11 @@ def _window(parts: np.ndarray, window: np.ndarray, stride: int, frames: np.ndarr
 
 
 @njit()
-def _add_power(parts: np.ndarray, total: np.ndarray) -> None:
-    for frame in parts:
-        for index in range(min(len(total), len(frame) // 2)):
-            total[index] += frame[2 * index] ** 2 + frame[2 * index + 1] ** 2
+def _add_power(frames: np.ndarray, total: np.ndarray) -> None:
+    for row in range(len(frames)):
+        frame = frames[row]
+        for index in range(len(frame)):
+            total[index] += frame[index].real * frame[index].real + frame[index].imag * frame[index].imag
 
 
 @njit()

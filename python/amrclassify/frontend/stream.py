@@ -72,7 +72,7 @@ class FrontEnd:
         if not (self._is_decided and receiver == "auto") and samples.any():
             is_told = receiver != "auto" or (was_real and self._has_rate)
             self._is_audio = receiver != "iq" and (is_told or not is_simulated_baseband(samples))
-            self._is_decided = len(samples) >= self._scale.step
+            self._is_decided = len(samples) >= self._scale.substep
         return (samples * np.complex64(axis.conjugate())).real if self._is_audio else None
 
     def _hand_over(self) -> list[Progress]:
@@ -118,7 +118,7 @@ def segments_in(
 ) -> Iterator[Segment]:
     """The same for a stream, as they come. One that a later segment covers again is left out."""
     scale, watch = TimeScale.at(sample_rate), Watch(band=band)
-    cutter, front_end = StepCutter(scale.step, scale.first_step), FrontEnd(settings, scale)
+    cutter, front_end = StepCutter(scale.substep, scale.first_step), FrontEnd(settings, scale)
     partial_segments: dict[int, Segment] = {}
 
     def settled(findings: Findings) -> Iterator[Segment]:

@@ -1,9 +1,7 @@
 """Brief rises of the whole noise floor, as interference or an AGC gives, which the steady floor cannot follow."""
 
-from collections import deque
-
 import numpy as np
-from scipy.ndimage import maximum_filter1d, median_filter
+from scipy.ndimage import maximum_filter1d
 
 from amrclassify.frontend.boxes import Box
 from amrclassify.frontend.cfar import noise_quantile
@@ -11,10 +9,12 @@ from amrclassify.frontend.channelizer import Baseband, Channelizer
 from amrclassify.frontend.gain import SETTLING, Bands
 from amrclassify.frontend.gaussianity import looks_like_noise
 from amrclassify.frontend.noise_floor import FREQUENCIES, NoiseFloor
+from amrclassify.frontend.order_statistics import running_median, sorted_columns
 from amrclassify.frontend.spectrum import runs
 from amrclassify.frontend.stft import short_time_density
 
 _RISEN = 1.4
+_CROWDED = 1.15  # times the floor: if a quarter of the cells lie lower, it is signals that have raised the bands
 # Samples.
 _SHORTEST = 4096
 _TESTED = 2**16
@@ -24,23 +24,23 @@ class Swell:
     """A rise of three quarters of the band is floor if it looks like noise. Otherwise it is a wide signal."""
 
     def __init__(self) -> None:
-        self._rises: deque[tuple[np.ndarray, np.ndarray]] = deque()  # times, and the floor's mean density then
+        self._rises: list[tuple[np.ndarray, np.ndarray]] = []  # times, and the floor's mean density then
         self._level = 0.0
 
-    def update(self, bands: Bands | None, start: int, floor: NoiseFloor, stream: Channelizer) -> None:
-        """`bands` are those of the step from `start` on."""
+    def update(self, coarse: np.ndarray, start: int, floor: NoiseFloor, stream: Channelizer) -> None:
+        """`coarse` is the density of the step from `start` on, so far."""
         self._level = float(floor.density[floor.heard].mean()) if floor.heard.any() else 0.0
-        while self._rises and self._rises[0][0][-1] < stream.start:
-            self._rises.popleft()
-        if bands is None or not self._level or floor.is_filled:
+        self._rises = [rise for rise in self._rises if stream.start <= rise[0][-1] and rise[0][1] < start]
+        if not self._level or floor.is_filled or (bands := Bands.measured(coarse, floor.heard)) is None:
             return
-        ratios = np.sort(bands.power / bands.of(floor.density))
-        lower = median_filter(ratios[:, ratios.shape[1] // 4], SETTLING) / noise_quantile(bands.cells, 1.0, -0.67)
+        ratios = sorted_columns((bands.power / bands.of(floor.density)).T)
+        lower = running_median(ratios[len(ratios) // 4], SETTLING) / noise_quantile(bands.cells, 1.0, -0.67)
         low, high = FREQUENCIES[floor.heard][[0, -1]]
         for first, end in runs(lower > _RISEN, SETTLING):
             begin = start + (first + 1) * bands.group
             box = Box(begin, min(start + (end - 1) * bands.group, begin + _TESTED, stream.end), low, high)
-            if box.duration < _SHORTEST:
+            cells = np.sort((bands.spectra[first:end].mean(0) / floor.density)[floor.heard])
+            if box.duration < _SHORTEST or cells[len(cells) // 4] < _CROWDED:
                 continue
             baseband = stream.cut(box)
             level = float(np.median(lower[first:end][: _TESTED // bands.group + 1])) * self._level

@@ -1,5 +1,6 @@
 """One signal as the tracker knows it: where it has lately been, and how long a pause it may make."""
 
+from bisect import bisect_right
 from collections import deque
 from dataclasses import dataclass, field, replace
 
@@ -37,6 +38,10 @@ class Track:
     revision: int = 0  # how often it has turned out to be another signal than it seemed
     doubt: float = 0.0  # the log odds that it is two signals
     reviewed_at: int = 0
+    searched_to: int = 0
+    heard_to: int = 0  # its band has held power up to here, which may be later than the last search
+    outline: Detection | None = None  # all that it had lately done, at the last search
+    _is_slow: bool | None = None
 
     @property
     def width(self) -> float:
@@ -48,25 +53,41 @@ class Track:
 
     @property
     def snr(self) -> float:
-        return self.power / (self.sightings[-1].noise * sum(high - low for low, high in self.parts))
+        return self.power / (
+            self.sightings[-1].noise * (self.width - (self.hole[1] - self.hole[0] if self.hole else 0))
+        )
 
     @property
     def is_slow(self) -> bool:
         """Morse or speech, whose pauses are long. Data keeps one level while it is on, and syllables swell and fade."""
+        if self._is_slow is None:
+            self._is_slow = self._seems_slow()
+        return self._is_slow
+
+    def add_levels(self, levels: list[float]) -> None:
+        self.envelope.extend(levels)
+        self._is_slow = None
+
+    def _seems_slow(self) -> bool:
         hertz = self.width * self.second
         if hertz < _SLOW_HERTZ or hertz > VOICE_HERTZ or len(self.envelope) < 4:
             return hertz < _SLOW_HERTZ
-        loud = sorted(self.envelope)[-1 - len(self.envelope) // 10]
-        levels = sorted(level for level in self.envelope if level > 2 * LEAK * loud)
+        levels = sorted(self.envelope)
+        loud = levels[-1 - len(levels) // 10]
+        levels = levels[bisect_right(levels, 2 * LEAK * loud) :]
         return bool(levels) and levels[len(levels) // 2] < _UNEVEN * loud
 
     def hang(self, hang_time: float | None) -> float:
         """The samples of silence that end it. `hang_time` is the user's, in seconds."""
-        if hang_time is not None:
-            return max(hang_time * self.second, 4 / self.width)
-        if self.is_slow:
+        if hang_time is None and self.is_slow:
             return _SPEECH_HANG_SECONDS * self.second
-        return min(_HANG / self.width, _DATA_HANG_SECONDS * self.second)
+        return hang_of_data(self.width, self.second, hang_time)
+
+    def presumed(self, earliest: int) -> list[Detection]:
+        """What it has done since `earliest`, as far as can be told without a search."""
+        outline = self.outline or self.sightings[-1]
+        start, end = max(outline.box.start, earliest), max(outline.box.end, self.heard_to)
+        return [outline.during(start, end)] if start < end else []
 
     def since(self, earliest: int) -> list[Detection]:
         return [each.after(earliest) for each in self.sightings if each.box.end > earliest]
@@ -99,10 +120,11 @@ class Track:
         """Forget what it seemed to be."""
         self.sightings.clear()
         self.envelope.clear()
-        self.end, self.doubt = 0, 0.0
+        self.end, self.doubt, self.outline = 0, 0.0, None
         self.revision += 1
 
     def _measure(self) -> None:
+        self._is_slow = None
         least = LEAK * max(each.energy for each in self.sightings)
         recent = [each for each in self.sightings if each.energy >= least]
         # One odd sighting among many does not move an edge.
@@ -111,6 +133,13 @@ class Track:
         self.band, self.hole = (low, high), hole_between([part for each in recent for part in each.parts], (low, high))
         self.skirts = min(each.skirts[0] for each in recent), max(each.skirts[1] for each in recent)
         self.power = sum(each.energy for each in recent) / sum(each.box.duration for each in recent)
+
+
+def hang_of_data(width: float, second: float, hang_time: float | None) -> float:
+    """The samples of silence that end a signal of this width, unless it is as slow as speech."""
+    if hang_time is not None:
+        return max(hang_time * second, 4 / width)
+    return min(_HANG / width, _DATA_HANG_SECONDS * second)
 
 
 def widened(sightings: list[Detection], lobe: Detection) -> list[Detection]:

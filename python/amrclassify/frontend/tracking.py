@@ -1,14 +1,13 @@
 """Following each signal from one search to the next, through its pauses, until it ends."""
 
 import logging
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 from itertools import count
 from typing import NamedTuple
 
-import numpy as np
-
-from amrclassify.frontend.boxes import Box, Detection, agreement, combined, overlap
-from amrclassify.frontend.detector_settings import MOST_SIGNALS
+from amrclassify.frontend.boxes import BandIndex, Box, Detection, agreement, combined, overlap
+from amrclassify.frontend.detector_settings import MOST_SIGNALS, Edges
 from amrclassify.frontend.grouping import Group
 from amrclassify.frontend.time_scale import TimeScale
 from amrclassify.frontend.track import FAINT, LEAK, VOICE_HERTZ, Track
@@ -20,6 +19,9 @@ _STRONGER = 10.0  # a lobe with more must be judged before it continues the sign
 _LOUDER = 300.0  # a burst with more is another sender's
 
 _log = logging.getLogger("amrclassify")
+
+# Takes lobes to search again, the time before which that is no use, and any track that they must be searched with.
+Defer = Callable[[Group, float, int | None], None]
 
 
 class News(NamedTuple):
@@ -33,74 +35,72 @@ class Tracker:
         self.tracks: dict[int, Track] = {}
         self._scale = scale
         self._ended: list[Track] = []  # which a search may still reach
-        self._put_off: list[Box] = []  # new signals that the last search left undecided
         self._numbers = count()
         self._has_warned = False
 
-    def bands(self) -> np.ndarray:
-        """A row of (low, high, is clear of the noise) for each part of each signal."""
-        tracks = [track for track in self.tracks.values() if not track.is_passband]
-        return np.array([(*part, track.snr > FAINT) for track in tracks for part in track.parts]).reshape(-1, 3)
+    @property
+    def followed(self) -> list[Track]:
+        return [track for track in self.tracks.values() if not track.is_passband]
 
-    def claim(self, lobes: list[Detection], earliest: int, now: int, hang_time: float | None) -> list[Group]:
-        """A group for each track since `earliest`, with the lobes that plainly continue it, and one for each other."""
-        tracks = [track for track in (*self.tracks.values(), *self._ended) if not track.is_passband]
-        owners = [track for track in tracks for _ in track.parts]
-        if not owners:
-            return [Group([lobe]) for lobe in lobes]
-        low, high = np.array([part for track in tracks for part in track.parts]).T
-        start, end, skirt_low, skirt_high, power, snr, is_open = np.array(
-            [(each.start, each.end, *each.skirts, each.power, each.snr, each.number in self.tracks) for each in owners]
-        ).T
-        width, middle = high - low, (low + high) / 2
-        keying = np.minimum(_KEYING / width, np.inf if hang_time is None else hang_time * self._scale.second)
-        # What stands clear on a faint track is another signal.
-        clearest = np.where(snr < FAINT, 4 * (snr + 1), np.inf)
+    def claim(
+        self, lobes: list[Detection], undecided: list[Box], earliest: int, now: int, hang_time: float | None
+    ) -> list[Group]:
+        """A group for each track since `earliest`, with the lobes that plainly continue it, and one for each other.
+
+        `undecided` are the new signals that earlier searches deferred.
+        """
+        tracks = self.followed + [track for track in self._ended if not track.is_passband]
+        by_skirts = BandIndex([(*track.skirts, index) for index, track in enumerate(tracks)] if lobes else ())
         claimed: dict[int, list[Detection]] = {}
         groups = []
         for lobe in lobes:
             box = lobe.box
-            near = np.flatnonzero((skirt_low < box.high) & (box.low < skirt_high) & (start < box.end))
-            fitting = {}
-            for index in near.tolist():
-                blur, share = 1 / box.duration, lobe.power / power[index]
-                is_during = box.start <= end[index] + (keying[index] if is_open[index] else -box.duration / 2)
-                is_inside = abs(box.centre - middle[index]) < 0.6 * width[index] + blur
-                # FM spreads its carrier's power when the speaker begins.
-                has_spread = box.low < middle[index] < box.high and 0.5 < share < 2
-                is_alike = (is_inside and box.width < 2 * width[index] + 4 * blur) or has_spread
-                # A part of a signal has no more power than the whole.
-                most = _STRONGER if 3 * box.width > width[index] else 2
-                if is_during and is_alike and share < most and lobe.snr < clearest[index]:
-                    fitting[index] = agreement(box[2:], (low[index], high[index]))
+            near = [tracks[index] for _, _, index in by_skirts.within(*box[2:]) if tracks[index].start < box.end]
+            fitting = [
+                (track, part) for track in near for part in track.parts if self._continues(lobe, track, part, hang_time)
+            ]
             if fitting:
-                best = max(fitting, key=fitting.__getitem__)
-                if lobe.power > LEAK * power[best] * min(box.width / width[best], 1):
-                    claimed.setdefault(owners[best].number, []).append(lobe)
+                track, (low, high) = max(fitting, key=lambda each: agreement(box[2:], each[1]))
+                if lobe.power > LEAK * track.power * min(box.width / (high - low), 1):
+                    claimed.setdefault(track.number, []).append(lobe)
                 continue
-            is_covered = any(lobe.power < power[index] and owners[index].has_covered(box, now) for index in near)
-            if not is_covered or any(_is_same(box, other) for other in self._put_off):
+            is_covered = any(lobe.power < track.power and track.has_covered(box, now) for track in near)
+            if not is_covered or any(_is_same(box, other) for other in undecided):
                 groups.append(Group([lobe]))
         for track in tracks:
-            own, earlier = claimed.get(track.number, []), track.since(earliest)
+            own = claimed.get(track.number, [])
+            earlier = track.since(earliest) if track.searched_to == now else track.presumed(earliest)
             if own or earlier:
                 groups.append(Group(own, track.number, earlier))
         return groups
 
+    def _continues(self, lobe: Detection, track: Track, part: Edges, hang_time: float | None) -> bool:
+        box, width, middle, share = lobe.box, part[1] - part[0], (part[0] + part[1]) / 2, lobe.power / track.power
+        keying = min(_KEYING / width, math.inf if hang_time is None else hang_time * self._scale.second)
+        if box.start > track.end + (keying if track.number in self.tracks else -box.duration / 2):
+            return False
+        blur = 1 / box.duration
+        is_inside = abs(box.centre - middle) < 0.6 * width + blur and box.width < 2 * width + 4 * blur
+        has_spread = box.low < middle < box.high and 0.5 < share < 2  # as FM's carrier does when the speaker begins
+        most = _STRONGER if 3 * box.width > width else 2  # a part of a signal has no more power than the whole
+        stands_on_it = track.snr < FAINT and lobe.snr >= 4 * (track.snr + 1)  # and so is another signal
+        return (is_inside or has_spread) and share < most and not stands_on_it
+
     def update(
-        self, groups: list[Group], now: int, last: bool, hang_time: float | None, deferred: list[Box]
+        self, groups: list[Group], now: int, last: bool, hang_time: float | None, defer: Defer
     ) -> Iterator[News]:
-        """Yield what is new of each track. A new signal that has shown too little of itself goes to `deferred`."""
+        """Yield what is new of each track. A new signal that has shown too little of itself is deferred."""
         new = [group.whole for group in groups if group.track is None]
-        self._put_off = []
         waiting = [] if last else [each for each in new if not self.is_settled(each.box, now)]
         for group in sorted((group for group in groups if group.lobes), key=lambda group: group.whole.box.start):
             whole = group.whole
-            if group.track is None:
-                track = self._resumed(whole, hang_time)
-            else:
-                track = self.tracks.get(group.track)
-                earlier = combined(group.earlier).power if group.earlier else np.inf
+            track = self._resumed(whole, hang_time) if group.track is None else self.tracks.get(group.track)
+            if track and track.searched_to < now:  # what it has done meanwhile must be seen first
+                for lobe in group.lobes:
+                    defer(Group([lobe]), math.inf, track.number)
+                continue
+            if group.track is not None:
+                earlier = combined(group.earlier).power if group.earlier else math.inf
                 is_greater = max(lobe.power for lobe in group.lobes) > _STRONGER * earlier and whole.snr > FAINT
                 if track and is_greater and not (track.is_slow and overlap(whole.box[2:], track.band) > 0):
                     track.revise()  # it was only a sideband of this
@@ -109,10 +109,11 @@ class Tracker:
                 elif track is None and not is_greater:
                     continue
             if track is None and (whole in waiting or self._awaits(whole, waiting, now)):
-                deferred.append(Box(*whole.box[:2], *whole.skirts))
-                self._put_off.append(whole.box)
+                defer(group, whole.box.start + _SETTLED / whole.box.width if whole in waiting else math.inf, None)
                 continue
-            yield from self.extend(track or self.open(whole.box.start), group)
+            track = track or self.open(whole.box.start, now)
+            yield from self.extend(track, group)
+            track.outline = group.whole
 
     def extend(self, track: Track, group: Group) -> Iterator[News]:
         band = group.whole.box[2:] if group.track is None else group.occupied
@@ -132,12 +133,12 @@ class Tracker:
         for index, group in enumerate(groups):
             box = group.whole.box
             was_on = overlap(box[2:], first_band) > 0 and box.start - reviewed_from < box.duration
-            own = self.open(track.start if was_on else box.start) if index else track
+            own = self.open(track.start if was_on else box.start, track.searched_to) if index else track
             yield from self.extend(own, group)
             own.energy, own.reviewed_at = energy * group.whole.energy / total, track.reviewed_at
 
-    def open(self, start: int) -> Track:
-        track = Track(next(self._numbers), start, self._scale.second, reviewed_at=start)
+    def open(self, start: int, now: int) -> Track:
+        track = Track(next(self._numbers), start, self._scale.second, reviewed_at=start, searched_to=now)
         self.tracks[track.number] = track
         return track
 
@@ -145,7 +146,7 @@ class Tracker:
         """End and give the tracks that have been silent for their hang time, and the weakest past the limit."""
 
         def is_over(track: Track) -> bool:
-            if track.end >= now or (over := track.end + track.hang(hang_time)) >= now:
+            if track.searched_to < now or track.end >= now or (over := track.end + track.hang(hang_time)) >= now:
                 return False
             return not any(box.start < over and overlap(box[2:], track.band) > 0 for box in deferred)
 

@@ -301,4 +301,4 @@ def _batches(segments: list[Segment]) -> list[list[Segment]]:
 
 def _step_sizes(sample_rate: float) -> tuple[int, int]:
     scale = TimeScale.at(sample_rate)
-    return scale.step, scale.first_step
+    return scale.substep, scale.first_step

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from amrclassify.dsp import power_of
-from amrclassify.frontend.boxes import Box, Detection
+from amrclassify.frontend.boxes import BandIndex, Box, Detection
 from amrclassify.frontend.channelizer import Channelizer
 from amrclassify.frontend.detector_settings import WHOLE_BAND, DetectorSettings
 from amrclassify.frontend.grouping import Group, grouped
 from amrclassify.frontend.pair_features import box_features, waveform_features
-from amrclassify.frontend.segmentation import KnownBands, Segmenter
+from amrclassify.frontend.segmentation import Segmenter
 from amrclassify.frontend.stft import short_time_density
 from amrtrain.grouping.scenes import scene
 
@@ -38,7 +38,7 @@ def pairs_of(seed: list[int]) -> Pairs:
         np.full(2, error),
         lambda *times: None,
         DetectorSettings().sigmas,
-        KnownBands(),
+        BandIndex(),
         WHOLE_BAND,
     )
     spectrum = short_time_density(samples, _FFT_SIZE, _FFT_SIZE).mean(0)
