@@ -1,5 +1,6 @@
 """Spectral lines and repetition: evidence that builds up over a bag and that one window is too short to show."""
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -11,18 +12,21 @@ LINE_STATISTICS = 22
 _SHORTEST_REPEAT = 24  # samples; closer ones are correlated by the pulse shape alone
 
 
-def line_statistics(samples: Tensor) -> Tensor:
+def line_statistics(*groups: Tensor) -> Tensor:
     """Complex `(bags, length)` at unit power to float32 `(bags, LINE_STATISTICS)`, each of order one.
 
     The M-th power of M-PSK holds a carrier line, and its staggered and rotating relatives hold two. The envelope of
     a linear mode, and the squared frequency of FSK, hold a line at the symbol rate. OFDM repeats its prefix.
+    Several groups, each with its own length, give their rows in turn.
     """
+    return (torch.cat([_line_shares(samples) for samples in groups]) + 1e-5).log() / 2 + 2
+
+
+def _line_shares(samples: Tensor) -> Tensor:
     if (array := for_kernels(samples)) is None:
-        shares = plain_line_shares(samples)
-    else:
-        shares = torch.empty(len(array), LINE_STATISTICS, dtype=torch.float32)
-        line_shares(array, _SHORTEST_REPEAT, shares.numpy())
-    return (shares + 1e-5).log() / 2 + 2
+        return plain_line_shares(samples)
+    line_shares(array, _SHORTEST_REPEAT, shares := np.empty((len(array), LINE_STATISTICS), np.float32))
+    return torch.from_numpy(shares)
 
 
 def plain_line_shares(samples: Tensor) -> Tensor:

@@ -7,10 +7,10 @@ conjugates of the rest, and are left out.
 from functools import cache
 from math import comb
 
-import numba
 import numpy as np
 
 from amrclassify.errors import InputError
+from amrclassify.jit import check_shapes, njit
 
 HIGHEST_ORDER = 16  # beyond it, the sum that gives a cumulant cancels too many of float64's digits
 _CHUNK = 256
@@ -25,6 +25,7 @@ def pairs(order: int, lowest: int = 2) -> list[tuple[int, int]]:
 
 def moments(samples: np.ndarray, order: int, standardise: bool = False) -> np.ndarray:
     """Complex `(n, length)` to complex128 `(n, moments)`. Without `standardise`, their mean pools the rows."""
+    check_shapes("moments", "n length", [samples])
     sums = np.zeros((len(samples), len(pairs(order, lowest=1))), np.complex128)
     _moment_kernel(np.ascontiguousarray(samples), order, standardise, sums)
     return sums
@@ -36,6 +37,7 @@ def cumulants_of_moments(raw: np.ndarray, order: int) -> np.ndarray:
     Cumulants above the first do not depend on the mean, so the moments need not be central.
     """
     columns = np.array(pairs(order, lowest=1))
+    check_shapes("cumulants", f"n {len(columns)}", [raw])
     found = np.zeros(raw.shape, np.complex128)
     _cumulant_kernel(np.ascontiguousarray(raw, np.complex128), columns, _binomials(order), found)
     power = found[:, 2:3].real
@@ -53,7 +55,7 @@ def _binomials(order: int) -> np.ndarray:
     return np.array([[comb(n, k) for k in range(order + 1)] for n in range(order + 1)], float)
 
 
-@numba.njit(cache=True, nogil=True)
+@njit()
 def _cumulant_kernel(raw: np.ndarray, columns: np.ndarray, binomial: np.ndarray, found: np.ndarray) -> None:
     # With a plain and b conjugated factors, each partition puts the first plain factor in a block with i more plain
     # and j conjugated ones:  m[a, b] = sum over i, j of C(a-1, i) C(b, j) k[i+1, j] m[a-1-i, b-j].
@@ -72,7 +74,7 @@ def _cumulant_kernel(raw: np.ndarray, columns: np.ndarray, binomial: np.ndarray,
             found[row, column] = cumulant
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+@njit(fastmath={"reassoc", "contract"}, error_model="numpy")
 def _moment_kernel(samples: np.ndarray, order: int, standardise: bool, sums: np.ndarray) -> None:
     # x^(p-q) conj(x)^q is x^(p-2q) |x|^(2q), so every moment is a dot product of two tabulated powers.
     real, imaginary = np.ones((order + 1, _CHUNK)), np.zeros((order + 1, _CHUNK))

@@ -1,30 +1,18 @@
 """`planes.py` on a CPU, where torch would pass over the samples once for each operation. Complex values are pairs."""
 
-import numba
 import numpy as np
 from numpy import float32, ndarray
 
-loop = numba.njit(cache=True, nogil=True, error_model="numpy")
-# Only a loop that stores nothing may reorder: others pick their vector or scalar form by where their arrays lie.
-summing_loop = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "nsz"})
+from amrclassify.loops import loop, unit_gain
+
 _LONGEST_LAG = 3
-_SMALLEST_NORMAL = float(np.finfo(float32).tiny)
-
-
-@summing_loop
-def _energy(parts: ndarray) -> np.float64:
-    energy = np.float64(0)
-    for index in range(len(parts)):
-        energy += np.float64(parts[index]) ** 2
-    return energy
 
 
 @loop
 def scale_to_unit_power(parts: ndarray, output: ndarray) -> None:
-    """Both are `(bags, 2 * samples)`. In float64, no gain that float32 can hold overflows."""
+    """Both are `(bags, 2 * samples)`."""
     for bag in range(len(parts)):
-        level = np.sqrt(2 * _energy(parts[bag]) / parts.shape[1])
-        gain = 0.0 if level < _SMALLEST_NORMAL else 1 / level
+        gain = unit_gain(parts[bag], parts.shape[1] // 2)
         for index in range(parts.shape[1]):
             output[bag, index] = parts[bag, index] * gain
 

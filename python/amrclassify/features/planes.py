@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 
 from amrclassify.features.plane_kernels import fill_field_planes, scale_to_unit_power
+from amrclassify.jit import check_shapes
 
 PAIRS = {"iq": 1, "field": 6}
 
@@ -51,6 +52,7 @@ def planes(windows: Tensor, kind: str) -> Tensor:
         return torch.view_as_real(windows)[:, None]
     if (array := for_kernels(windows)) is None:
         return plain_field_planes(windows)
+    check_shapes("planes", "n samples", [array])
     output = np.empty((len(array), PAIRS[kind], array.shape[1], 2), np.float32)
     fill_field_planes(array.view(np.float32), output.reshape(len(array), PAIRS[kind], -1))
     return torch.from_numpy(output)

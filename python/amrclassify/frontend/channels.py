@@ -1,12 +1,13 @@
 """Each signal's own baseband: held until there is enough of it, and then released for classification."""
 
+from bisect import bisect
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 
 from amrclassify import fourier
-from amrclassify.dsp import power_of
 from amrclassify.frontend.boxes import Box, Detection, combined
 from amrclassify.frontend.cfar import GAP_POWER
 from amrclassify.frontend.channelizer import Baseband, Channelizer, Spectra
@@ -15,9 +16,10 @@ from amrclassify.frontend.dc_offset import is_own_carrier
 from amrclassify.frontend.detector_settings import Edges
 from amrclassify.frontend.schedule import TICK_SECONDS, Schedule
 from amrclassify.frontend.settings import WINDOW, FrontEndSettings
-from amrclassify.frontend.spectrum import runs
+from amrclassify.frontend.spectrum import power_spectrum, runs
 from amrclassify.frontend.time_scale import TimeScale
 from amrclassify.frontend.track import widened
+from amrclassify.loops import largest, parts_of, squared_magnitudes, total
 
 _LONGEST_SECONDS = 16.0  # that a segment spans
 _GROWTH = 3.5  # of a first segment, from one early label to the next
@@ -30,6 +32,8 @@ _FAINT_SIDEBANDS = 2048  # the time-bandwidth product that is searched on each s
 _CARRIER_SHARE = 0.5
 _LOPSIDED = 0.2  # of a band: a carrier that is farther from its middle has neighbours, not sidebands
 _SPARE = 1.5  # times the samples that the bags need, since gaps are dropped
+_PLACES = np.linspace(0, 1, 9)  # at which those samples may lie
+_PREFERENCE = 1 - 0.4 * np.abs(_PLACES - 0.5)  # for the middle, since the start of a burst is its least typical part
 
 
 class ChannelBuffer:
@@ -198,16 +202,16 @@ def with_own_carrier(baseband: Baseband, box: Box, dc: complex) -> Baseband:
 
 def _carrier_in(baseband: Baseband) -> float | None:
     """The frequency of a line that holds most of the power."""
-    lines = power_of(fourier.fft(baseband.samples, size := fourier.next_fast_len(4 * len(baseband.samples))))
-    if lines.max() * size < _CARRIER_SHARE * len(baseband.samples) * lines.sum():
+    lines = power_spectrum(baseband.samples, size := fourier.next_fast_len(4 * len(baseband.samples)))
+    if largest(lines) * size < _CARRIER_SHARE * len(baseband.samples) * total(lines):
         return None
-    return baseband.centre + float(np.fft.fftfreq(size)[lines.argmax()]) * baseband.rate
+    return baseband.centre + ((int(lines.argmax()) / size + 0.5) % 1 - 0.5) * baseband.rate
 
 
 def _without_intruders(baseband: Baseband, limit: float) -> Baseband:
     """Silence the times at which a far stronger burst covers the signal. What is there most of the time is no burst."""
-    power = power_of(baseband.samples)
-    if power.max() > limit and np.count_nonzero(power > limit / 30) < len(power) / 2:
+    power = squared_magnitudes(parts_of(baseband.samples))
+    if largest(power) > limit and np.count_nonzero(power > limit / 30) < len(power) / 2:
         for first, end in runs(power > limit / 30, gap=16):
             if power[first:end].max() > limit:
                 baseband.samples[first:end] *= np.float32(1e-3 * (limit / power[first:end].max()) ** 0.5)
@@ -216,17 +220,17 @@ def _without_intruders(baseband: Baseband, limit: float) -> Baseband:
 
 def _strongest(sightings: list[Detection], wanted: float) -> tuple[int, int]:
     """The stretch with the most energy in which the signal is on for `wanted` samples."""
-    times = np.array([each.box[:2] for each in sightings], np.float64)
-    on = np.append(0, np.cumsum(times[:, 1] - times[:, 0]))
+    on = [0, *accumulate(each.box.duration for each in sightings)]
     if on[-1] <= wanted:
-        return int(times[0, 0]), int(times[-1, 1])
+        return int(sightings[0].box.start), int(sightings[-1].box.end)
     # A carrier says the most when it has sidebands.
-    energy = np.append(0, np.cumsum([each.energy * (each.skirts[1] - each.skirts[0]) for each in sightings]))
-    # Among equals the middle is taken, since the start of a burst is its least typical part.
-    firsts = np.linspace(0, on[-1] - wanted, 9)
-    gathered = (np.interp(firsts + wanted, on, energy) - np.interp(firsts, on, energy)) * (
-        1 - 0.05 * np.abs(np.arange(9) - 4)
-    )
-    first = firsts[gathered.argmax()]
-    start, end = np.interp([first + 0.01, first + wanted - 0.01], on.repeat(2)[1:-1], times.ravel())
-    return int(start), int(end) + 1
+    energy = [0, *accumulate(each.energy * (each.skirts[1] - each.skirts[0]) for each in sightings)]
+    firsts = _PLACES * (on[-1] - wanted)
+    before, after = np.interp((firsts, firsts + wanted), on, energy)
+    first = float(firsts[((after - before) * _PREFERENCE).argmax()])
+
+    def time_at(so_far: float) -> int:
+        index = min(bisect(on, so_far), len(sightings)) - 1
+        return int(sightings[index].box.start + so_far - on[index])
+
+    return time_at(first + 0.01), time_at(first + wanted - 0.01) + 1

@@ -35,6 +35,7 @@ class Segment:
     wider_baseband: Callable[[float], Baseband | None] = lambda width: None
     audio_measures: tuple[float, float, float] | None = None  # the frequency, width and SNR of that audio, to report
     is_preview: bool = False  # it is brief, and only for an early label; a later segment is sure to cover it
+    encoded_windows: int | None = None  # the most that need go through the model's encoder
     schedule: Schedule = field(default_factory=Schedule)  # its track's
 
 

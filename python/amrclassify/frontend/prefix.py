@@ -1,12 +1,12 @@
 """Telling OFDM with long symbols from noise. They differ only by a cyclic prefix, which a bag is too short to show."""
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from amrclassify import fourier
 from amrclassify.dsp import power_of
 from amrclassify.frontend.channelizer import Baseband
-from amrclassify.frontend.spectrum import local_floor
+from amrclassify.frontend.spectrum import local_floor, power_spectrum
+from amrclassify.loops import parts_of, smoothed, squared_magnitudes, total, unit_gain
 
 _SHORTEST_SYMBOL = 32  # reciprocal bandwidths
 _SIGNIFICANCE = 23.0  # times the mean square correlation; noise passes that once in ten thousand million lags
@@ -16,7 +16,8 @@ _PREFIX_SHARES = (0.015, 0.6)  # of the power; a recording played in a loop repe
 
 def limited_spectrum(baseband: Baseband, low: float, high: float) -> np.ndarray:
     """The Fourier transform of the samples at a constant envelope, between two frequencies of the stream."""
-    limited = baseband.samples / (np.abs(baseband.samples) + np.float32(1e-30))  # or any two clicks would correlate
+    # Without this, any two clicks would correlate.
+    limited = baseband.samples * (1 / (np.abs(baseband.samples) + np.float32(1e-30)))
     spectrum = fourier.fftshift(fourier.fft(limited, fourier.next_fast_len(len(limited))))
     first, end = (round(((edge - baseband.centre) / baseband.rate + 0.5) * len(spectrum)) for edge in (low, high))
     return spectrum[max(first, 0) : end]
@@ -26,19 +27,21 @@ def has_cyclic_prefix(band: np.ndarray) -> bool:
     """`band` is the Fourier transform of a long stretch, between the signal's edges."""
     if len(band) < 32 * _SHORTEST_SYMBOL or not band.any():
         return False
-    power = power_of(band).astype(np.float64)
+    parts = parts_of(band)
+    power = squared_magnitudes(parts * np.float32(unit_gain(parts, len(band))))
     # Whitening and limiting take out the passband's shape and any spurs, which correlate at every lag.
-    ripple = np.minimum(power / (uniform_filter1d(power, len(band) // 16) + 1e-300), 6)
+    ripple = np.minimum(power / (smoothed(power, len(band) // 16) + np.float32(1e-12)), 6)
     size = 2 * fourier.next_fast_len(len(band))
-    squares = power_of(fourier.rfft((ripple - ripple.mean()).astype(np.float32), size)) / ripple.sum() ** 2
+    squares = power_spectrum(ripple - total(ripple) / len(ripple), size) / total(ripple) ** 2
     # Narrow signals in the band correlate over a broad range of lags, and a prefix at one.
-    lags = np.arange(2 * _SHORTEST_SYMBOL, size // 5)
-    clarity = squares[lags] / np.maximum(local_floor(squares, lags, 2 * _SHORTEST_SYMBOL), squares[lags].mean())
-    lag = lags[clarity.argmax()]
+    first, end = 2 * _SHORTEST_SYMBOL, size // 5
+    floor = local_floor(squares, size, first, end, 2 * _SHORTEST_SYMBOL)
+    clarity = squares[first:end] / np.maximum(floor, total(squares[first:end]) / len(floor))
+    lag = first + int(clarity.argmax())
     peak, again = squares[lag], squares[2 * lag - 2 : 2 * lag + 3].max()
     # What is periodic, such as a switching supply's comb, correlates as much at twice the lag.
     is_single = again < peak / 2
-    is_clear = clarity.max() > _SIGNIFICANCE and _PREFIX_SHARES[0] < peak**0.5 < _PREFIX_SHARES[1]
+    is_clear = clarity[lag - first] > _SIGNIFICANCE and _PREFIX_SHARES[0] < peak**0.5 < _PREFIX_SHARES[1]
     return bool(is_clear and is_single and _recurs(fourier.ifft(band, size), lag))
 
 

@@ -8,6 +8,8 @@ TICK_SECONDS = 0.125
 _EAGER_SEGMENTS = 3  # after this many, one bag at a time is enough to keep a label up to date
 _LATER_SECONDS, _SETTLED_SECONDS = 0.19, 0.6  # the least that a segment spans after those, and once it has settled
 _FEATURED_SEGMENTS, _FEATURED_AGAIN = 2, 6  # the first few, and then one in so many
+# Of a segment, and of one whose label is sure. Training encodes 8 windows of each bag.
+_ENCODED_WINDOWS, _SURE_WINDOWS = 16, 8
 _PREFIX_TRIES = 8  # since the test is costly
 
 
@@ -38,6 +40,10 @@ class Schedule:
     @property
     def wants_prefix_test(self) -> bool:
         return not self.has_prefix and self.prefix_tries < _PREFIX_TRIES
+
+    def encoded_windows(self, is_peaky: bool) -> int:
+        """The most of a segment that go through the model's encoder. Those of a peaky signal differ the most."""
+        return (_SURE_WINDOWS if self.is_sure else _ENCODED_WINDOWS) * (4 if is_peaky else 1)
 
     def restart(self) -> None:
         """Another signal has taken the track over, and has had one segment."""

@@ -35,8 +35,9 @@ class SegmentMaker:
         energy = sum(each.energy for each in buffer.sightings) * detector.gain.gain
         low, high = max(seen.frequency - seen.bandwidth / 2, -0.5), min(seen.frequency + seen.bandwidth / 2, 0.5)
         whole = Box(track.start, track.end, low, high)
-        wants_features = self._settings.expert_features and seen.windows
-        expert = self._expert_features(seen.bags.ravel(), buffer.schedule, whole) if wants_features else None
+        schedule, samples = buffer.schedule, seen.bags.ravel()
+        is_peaky, wants_features = kurtosis(samples) > _PEAKY, self._settings.expert_features and seen.windows
+        expert = self._expert_features(samples, schedule, whole, is_peaky) if wants_features else None
         is_full = buffer.release()
         return Segment(
             track.number,
@@ -54,12 +55,15 @@ class SegmentMaker:
             noise_density=channel.noise,
             wider_baseband=partial(self._wider_baseband, span._replace(low=low, high=high), channel.room),
             is_preview=buffer.is_preview and not is_full,
-            schedule=buffer.schedule,
+            encoded_windows=schedule.encoded_windows(is_peaky),
+            schedule=schedule,
         )
 
-    def _expert_features(self, samples: np.ndarray, schedule: Schedule, whole: Box) -> np.ndarray | None:
+    def _expert_features(
+        self, samples: np.ndarray, schedule: Schedule, whole: Box, is_peaky: bool
+    ) -> np.ndarray | None:
         """None unless they are due, or a prefix has just been found."""
-        if is_tried := schedule.wants_prefix_test and kurtosis(samples) > _PEAKY:
+        if is_tried := schedule.wants_prefix_test and is_peaky:
             schedule.has_prefix, schedule.prefix_tries = self._has_cyclic_prefix(whole), schedule.prefix_tries + 1
         if not (schedule.wants_features or (is_tried and schedule.has_prefix)):
             return None

@@ -10,7 +10,8 @@ import numpy as np
 from amrclassify import fourier
 from amrclassify.dsp import at_unit_power, band_of, power_of
 from amrclassify.frontend.settings import WINDOW
-from amrclassify.frontend.spectrum import local_floor
+from amrclassify.frontend.spectrum import peaks_of, power_spectrum
+from amrclassify.loops import mixed
 
 _SYMBOL_RATES = (0.3, 1.45)  # times the signal's bandwidth
 _LARGEST_OFFSET = 0.035  # of the symbol rate; the front end has already centred the signal
@@ -91,13 +92,10 @@ def _carrier_line(symbols: np.ndarray) -> tuple[_Line, int]:
 
 
 def _line(values: np.ndarray, low: float, high: float) -> _Line:
-    """The tone between two frequencies that stands highest above its surroundings."""
+    """The tone between two frequencies that stands highest above its surroundings, if any is even faint."""
     size = fourier.next_fast_len(_PADDING * len(values))
-    spectrum = power_of(fourier.fft(values, size))
-    wanted = np.arange(round(low * size), round(high * size))
-    clarity = spectrum[wanted % size] / local_floor(spectrum, wanted, 64 * _PADDING)
-    peak = wanted[clarity.argmax()]
-    before, top, after = np.sqrt(spectrum[(peak + np.arange(-1, 2)) % size])
-    frequency = (peak + np.clip((after - before) / (2 * (2 * top - before - after) + 1e-20), -1, 1)) / size
-    phase = np.angle(np.sum(values * np.exp(-2j * np.pi * frequency * np.arange(len(values)))))
-    return _Line(float(clarity.max()), float(frequency), float(phase))
+    bins = range(round(low * size), round(high * size))
+    if not (peaks := peaks_of(power_spectrum(values, size), size, bins, 64 * _PADDING, _FAINT_LINE, len(bins))):
+        return _Line(0, 0, 0)
+    place, _, clarity = max(peaks, key=lambda peak: peak.clarity)
+    return _Line(clarity, place / size, float(np.angle(mixed(values.astype(np.complex64), -place / size).sum())))

@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
+from amrclassify.loops import smoothed
 from amrclassify.measurement.elements import SPANS, Elements, Grid, grid_of, unit_of_starts, usual_lengths
-from amrclassify.measurement.look import Look, Readings, quantiles, smoothed, usual_power
+from amrclassify.measurement.look import Look, Readings, quantiles, usual_power
 
 _FADING = 128  # samples, times the root of the smoothing, over which the level while on is taken to be steady
 _DEEPEST_FADE = 0.3  # of the usual amplitude

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d
 
 from amrclassify import fourier
 from amrclassify.dsp import phasors, power_of
-from amrclassify.frontend.spectrum import runs
+from amrclassify.frontend.spectrum import power_spectrum, runs
 from amrclassify.frontend.stft import short_time_density
+from amrclassify.loops import mixed, smoothed
 from amrclassify.measurement.ctcss import subtone_of
-from amrclassify.measurement.look import Look, Readings, cycles_of, quantiles, smoothed
+from amrclassify.measurement.look import Look, Readings, cycles_of, eroded, quantiles
 
 _Curve = Callable[[np.ndarray], np.ndarray]  # over frequency
 
@@ -71,9 +71,7 @@ def measure_am(look: Look) -> Readings:
     carrier_share = np.square(level).mean() / max(np.square(message).mean() - rest, 1e-9)
     if carrier_share < 0.4:
         return {"suppressed_carrier": True if carrier_share < 0.05 else None}
-    on = _longest_run(
-        minimum_filter1d(np.abs(level) > 0.7 * quantiles(np.abs(level), 0.9)[0], _SHORTEST, mode="constant")
-    )
+    on = _longest_run(eroded(np.abs(level) > 0.7 * quantiles(np.abs(level), 0.9)[0], _SHORTEST // 2))
     depth = None
     if wide and on.stop - on.start >= _SHORTEST:
         density = look.noise_density / (2 * level[on].mean() ** 2)
@@ -83,8 +81,8 @@ def measure_am(look: Look) -> Readings:
 
 def _without_carrier_phase(samples: np.ndarray) -> np.ndarray:
     """Squaring gives the carrier's phase even where there is no carrier, as in a Costas loop."""
-    spectrum = power_of(fourier.fft(np.square(samples), size := fourier.next_fast_len(2 * len(samples))))
-    centred = samples * phasors(-np.fft.fftfreq(size)[spectrum.argmax()] / 2 * np.arange(len(samples)))
+    spectrum = power_spectrum(np.square(samples), size := fourier.next_fast_len(2 * len(samples)))
+    centred = mixed(samples, -((int(spectrum.argmax()) / size + 0.5) % 1 - 0.5) / 2)
     # The drift that is left is slow, so one value for each block of samples follows it.
     blocks = np.square(centred[: len(samples) // _BLOCK * _BLOCK]).reshape(-1, _BLOCK).sum(1)
     drift = np.unwrap(cycles_of(smoothed(blocks, len(blocks) // 6)), period=1)
@@ -122,16 +120,16 @@ def _peak(message: np.ndarray, noise_density: _Curve, response: _Curve) -> float
     swing[-len(fade) :] *= fade[::-1]
     size = fourier.next_fast_len(len(swing), real=True)
     frequencies = np.fft.rfftfreq(size).astype(np.float32)
-    spectrum, noise = fourier.rfft(swing, size) / response(frequencies), noise_density(frequencies)
+    spectrum, noise = fourier.rfft(swing, size) * (1 / response(frequencies)), noise_density(frequencies)
     is_message = smoothed(power_of(spectrum) / len(swing), _MASK_BINS) > 1.6 * noise
     sigma = float(noise[is_message].sum() / len(noise)) ** 0.5
     clean = 3 * np.abs(fourier.irfft(spectrum * is_message, 3 * size))  # so that no peak falls between samples
-    peaks = clean[1:-1][(clean[1:-1] > clean[:-2]) & (clean[1:-1] >= clean[2:])]
+    peaks = clean[1 + np.flatnonzero((clean[1:-1] > clean[:-2]) & (clean[1:-1] >= clean[2:]))]
     if not len(peaks):
         return None
     # Of many equal peaks, the highest are those that noise has lifted: by about this much, on average.
     highest = peaks[peaks >= peaks.max() - 1.5 * sigma]
-    independent = len(highest) * min(is_message.sum() / len(peaks), 1)
+    independent = len(highest) * min(np.count_nonzero(is_message) / len(peaks), 1)
     peak = float(highest.mean() - 0.37 * sigma * np.log(max(independent, 1)))
     is_rare = peak**2 > _CREST**2 * float(clean @ clean) / len(clean)
     return peak if sigma < (_NOISIEST_RARE_PEAK if is_rare else _NOISIEST_PEAK) * peak else None

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from amrclassify.measurement.look import Look, Readings, cycles_of, quantiles, smoothed
+from amrclassify.loops import smoothed
+from amrclassify.measurement.look import Look, Readings, cycles_of, quantiles
 
 _LAGS = (2, 3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200, 300, 450, 700, 1000)
 _BENDS = (0.13, 0.42)  # cycles: enough to stand out of the noise, and too little to wrap round

@@ -1,13 +1,14 @@
 """Symbol clocks, from the spectral line that they leave in some feature of a signal."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from amrclassify import fourier
-from amrclassify.dsp import phasors, power_of
-from amrclassify.frontend.spectrum import local_floor
-from amrclassify.measurement.look import smoothed, vertex
+from amrclassify.dsp import phasors
+from amrclassify.frontend.spectrum import peaks_of, power_spectrum, vertex
+from amrclassify.loops import loop, moving_average, phasor, single, total
 
 CLEAR = 20.0  # times the mean power of the bins around a line; noise reaches about 10
 
@@ -24,22 +25,14 @@ class Line(NamedTuple):
 def lines_of(feature: np.ndarray, low: float, high: float, clarity: float = CLEAR, most: int = 8) -> list[Line]:
     """The lines between two frequencies, strongest first. The frequencies may be negative if `feature` is complex."""
     size = fourier.next_fast_len(2 * len(feature), real=True)
-    is_complex = np.iscomplexobj(feature)
-    wanted = np.arange(max(round(low * size), 1 - size // 2), min(round(high * size), size // 2))
-    if len(wanted) < 3:
+    bins = range(max(round(low * size), 1 - size // 2), min(round(high * size), size // 2))
+    if len(bins) < 3:
         return []
-    spectrum = power_of((fourier.fft if is_complex else fourier.rfft)(feature - feature.mean(), size))
-    spectrum = spectrum if is_complex else np.append(spectrum, spectrum[(size - 1) // 2 : 0 : -1])
-    power = spectrum[wanted]
-    clarities = power / local_floor(spectrum, wanted, _FLOOR_BINS)
-    clear = np.flatnonzero(clarities > clarity)
-    clear = clear[(power[clear] >= spectrum[wanted[clear] - 1]) & (power[clear] > spectrum[wanted[clear] + 1])]
-    clear = clear[np.argsort(-power[clear])[:most]]
-    bins = wanted[clear] + vertex(*(np.sqrt(spectrum[wanted[clear] + side]) for side in (-1, 0, 1)))
-    strengths = np.sqrt(power[clear]) / np.abs(feature).sum()
-    return [
-        Line(*each) for each in zip((bins / size).tolist(), strengths.tolist(), clarities[clear].tolist(), strict=True)
-    ]
+    peaks = peaks_of(
+        power_spectrum(feature - feature.sum() / len(feature), size), size, bins, _FLOOR_BINS, clarity, most
+    )
+    whole = float(total(np.abs(feature))) if peaks else 0.0
+    return [Line(peak.place / size, peak.power**0.5 / whole, peak.clarity) for peak in peaks]
 
 
 def is_multiple(frequency: float, of: float) -> bool:
@@ -52,14 +45,29 @@ def symbol_edges(times: np.ndarray, weights: np.ndarray, rate: float, length: in
 
     The clock's phase is followed, so it may drift, or start afresh in each burst.
     """
-    count = int(length * rate) + 2
-    phases = times * rate
-    symbols = phases.astype(np.intp)
-    angles = ((phases - symbols) * (2 * np.pi)).astype(np.float32)
-    cosines, sines = (np.bincount(symbols, weights * part(angles), count) for part in (np.cos, np.sin))
-    line = smoothed(cosines + 1j * sines, _TRACKED_SYMBOLS)
-    edges = (np.arange(count) + np.unwrap(np.angle(line)) / (2 * np.pi)) / rate
-    return edges[(edges >= 0) & (edges <= length - 1)], float(np.abs(line).sum() / (weights.sum() + 1e-30))
+    return _symbol_edges(np.ascontiguousarray(times, np.float64), single(weights), float(rate), length)
+
+
+@loop
+def _symbol_edges(times: np.ndarray, weights: np.ndarray, rate: float, length: int) -> tuple[np.ndarray, float]:
+    count, events = int(length * rate) + 2, min(len(times), len(weights))
+    sums, turned = np.zeros(2 * count, np.float32), np.empty(2 * events, np.float32)
+    for index in range(events):
+        cosine, sine = phasor(times[index] * rate)
+        turned[2 * index], turned[2 * index + 1] = weights[index] * cosine, weights[index] * sine
+    for index in range(events):
+        symbol = min(max(int(times[index] * rate), 0), count - 1)
+        sums[2 * symbol] += turned[2 * index]
+        sums[2 * symbol + 1] += turned[2 * index + 1]
+    line = moving_average(sums, np.intp(_TRACKED_SYMBOLS), np.intp(2))
+    edges, kept, phase, strength = np.empty(count), 0, 0.0, 0.0
+    for symbol in range(count):
+        i, q = line[2 * symbol], line[2 * symbol + 1]
+        step = math.atan2(q, i) / (2 * np.pi) - phase
+        phase, strength = phase + step - np.rint(step), strength + np.sqrt(i * i + q * q)
+        edges[kept] = (symbol + phase) / rate
+        kept += 0 <= edges[kept] <= length - 1
+    return edges[:kept], strength / (total(weights) + 1e-30)
 
 
 def refined_rate(edges: np.ndarray, rate: float) -> float:
@@ -68,8 +76,8 @@ def refined_rate(edges: np.ndarray, rate: float) -> float:
     series = np.zeros(symbols[-1] + 1, np.complex64)
     series[symbols] = phasors(-edges * rate)
     spectrum = np.abs(fourier.fft(series, size := fourier.next_fast_len(4 * len(series))))
-    near = np.arange(-size // 50, size // 50 + 1)
-    peak = near[spectrum[near].argmax()]
+    first = -size // 50
+    peak = first + int(spectrum[np.arange(first, size // 50 + 1)].argmax())
     if spectrum[peak] < 0.4 * len(edges):
         return rate
-    return rate * (1 + float(peak + vertex(*spectrum[[peak - 1, peak, peak + 1]])) / size)
+    return float(rate * (1 + (peak + vertex(spectrum[peak - 1], spectrum[peak], spectrum[peak + 1])) / size))

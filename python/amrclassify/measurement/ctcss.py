@@ -3,8 +3,7 @@
 import numpy as np
 
 from amrclassify import fourier
-from amrclassify.dsp import power_of
-from amrclassify.measurement.look import vertex
+from amrclassify.frontend.spectrum import power_spectrum, vertex
 
 # fmt: off
 TONES = np.array([
@@ -28,7 +27,7 @@ def subtone_of(message: np.ndarray, rate: float) -> float | None:
     if len(message) < _SHORTEST * rate or rate < 2 * _BAND[1]:
         return None
     size = fourier.next_fast_len(3 * len(message), real=True)
-    power = power_of(fourier.rfft(message, size))
+    power = power_spectrum(message, size)
     first, end = (round(edge / rate * size) for edge in _BAND)
     peak = first + int(power[first : end - 1].argmax())
     frequency = (peak + vertex(*np.sqrt(power[peak - 1 : peak + 2]))) / size * rate

@@ -1,10 +1,11 @@
 """The elements of a waveform with two levels: how long each lasts, and the unit that those lengths are made of."""
 
+import cmath
 from typing import NamedTuple
 
 import numpy as np
 
-from amrclassify.dsp import phasors
+from amrclassify.loops import loop, ranked, resultants, single
 
 SPANS = (1, 3, 9, 27)  # samples of smoothing. Slow keying needs more, to lift it out of the noise.
 
@@ -12,7 +13,8 @@ _HYSTERESIS = 0.12  # of the distance between the levels
 _FEWEST = 16
 _MOST = 256  # that the unit is searched on
 _LONGEST = 6.5  # units; anything longer may be a pause
-_TRIED_UNITS = np.geomspace(0.75, 1.6, 40, dtype=np.float32)[:, None]  # times a short element
+_TRIED_UNITS = np.geomspace(0.75, 1.6, 40)  # times a short element
+_FINE_UNITS = np.geomspace(0.75, 1.6, 190)
 _WORST_BIAS = 0.35  # of a unit, by which a slicer or a transmitter lengthens one level at the other's cost
 _TOLERANCE = 0.22  # of a unit
 _FITTING = 0.88  # of the elements
@@ -29,16 +31,28 @@ class Elements(NamedTuple):
     @classmethod
     def of(cls, level: np.ndarray, is_valid: np.ndarray | None = None) -> "Elements":
         """`level` swings between -0.5 and 0.5. Elements that touch either end, or what is not valid, are left out."""
-        decided = np.flatnonzero(np.abs(level) > _HYSTERESIS)
-        is_high = level[decided] > 0
-        changes = np.flatnonzero(is_high[1:] != is_high[:-1])
-        before, after = decided[changes], decided[changes + 1]
-        times = before + (after - before) * (level[before] / (level[before] - level[after])).astype(np.float64)
-        kept = np.ones(max(len(times) - 1, 0), bool)
-        if is_valid is not None:
-            gaps = np.flatnonzero(~is_valid)
-            kept = np.searchsorted(gaps, before[:-1]) == np.searchsorted(gaps, after[1:], "right")
-        return cls(times[:-1][kept], np.diff(times)[kept], is_high[changes[:-1] + 1][kept])
+        return cls(*_elements(single(level), np.ones(len(level), bool) if is_valid is None else is_valid))
+
+
+@loop
+def _elements(level: np.ndarray, is_valid: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    # Lists are made without branches, which random data would mispredict.
+    decided, changes, count, found = np.empty(len(level) + 1, np.intp), np.empty(len(level) + 1, np.intp), 0, 0
+    invalid = np.zeros(len(level) + 1, np.intp)  # before each sample
+    for index in range(len(level)):
+        decided[count], invalid[index + 1] = index, invalid[index] + (not is_valid[index])
+        count += abs(level[index]) > _HYSTERESIS
+    for index in range(count - 1):
+        changes[found] = index
+        found += (level[decided[index]] > 0) != (level[decided[index + 1]] > 0)
+    starts, lengths, is_high, kept, earlier = np.empty(found), np.empty(found), np.empty(found, np.bool_), 0, 0.0
+    for index in range(found):
+        before, after = decided[changes[index]], decided[changes[index] + 1]
+        time = before + (after - before) * (level[before] / (level[before] - level[after]))
+        if index and invalid[decided[changes[index - 1]]] == invalid[after + 1]:
+            starts[kept], lengths[kept], is_high[kept], kept = earlier, time - earlier, level[before] > 0, kept + 1
+        earlier = time
+    return starts[:kept], lengths[:kept], is_high[:kept]
 
 
 class Grid(NamedTuple):
@@ -60,41 +74,56 @@ def grid_of(elements: Elements, span: int) -> Grid | None:
     _, lengths, is_high = elements
     if len(lengths) < _FEWEST:
         return None
-    signs = np.where(is_high, 1.0, -1.0)
-    unit, bias = _rough_unit(lengths[:_MOST].astype(np.float32), signs[:_MOST].astype(np.float32))
+    unit, counts, is_sharp = _fitted_grid(lengths, is_high, *_rough_unit(lengths[:_MOST], is_high[:_MOST]))
+    return Grid(elements, unit, counts, is_sharp) if unit > 1.8 * span else None
+
+
+@loop
+def _fitted_grid(lengths: np.ndarray, is_high: np.ndarray, unit: float, bias: float) -> tuple[float, np.ndarray, bool]:
+    """The last three fields of a `Grid`, with a unit of 0 if there is none."""
+    counts = np.zeros(len(lengths))
     for _ in range(2):
-        units = (lengths - signs * bias) / unit
-        counts, is_short = np.rint(units), units < _LONGEST
-        fits = is_short & (counts > 0) & (np.abs(units - counts) < _TOLERANCE)
-        high, low = fits & is_high, fits & ~is_high
-        if min(high.sum(), low.sum()) < _FEWEST / 3:
-            return None
+        # Each has a sum for the low elements, and one for the high.
+        fits, fit_lengths, fit_counts, halves, short_time, time = np.zeros((6, 2))
+        short = singles = misses = squares = 0.0
+        for index in range(len(lengths)):
+            level, length = int(is_high[index]), lengths[index]
+            units = (length - (2 * level - 1) * bias) / unit
+            count, is_short = np.rint(units), units < _LONGEST
+            is_fit = is_short & (count > 0) & (abs(units - count) < _TOLERANCE)
+            counts[index], miss = count * is_fit, (units - count) * is_fit
+            fits[level] += is_fit
+            fit_lengths[level] += length * is_fit
+            fit_counts[level] += counts[index]
+            halves[level] += is_short & (units > 1) & (abs(units - count) > 0.35)
+            short_time[level] += length * is_short
+            time[level] += length
+            short, singles = short + is_short, singles + (counts[index] == 1)
+            misses, squares = misses + miss, squares + miss * miss
+        if min(fits[0], fits[1]) < _FEWEST / 3:
+            return 0.0, counts, False
         # Means, and not least squares: an edge that comes late lengthens one element by what it takes from the next.
-        unit = (lengths[high].mean() + lengths[low].mean()) / (counts[high].mean() + counts[low].mean())
-        bias = lengths[high].mean() - unit * counts[high].mean()
+        high_length, high_count = fit_lengths[1] / fits[1], fit_counts[1] / fits[1]
+        unit = (high_length + fit_lengths[0] / fits[0]) / (high_count + fit_counts[0] / fits[0])
+        bias = high_length - unit * high_count
     # A teleprinter's stop bit adds half a unit, to elements of one level only.
-    has_half = is_short & (units > 1) & (np.abs(units % 1 - 0.5) < 0.15)
-    stops = max((has_half & is_high).sum(), (has_half & ~is_high).sum())
-    fitting = fits.sum() + (stops if stops > 0.08 * is_short.sum() else 0)
+    whole, stops = fits[0] + fits[1], max(halves[0], halves[1])
+    fitting = whole + (stops if stops > 0.08 * short else 0)
     # Chatter on a slower signal's edges would fit too, but takes up little of the time.
-    covered = max(lengths[is_short & level].sum() / lengths[level].sum() for level in (is_high, ~is_high))
+    covered = max(short_time[0] / time[0], short_time[1] / time[1])
     # Lengths that lie anywhere fit half of the time. Among many, less of a majority rules that out.
-    most = fitting >= max(_FITTING * is_short.sum(), _FEWEST) or fits.sum() > 0.72 * is_short.sum() > _MOST
-    if not (most and abs(bias) < _WORST_BIAS * unit and covered > 0.4 and unit > 1.8 * span):
-        return None
-    is_sharp = fitting >= 0.93 * is_short.sum() and (units - counts)[fits].std() < 0.07
-    return Grid(elements, float(unit), counts * fits, bool(is_sharp)) if (counts[fits] == 1).mean() > 0.1 else None
+    most = fitting >= max(_FITTING * short, _FEWEST) or whole > 0.72 * short > _MOST
+    is_grid = most and abs(bias) < _WORST_BIAS * unit and covered > 0.4 and singles > 0.1 * whole
+    return unit * is_grid, counts, fitting >= 0.93 * short and squares / whole - (misses / whole) ** 2 < 0.07**2
 
 
-def _rough_unit(lengths: np.ndarray, signs: np.ndarray) -> tuple[float, float]:
+def _rough_unit(lengths: np.ndarray, is_high: np.ndarray) -> tuple[float, float]:
     """The unit and the bias at which the lengths, taken round a circle of one unit, gather best."""
-    short = np.sort(lengths)[len(lengths) // 8]
-    kept = lengths < _LONGEST * short
-    angles = (2 * np.pi / short) * (signs * lengths)[kept] / _TRIED_UNITS
-    gathered = np.cos(angles).sum(1) + 1j * np.sin(angles).sum(1)
+    short = ranked(single(lengths), len(lengths) // 8)
+    gathered = resultants(np.where(is_high, lengths, -lengths)[lengths < _LONGEST * short], 1 / (short * _TRIED_UNITS))
     best = (np.abs(gathered) + 0.3 * gathered.real).argmax()  # of two that fit, the one with less bias
-    unit = float(short * _TRIED_UNITS[best, 0])
-    return unit, unit * float(np.angle(gathered[best])) / (2 * np.pi)
+    unit = float(short * _TRIED_UNITS[best])
+    return unit, unit * cmath.phase(gathered[best]) / (2 * np.pi)
 
 
 def unit_of_starts(elements: Elements) -> float | None:
@@ -105,11 +134,11 @@ def unit_of_starts(elements: Elements) -> float | None:
     starts = elements.starts[elements.is_high][: 2 * _MOST]
     if len(starts) < _MOST / 2:
         return None
-    units = np.quantile(elements.lengths, 1 / 8) * np.geomspace(0.75, 1.6, 190)
+    units = np.quantile(elements.lengths, 1 / 8) * _FINE_UNITS
     groups = starts[: len(starts) // _GROUP * _GROUP].reshape(-1, _GROUP)
 
     def in_time_with(units: np.ndarray) -> np.ndarray:
-        return np.abs(phasors(groups / units[:, None, None]).mean(2)).mean(1)
+        return np.abs([resultants(group, 1 / units) for group in groups]).sum(0) / groups.size
 
     unit = float(units[(in_time := in_time_with(units)).argmax()])
     if in_time_with(unit * np.array([2, 3])).max() > 0.8 * in_time.max():

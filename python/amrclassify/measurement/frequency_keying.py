@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from amrclassify import fourier
-from amrclassify.dsp import power_of
+from amrclassify.frontend.spectrum import power_spectrum
+from amrclassify.loops import smoothed
 from amrclassify.measurement.clock import CLEAR, Line, is_multiple, lines_of, refined_rate, symbol_edges
 from amrclassify.measurement.elements import SPANS, Elements, Grid, grid_of
 from amrclassify.measurement.linear import has_constant_envelope, rate_of_both_rails
-from amrclassify.measurement.look import Look, Readings, quantiles, smoothed
+from amrclassify.measurement.look import Look, Readings, quantiles
 from amrclassify.measurement.tones import Tones, fit_tones
 
 _SPANS = (*SPANS, 81)  # samples to each side of a change of tone
@@ -65,7 +66,7 @@ def measure_staggered(look: Look) -> Readings:
 
 def _keying(look: Look, fastest: float, spans: tuple[int, ...] = _SPANS) -> _Keying | None:
     """From fast to slow: by the lengths of the elements, or else by a clock line. The tones must prove either."""
-    if look.is_on.sum() < 2 * _FEWEST_SYMBOLS:
+    if np.count_nonzero(look.is_on) < 2 * _FEWEST_SYMBOLS:
         return None
     fastest, unproven, tries = fastest * look.bandwidth, [], 0
     for span in spans:
@@ -82,7 +83,7 @@ def _keying(look: Look, fastest: float, spans: tuple[int, ...] = _SPANS) -> _Key
         lines = [line._replace(frequency=line.frequency / step) for line in found]
         for rate, _, clarity in lines[:2]:
             if (tries := tries + 1) <= _MOST_TRIES or clarity > CLEAR:
-                edges, _ = symbol_edges(times, changes - changes.mean(), rate, len(frequency))
+                edges, _ = symbol_edges(times, changes - changes.sum() / len(changes), rate, len(frequency))
                 if tones := fit_tones(look, edges):
                     return _Keying(rate, tones)
         unproven += lines
@@ -126,7 +127,7 @@ def _changes(look: Look, frequency: np.ndarray, span: int) -> tuple[np.ndarray, 
     changes = np.square(frequency[apart:] - frequency[:-apart]) * (is_on := is_on[apart:] & is_on[:-apart])
     if is_on.any():
         changes = np.minimum(changes, 4 * quantiles(changes[is_on], 0.9)[0])  # or clicks would drown it
-    return middle + step * np.arange(len(changes)), changes
+    return np.arange(middle, middle + step * len(changes), step), changes
 
 
 def _unrivalled(look: Look, lines: list[Line]) -> _Keying | None:
@@ -142,7 +143,7 @@ def _unrivalled(look: Look, lines: list[Line]) -> _Keying | None:
 def _carries_data(look: Look, rate: float) -> bool:
     """Random symbols fill the band up to half their rate. A tone, a voice and a sweep have a rhythm too, but do not."""
     message = np.where(look.is_on, look.smooth_frequency(max(int(0.25 / rate), 1)), 0)
-    power = power_of(fourier.rfft(message, size := fourier.next_fast_len(len(message), real=True)))
+    power = power_spectrum(message, size := fourier.next_fast_len(len(message), real=True))
     low, middle, high, beyond = (power[round(first * rate * size) : round(end * rate * size)] for first, end in _BANDS)
     is_low_pass = low.mean() > 0.7 * middle.mean() > low.mean() / 8 and middle.mean() > 1.3 * beyond.mean()
     # The median of noise's power is ln 2 of its mean. Lines raise the mean alone.

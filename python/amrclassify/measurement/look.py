@@ -5,12 +5,23 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
 from amrclassify import fourier
-from amrclassify.dsp import power_of
 from amrclassify.frontend.channelizer import Baseband
 from amrclassify.frontend.findings import Segment
+from amrclassify.frontend.spectrum import power_spectrum
+from amrclassify.loops import (
+    energy,
+    largest,
+    loop,
+    parts_of,
+    ranked,
+    single,
+    smoothed,
+    squared_magnitudes,
+    summing_loop,
+    total,
+)
 
 Readings = dict[str, Any]  # fields of a Result, in its units
 
@@ -69,10 +80,10 @@ class Look:
     @classmethod
     def _of(cls, samples: np.ndarray, rate: float, noise: float, segment: Segment, stream_rate: float) -> "Look | None":
         # In double precision, since a stream may have any scale.
-        if not (power := float(np.square(np.abs(samples), dtype=np.float64).mean())):
+        if not (power := energy(parts_of(samples)) / len(samples)):
             return None
         return cls(
-            samples=samples * np.float32(power**-0.5),
+            samples=(parts_of(samples) * np.float32(power**-0.5)).view(np.complex64),
             rate=float(rate * stream_rate),
             bandwidth=float(segment.conditioned.bandwidth / rate),
             noise=float(noise / power),
@@ -88,12 +99,12 @@ class Look:
 
     @cached_property
     def power(self) -> np.ndarray:
-        return power_of(self.samples)
+        return squared_magnitudes(parts_of(self.samples))
 
     @cached_property
     def envelope(self) -> np.ndarray:
         """The power, smoothed."""
-        return uniform_filter1d(self.power, _ENVELOPE)
+        return smoothed(self.power, _ENVELOPE)
 
     @cached_property
     def loud(self) -> float:
@@ -104,12 +115,15 @@ class Look:
     def is_on(self) -> np.ndarray:
         """Where a signal with a constant envelope is on, clear of its rise and fall."""
         is_loud = self.envelope > min(_STEADY * self.loud + self.noise, self.loud / 2)
-        return minimum_filter1d(is_loud, 2 * _ENVELOPE + 1, mode="constant")
+        return eroded(is_loud, _ENVELOPE)
 
     @cached_property
     def turns(self) -> np.ndarray:
         """Each sample times the conjugate of the one before. Its angle is the frequency."""
-        return self.samples * np.append(self.samples[0], self.samples[:-1]).conj()
+        turns = np.empty_like(self.samples)
+        turns[0] = self.power[0]
+        np.multiply(self.samples[1:], self.samples[:-1].conj(), turns[1:])
+        return turns
 
     @cached_property
     def frequency(self) -> np.ndarray:
@@ -117,9 +131,15 @@ class Look:
 
     def share_within(self, width: float) -> float:
         """Of the signal's power, in a band of `width` around its centre."""
-        cumulative = self._cumulative_spectrum
-        low, high = np.interp([0.5 - width / 2, 0.5 + width / 2], np.linspace(0, 1, len(cumulative)), cumulative)
+        low, high = (self._share_below(edge) for edge in (0.5 - width / 2, 0.5 + width / 2))
         return min(float(high - low - min(self.noise_density * width, self.noise)) / max(1 - self.noise, 0.01), 1.0)
+
+    def _share_below(self, edge: float) -> float:
+        """`edge` runs from 0 to 1 across the band."""
+        cumulative = self._cumulative_spectrum
+        place = min(max(edge, 0.0), 1.0) * (len(cumulative) - 1)
+        before, after = cumulative[(index := min(int(place), len(cumulative) - 2)) : index + 2].tolist()
+        return float(before + (after - before) * (place - index))
 
     @cached_property
     def is_tonal(self) -> bool:
@@ -129,9 +149,7 @@ class Look:
 
     @cached_property
     def _cumulative_spectrum(self) -> np.ndarray:
-        size = fourier.next_fast_len(len(self.samples))
-        cumulative = fourier.fftshift(power_of(fourier.fft(self.samples, size))).cumsum()
-        return np.append(0, cumulative / cumulative[-1])
+        return _cumulative_shares(power_spectrum(self.samples, fourier.next_fast_len(len(self.samples))))
 
     def smooth_frequency(self, span: int) -> np.ndarray:
         """Over `span` samples, weighted by their power, which spares it a discriminator's clicks."""
@@ -143,23 +161,48 @@ def cycles_of(values: np.ndarray) -> np.ndarray:
     return np.angle(values) * np.float32(0.5 / np.pi)
 
 
-def smoothed(values: np.ndarray, span: int) -> np.ndarray:
-    """A moving average, of real or complex values."""
-    return uniform_filter1d(values, span) if span > 1 else values
+@loop
+def eroded(mask: np.ndarray, reach: int) -> np.ndarray:
+    """True where `mask` is, and is for `reach` values to each side."""
+    inner, run = np.zeros(len(mask), np.bool_), 0
+    for index in range(len(mask)):
+        run = (run + 1) * mask[index]
+        inner[max(index - reach, 0)] = run > 2 * reach
+    return inner
+
+
+@loop
+def _cumulative_shares(power: np.ndarray) -> np.ndarray:
+    """From the lowest frequency up, and from 0 to 1."""
+    shares, scale, so_far = np.zeros(len(power) + 1), 1 / total(power), 0.0
+    for index in range(len(power)):
+        so_far += power[index - len(power) // 2]
+        shares[index + 1] = so_far * scale
+    return shares
 
 
 def usual_power(powers: np.ndarray) -> float:
     """The median by energy, which is that of a signal while it is on, however seldom that is."""
-    ordered = np.sort(powers)
-    return float(ordered[np.searchsorted(energy := ordered.cumsum(), energy[-1] / 2)])
+    return _usual_power(single(powers))
+
+
+@loop
+def _usual_power(powers: np.ndarray) -> float:
+    half, bits = total(powers) / 2, 0
+    for bit in range(30, -1, -1):  # as in `ranked`
+        bits |= (_sum_below(powers, np.int32(bits | 1 << bit).view(np.float32)) < half) << bit
+    return min(np.int32(bits).view(np.float32), largest(powers))  # type: ignore[return-value]
+
+
+@summing_loop
+def _sum_below(values: np.ndarray, limit: np.float32) -> np.float32:
+    summed = np.float32(0)
+    for index in range(len(values)):
+        summed += np.float32(0) if values[index] >= limit else values[index]
+    return summed
 
 
 def quantiles(values: np.ndarray, *shares: float) -> list[float]:
-    """The nearest values, of a thousand or so. That is several times faster than `np.quantile`."""
-    ordered = np.sort(values[:: len(values) // 1000 | 1])
-    return [float(ordered[round(share * (len(ordered) - 1))]) for share in shares]
-
-
-def vertex(before: Any, at: Any, after: Any) -> Any:
-    """How far the top of a parabola through three values lies from the middle one."""
-    return 0.5 * (after - before) / np.maximum(2 * at - before - after, 1e-30)
+    """The nearest values, of a thousand or so, as float32. That is many times faster than `np.quantile`."""
+    some = single(values[:: len(values) // 1000 | 1])
+    return [ranked(some, round(share * (len(some) - 1))) for share in shares]

@@ -4,13 +4,16 @@ The prefix repeats the end of its symbol. So the signal is like itself at a lag 
 of the prefix, once in each symbol.
 """
 
+from collections import Counter
+
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from amrclassify import fourier
-from amrclassify.dsp import phasors, power_of
-from amrclassify.frontend.spectrum import local_floor
-from amrclassify.measurement.look import Look, Readings, smoothed, vertex
+from amrclassify.dsp import power_of
+from amrclassify.frontend.spectrum import peaks_of, power_spectrum
+from amrclassify.loops import loop, mixed, parts_of, phasor, smoothed, squared_magnitudes
+from amrclassify.measurement.look import Look, Readings, quantiles
 
 _FEWEST_CARRIERS = 10
 _FEWEST_SYMBOLS = 8
@@ -34,15 +37,19 @@ def measure_ofdm(look: Look) -> Readings:
 def _numerology(look: Look) -> Readings:
     length = len(look.samples)
     # At a constant envelope, so that neither a click nor one strong burst outweighs the rest.
-    limited = look.samples / (np.abs(look.samples) + np.float32(0.3 * look.loud**0.5))
+    limited = look.samples * (1 / (np.abs(look.samples) + np.float32(0.3 * look.loud**0.5)))
     spectrum = fourier.fft(limited, fourier.next_fast_len(length + length // _FEWEST_SYMBOLS))
-    found = []
-    for lag in _lags(power_of(spectrum), _FEWEST_CARRIERS / look.bandwidth, length / _FEWEST_SYMBOLS):
-        later = fourier.ifft(spectrum * phasors(np.fft.fftfreq(len(spectrum)) * lag))[: length - int(lag)]
+    found, own = [], squared_magnitudes(parts_of(limited))
+    for lag in _lags(
+        squared_magnitudes(parts_of(spectrum)), _FEWEST_CARRIERS / look.bandwidth, length / _FEWEST_SYMBOLS
+    ):
+        # The spectrum is rotated so that its frequencies rise in one line, from the lowest.
+        turned = mixed(fourier.fftshift(spectrum), lag / len(spectrum), -lag * (len(spectrum) // 2) / len(spectrum))
+        later = fourier.ifft(fourier.ifftshift(turned), overwrite_x=True)[: length - int(lag)]
         step = max(int(lag / 256), 1)
         products, powers = (
-            each[: len(each) // step * step].reshape(-1, step).sum(1)
-            for each in (later * limited[: len(later)].conj(), (power_of(later) + power_of(limited[: len(later)])) / 2)
+            each if step == 1 else each[: len(each) // step * step].reshape(-1, step).sum(1)
+            for each in (later * limited[: len(later)].conj(), (power_of(later) + own[: len(later)]) / 2)
         )
         period = _period(products, lag / step)
         likeness = _likeness(products, powers, period, period - lag / step, step * look.bandwidth)
@@ -59,30 +66,42 @@ def _lags(power: np.ndarray, shortest: float, longest: float) -> list[float]:
         return []
     # Whitening and limiting take out the passband's shape and any spurs, which correlate at every lag.
     level = smoothed(power, len(power) // 32)
-    ripple = np.minimum(power / (level + 0.1 * power.mean()), 6) - level / (level + 0.1 * power.mean())
-    squares = power_of(fourier.rfft(fourier.fftshift(ripple), 2 * len(power)))  # at each half sample
-    lags = np.arange(int(2 * shortest), int(2 * longest))
-    at = squares[lags]
-    is_peak = (at > _CLEAR_LAG * local_floor(squares, lags, 256)) & (at >= squares[lags - 1]) & (at > squares[lags + 1])
-    peaks = lags[is_peak][np.argsort(-at[is_peak])[: 8 * _MOST_LAGS]]
+    inverse = 1 / (level + np.float32(0.1 * power.sum() / len(power)))
+    ripple = np.minimum(power * inverse, 6) - level * inverse
+    squares = power_spectrum(fourier.fftshift(ripple), size := 2 * len(power))  # at each half sample
     # Pilots correlate at many long lags, which must not crowd out a short prefix's faint peak.
-    octaves = np.log2(peaks).astype(int)
-    peaks = peaks[np.tril(octaves[:, None] == octaves).sum(1) <= 2][:_MOST_LAGS]
-    return ((peaks + vertex(*(np.sqrt(squares[peaks + side]) for side in (-1, 0, 1)))) / 2).tolist()
+    lags: list[float] = []
+    octaves: Counter[int] = Counter()
+    for peak in peaks_of(squares, size, range(int(2 * shortest), int(2 * longest)), 256, _CLEAR_LAG, 8 * _MOST_LAGS):
+        octaves[octave := round(peak.place).bit_length()] += 1
+        lags += [peak.place / 2] * (octaves[octave] <= 2)
+    return lags[:_MOST_LAGS]
 
 
 def _period(products: np.ndarray, lag: float) -> float:
     """Of the symbols with their prefixes. A short prefix leaves as much in the harmonics as in the fundamental."""
     size = fourier.next_fast_len(4 * len(products))
     aligned = (products * np.exp(-1j * np.angle(products.sum())).astype(np.complex64)).real
-    power = power_of(fourier.rfft(aligned - aligned.mean(), size))
-    rates = np.arange(size / (lag * (1 + _PREFIXES[1])), size / (lag * (1 + _PREFIXES[0])), 0.1)
-    orders = np.arange(1, 4 * _HARMONICS + 1)[:, None]
-    share = 1 - rates * lag / size  # of the time that the prefix takes
-    weights = np.square(np.sinc(orders * share)) * (orders * share < 1)
-    lines = np.interp(orders * rates, np.arange(len(power)), power, right=0)
-    floor = np.median(power[: int(4 * size / lag)]) / np.log(2)
-    return size / float(rates[(((lines - floor) * weights).sum(0) / np.sqrt(np.square(weights).sum(0))).argmax()])
+    power = power_spectrum(aligned - aligned.sum() / len(aligned), size)
+    (median,) = quantiles(power[: int(4 * size / lag)], 0.5)
+    return size / _best_comb(power, size / lag, median / np.log(2))
+
+
+@loop
+def _best_comb(power: np.ndarray, lag_rate: float, floor: float) -> float:
+    """The rate, in bins, whose harmonics hold the most. `lag_rate` is what it would be without a prefix."""
+    best, best_score, slowest = lag_rate, -np.inf, lag_rate / (1 + _PREFIXES[1])
+    for tenths in range(int(np.ceil(10 * (lag_rate / (1 + _PREFIXES[0]) - slowest)))):
+        rate = slowest + tenths / 10
+        share, score, norm = 1 - rate / lag_rate, 0.0, 0.0  # of the time that the prefix takes
+        for order in range(1, min(4 * _HARMONICS, int(1 / share)) + 1):
+            weight, place = (phasor(order * share / 2)[1] / (np.pi * order * share)) ** 2, order * rate
+            at = int(place)
+            line = power[at] + (power[at + 1] - power[at]) * (place - at) if at + 1 < len(power) else 0.0
+            score, norm = score + (line - floor) * weight, norm + weight * weight
+        if score / np.sqrt(norm) > best_score:
+            best, best_score = rate, score / np.sqrt(norm)
+    return best
 
 
 def _likeness(products: np.ndarray, powers: np.ndarray, period: float, prefix: float, independent: float) -> float:

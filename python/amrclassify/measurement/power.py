@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amrclassify.measurement.look import Look, smoothed
+from amrclassify.loops import dot, loop, smoothed, total
+from amrclassify.measurement.look import Look
 
 _SILENT = 0.01  # of the usual power
 _OVER_NOISE = 4.0
@@ -24,13 +25,27 @@ def power_while_on(look: Look, longest_pause: int) -> Power:
     if look.noise > _WEAK * loud:  # the noise would often pass that
         envelope = smoothed(envelope, longest_pause // 2)
         threshold = min(max(threshold, 1.6 * look.noise), float(envelope.max()))
-    on = np.flatnonzero(envelope >= threshold)
-    breaks = np.flatnonzero(np.diff(on) > longest_pause)
-    energy, count = 0.0, 0
-    for first, last in zip(on[np.append(0, breaks + 1)], on[np.append(breaks, -1)], strict=True):
-        power = look.power[first : last + 1]
-        total = float(power.sum())
-        strong = np.flatnonzero(power * total >= _EDGE * float(power @ power))
-        energy, count = energy + total - look.noise * len(power), count + int(strong[-1] + 1 - strong[0])
+    energy, count = _energy_while_on(look.power, envelope, float(threshold), look.noise, longest_pause)
     mean = max(energy / count, _SILENT * look.noise)
     return Power(mean * look.unit_power, count * (mean / (mean + look.noise)) ** 4)
+
+
+@loop
+def _energy_while_on(
+    power: np.ndarray, envelope: np.ndarray, least: float, noise: float, pause: int
+) -> tuple[float, int]:
+    """Above the noise; and the number of samples that it lies in."""
+    energy, count, first, last, threshold = 0.0, 0, -1, -1, np.float32(least)
+    for index in range(len(power) + 1):
+        if index < len(power) and envelope[index] < threshold:
+            continue
+        if first >= 0 and (index - last > pause or index == len(power)):
+            burst = power[first : last + 1]
+            summed, edge = total(burst), _EDGE * dot(burst, burst)
+            while first < last and power[first] * summed < edge:
+                first += 1
+            while first < last and power[last] * summed < edge:
+                last -= 1
+            energy, count, first = energy + summed - noise * len(burst), count + last + 1 - first, -1
+        first, last = index if first < 0 else first, index
+    return energy, max(count, 1)

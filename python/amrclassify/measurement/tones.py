@@ -1,14 +1,24 @@
 """FSK's tones, once the times of its symbols are known. A fit that succeeds also proves the clock."""
 
+import cmath
+import statistics
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from scipy.ndimage import map_coordinates
 
 from amrclassify import fourier
-from amrclassify.dsp import phasors, power_of
-from amrclassify.measurement.look import Look, quantiles, vertex
+from amrclassify.frontend.spectrum import vertex
+from amrclassify.loops import (
+    invert,
+    loop,
+    parts_of,
+    place_of_largest,
+    resultants,
+    squared_magnitudes,
+    summing_loop,
+    total,
+)
+from amrclassify.measurement.look import Look, quantiles
 
 _FEWEST_SYMBOLS = 20
 _MOST_SYMBOLS = 768
@@ -23,6 +33,7 @@ _MOST_TONES = 70
 # The share of a symbol's phase that falls in each neighbour: 0.105 when BT is 0.5, and 0.175 when it is 0.3.
 _GAUSSIAN_SPREAD = 0.085
 _SWITCHED_SPREAD = 0.07
+_SPLINE_POLE = 3**0.5 - 2  # of the filter that gives a cubic spline through some values
 
 
 class Tones(NamedTuple):
@@ -38,31 +49,51 @@ class _Decisions(NamedTuple):
 
 def fit_tones(look: Look, edges: np.ndarray) -> Tones | None:
     """None unless each symbol is one of a few evenly spaced frequencies."""
-    middles = (edges[1:] + edges[:-1]) / 2
     if len(edges) <= _FEWEST_SYMBOLS:
         return None
-    length = float(np.median(lengths := np.diff(edges)))
+    (length,) = quantiles(lengths := edges[1:] - edges[:-1], 0.5)
     is_on = look.is_on[edges.astype(np.intp)]
     kept = np.flatnonzero(is_on[1:] & is_on[:-1] & (np.abs(lengths / length - 1) < 0.6))
     if len(kept) < _FEWEST_SYMBOLS:
         return None
     kept = kept[max(len(kept) - _MOST_SYMBOLS, 0) // 2 :][:_MOST_SYMBOLS]  # the middle, past any preamble
-    phase = np.cumsum(look.frequency, dtype=np.float64)
-    # Each frequency belongs half way between two samples, so the sum is the phase at the later one.
-    times = np.stack([edges[kept], edges[kept + 1]]) - 0.5
-    means = np.diff(map_coordinates(phase, times[None], mode="nearest"), axis=0)[0] / lengths[kept]
-    values = _strongest_tones(look, middles[kept], length) if length >= _LONG_SYMBOL else means
+    starts, ends = edges[kept], edges[kept + 1]
+    means = _mean_frequencies(look.frequency, starts, ends)
+    values = _strongest_tones(look, (starts + ends) / 2, length) if length >= _LONG_SYMBOL else means
     if values is None or not (decided := _decided(values, length)):
         return None
     symbols = decided.symbols
-    if _is_oversampled(kept[1:][np.diff(symbols) != 0], symbols.max() == 1) or _is_periodic(symbols):
+    if _is_oversampled(kept[1:][symbols[1:] != symbols[:-1]], symbols.max() == 1) or _is_periodic(symbols):
         return None
-    (pulse, spread), (doubt, spread_doubt) = _pulses(symbols, np.stack([values, means], 1))
-    if not doubt < 0.03 * pulse.sum():
+    (pulse, doubt), (spread, spread_doubt) = _pulse(symbols, values), _pulse(symbols, means)
+    if not doubt < 0.03 * (spacing := float(pulse.sum())):
         return None
     if length < _LONG_SYMBOL and look.noise > _CLICKING:
         return Tones(None, _count(symbols), None)
-    return Tones(float(pulse.sum()), _count(symbols), _is_gaussian(spread / pulse.sum(), spread_doubt / pulse.sum()))
+    return Tones(spacing, _count(symbols), _is_gaussian(spread / spacing, spread_doubt / spacing))
+
+
+@loop
+def _mean_frequencies(frequency: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Between pairs of times, from a cubic spline through the phase."""
+    margin, count = 12, len(frequency)
+    spline, phase, held = np.empty(count + 2 * margin), 0.0, 0.0
+    for index in range(len(spline)):
+        phase += frequency[index - margin] if margin <= index < count + margin else 0.0
+        spline[index] = held = phase + _SPLINE_POLE * held
+    held *= -_SPLINE_POLE / (1 - _SPLINE_POLE)
+    for index in range(len(spline) - 1, -1, -1):
+        spline[index] = held = _SPLINE_POLE * (held - spline[index])
+    means = np.zeros(len(starts))
+    for index in range(len(starts)):
+        for time, sign in ((starts[index], -1), (ends[index], 1)):
+            # Each frequency belongs half way between two samples, so the sum is the phase at the later one.
+            place = min(max(time - 0.5, 0), count - 1) + margin
+            at, x, y = int(place), place % 1, 1 - place % 1
+            inner = spline[at] * (4 - 3 * x * x * (2 - x)) + spline[at + 1] * (4 - 3 * y * y * (2 - y))
+            means[index] += sign * (inner + spline[at - 1] * y**3 + spline[at + 2] * x**3)
+        means[index] /= ends[index] - starts[index]
+    return means
 
 
 def _strongest_tones(look: Look, middles: np.ndarray, length: float) -> np.ndarray | None:
@@ -71,64 +102,112 @@ def _strongest_tones(look: Look, middles: np.ndarray, length: float) -> np.ndarr
     None unless a symbol usually is one tone.
     """
     count = round(0.8 * length)
-    firsts = np.clip(np.rint(middles - count / 2).astype(np.intp), 0, len(look.samples) - count)
-    size = fourier.next_fast_len(3 * count)
-    spectra = power_of(fourier.fft(sliding_window_view(look.samples, count)[firsts], size))
-    rows, peaks = np.arange(len(firsts)), spectra.argmax(1)
-    if quantiles(spectra[rows, peaks] / spectra.mean(1), 0.4)[0] < _PURE * count * (1 - look.noise):
-        return None
-    bins = peaks + vertex(*(np.sqrt(spectra[rows, (peaks + side) % size]) for side in (-1, 0, 1)))
-    return (bins / size + 0.5) % 1 - 0.5
+    firsts = np.minimum(np.maximum(np.rint(middles - count / 2).astype(np.intp), 0), len(look.samples) - count)
+    spectra = fourier.fft(look.samples[firsts[:, None] + np.arange(count)], fourier.next_fast_len(3 * count))
+    frequencies, purities = _peaks_of_rows(parts_of(spectra))
+    return None if quantiles(purities, 0.4)[0] < _PURE * count * (1 - look.noise) else frequencies
+
+
+@loop
+def _peaks_of_rows(spectra: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each one's frequency, and its power over the row's mean."""
+    frequencies, purities, size = np.empty(len(spectra)), np.empty(len(spectra)), spectra.shape[1] // 2
+    for row in range(len(spectra)):
+        power = squared_magnitudes(spectra[row])
+        peak = place_of_largest(power)
+        place = peak + vertex(np.sqrt(power[peak - 1]), np.sqrt(power[peak]), np.sqrt(power[peak + 1 - size]))
+        frequencies[row], purities[row] = (place / size + 0.5) % 1 - 0.5, power[peak] * size / (total(power) + 1e-30)
+    return frequencies, purities
 
 
 def _decided(values: np.ndarray, length: float) -> _Decisions | None:
     low, high = quantiles(values, 0.02, 0.98)
     if not high > low:
         return None
-    values = np.clip(values, 1.5 * low - high / 2, 1.5 * high - low / 2)  # a click must not steer the fit
-    around = _with_neighbours(values)
-    inverse = np.linalg.inv(around.T @ around + 1e-9 * (high - low) ** 2 * np.eye(around.shape[1]))
-    tried = []
+    values = np.minimum(np.maximum(values, 1.5 * low - high / 2), 1.5 * high - low / 2)  # a click must not steer it
+    tried, levels = [], (values - low) / (high - low)
     for count in (2, 4):
-        tried.append(_equalised(around, inverse, (values - low) / (high - low) * (count - 1), count))
+        tried.append(_Decisions(*_equalised(levels, count)))
         if tried[-1].error < 0.1:
             return tried[-1]
-    if length >= _LONG_SYMBOL and (evenly := _on_a_comb(values, low, high)):
+    if length >= _LONG_SYMBOL and (evenly := _on_a_comb(levels)):
         tried.append(evenly)
     best = min(tried, key=lambda each: each.error)
     # Few symbols can be fitted by chance.
     return best if best.error < _WORST_ERROR - 1.5 / len(values) else None
 
 
-def _with_neighbours(values: np.ndarray) -> np.ndarray:
-    """A row for each value: those around it, and a constant."""
-    rows = np.ones((len(values), 2 * _REACH + 2))
-    ends = np.full(_REACH, values.mean())
-    rows[:, :-1] = sliding_window_view(np.concatenate([ends, values, ends]), 2 * _REACH + 1)
-    return rows
+@loop
+def _with_neighbours(values: np.ndarray, skipped: int, loading: float) -> tuple[np.ndarray, np.ndarray]:
+    """Rows of the values at each shift, and one of ones, less some at each end; and the inverse of their covariance."""
+    rows, mean = (
+        np.ones((2 * _REACH + 2, len(values) - 2 * skipped)),
+        _inner(values, np.ones(len(values))) / len(values),
+    )
+    for row in range(2 * _REACH + 1):
+        for index in range(rows.shape[1]):
+            source = index + skipped + row - _REACH
+            rows[row, index] = values[source] if 0 <= source < len(values) else mean
+    inverse = np.empty((len(rows), len(rows)))
+    for row in range(len(rows)):
+        for column in range(row + 1):
+            inverse[row, column] = inverse[column, row] = _inner(rows[row], rows[column])
+    invert(inverse, loading)
+    return rows, inverse
 
 
-def _equalised(around: np.ndarray, inverse: np.ndarray, soft: np.ndarray, count: int) -> _Decisions:
+@summing_loop
+def _inner(one: np.ndarray, other: np.ndarray) -> float:
+    summed = 0.0
+    for index in range(len(one)):
+        summed += one[index] * other[index]
+    return summed
+
+
+@loop
+def _regression(rows: np.ndarray, inverse: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weights of the rows whose sum comes nearest to `wanted`, and that sum."""
+    products, weights, fitted = np.empty(len(rows)), np.empty(len(rows)), np.zeros(len(wanted))
+    for row in range(len(rows)):
+        products[row] = _inner(rows[row], wanted)
+    for row in range(len(rows)):
+        weights[row] = weight = _inner(inverse[row], products)
+        for index in range(len(fitted)):
+            fitted[index] += weight * rows[row, index]
+    return weights, fitted
+
+
+@loop
+def _equalised(levels: np.ndarray, count: int) -> tuple[np.ndarray, float]:
     """Decide, fit an equaliser to the decisions, and decide again. That opens the eye of smoothed keying."""
-    for _ in range(2 if count == 2 else 5):
-        symbols = np.clip(np.rint(soft), 0, count - 1)
-        soft = around @ (inverse @ (symbols @ around))
-    symbols = np.clip(np.rint(soft), 0, count - 1)
-    is_used = np.bincount(symbols.astype(np.intp), minlength=count).min() > 0.02 * len(symbols)
-    return _Decisions(symbols, float(np.sqrt(np.square(soft - symbols).mean())) if is_used else np.inf)
+    rows, inverse = _with_neighbours(levels, np.intp(0), 1e-9)
+    symbols, soft, scale, error = np.empty(len(levels)), levels, count - 1, 0.0
+    for remaining in range(2 if count == 2 else 5, -1, -1):
+        for index in range(len(levels)):
+            symbols[index] = min(max(np.rint(soft[index] * scale), 0.0), count - 1.0)
+        if remaining:
+            soft, scale = _regression(rows, inverse, symbols)[1], 1
+    for level in range(count):
+        uses = 0
+        for index in range(len(levels)):
+            uses += symbols[index] == level
+        error += 0.0 if uses > 0.02 * len(levels) else np.inf
+    for index in range(len(levels)):
+        error += (soft[index] - symbols[index]) ** 2
+    return symbols, np.sqrt(error / len(levels))
 
 
-def _on_a_comb(values: np.ndarray, low: float, high: float) -> _Decisions | None:
+def _on_a_comb(levels: np.ndarray) -> _Decisions | None:
     """Any number of tones: the values gather when taken round a circle of one spacing."""
-    teeth = np.arange(1.6, min(_MOST_TONES, len(values) / 2), 0.125, dtype=np.float32)[:, None]
-    angles = teeth * (2 * np.pi * (values[:256] - low) / (high - low)).astype(np.float32)
-    gathered = np.cos(angles).mean(1) + 1j * np.sin(angles).mean(1)
+    teeth = np.arange(1.6, min(_MOST_TONES, len(levels) / 2), 0.125)
+    gathered = resultants(some := levels[:256], teeth)
     best = np.abs(gathered).argmax()
-    soft = (values - low) / (high - low) * teeth[best, 0] - np.angle(gathered[best]) / (2 * np.pi)
+    soft = levels * teeth[best] - cmath.phase(gathered[best]) / (2 * np.pi)
     symbols = np.rint(soft)
-    if abs(gathered[best]) ** 2 * min(len(values), 256) < 12 or np.ptp(symbols) < 3:
+    if abs(gathered[best]) ** 2 / len(some) < 12 or np.ptp(symbols) < 3:
         return None
-    error = np.std(soft - np.polyval(np.polyfit(symbols, soft, 1), symbols))
+    across, along = soft - soft.mean(), symbols - symbols.mean()
+    error = np.std(across - along * (_inner(across, along) / _inner(along, along)))
     return _Decisions(symbols - symbols.min(), float(error))
 
 
@@ -136,38 +215,52 @@ def _is_oversampled(changes: np.ndarray, is_binary: bool) -> bool:
     """Whether the clock is faster than the true one, given the numbers of the symbols at which the tone changes."""
     if len(changes) < _FEWEST_SYMBOLS / 2:
         return True
-    runs = np.diff(changes)
+    runs = changes[1:] - changes[:-1]
     by_chance = max(0.6 if is_binary else 0.2, 2.5 / len(changes) ** 0.5)  # Manchester code reaches a third
-    keeps_slower_time = np.abs(phasors(changes / np.array([[2], [3]])).mean(1)).max() > by_chance
-    return bool(keeps_slower_time or (runs == 1).mean() < 0.2 or np.minimum(runs, 12).mean() > 4)
+    keeps_slower_time = max(map(abs, resultants(changes, np.array([1 / 2, 1 / 3])).tolist())) > by_chance * len(changes)
+    return bool(
+        keeps_slower_time or np.count_nonzero(runs == 1) < 0.2 * len(runs) or np.minimum(runs, 12).sum() > 4 * len(runs)
+    )
 
 
+@loop
 def _is_periodic(symbols: np.ndarray) -> bool:
     """As the samples of a tone or a sweep are, which lie on a few levels too."""
     longest = min(_LONGEST_PERIOD, len(symbols) // 2)
-    later = sliding_window_view(symbols[1:].astype(np.int8), len(symbols) - longest)
-    return bool((later == symbols[:-longest].astype(np.int8)).mean(1).max() > 0.96)
+    for period in range(1, longest + 1):
+        later, same = symbols[period:], 0
+        for index in range(len(symbols) - longest):
+            same += later[index] == symbols[index]
+        if same > 0.96 * (len(symbols) - longest):
+            return True
+    return False
 
 
 def _count(symbols: np.ndarray) -> int | None:
-    uses = np.bincount(symbols.astype(np.intp))
-    used = np.flatnonzero(uses >= 0.15 * np.median(uses[uses > 0]))  # not a stray error's
-    count = int(used[-1] + 1 - used[0])
+    uses = np.bincount(symbols.astype(np.intp)).tolist()
+    least = 0.15 * statistics.median(filter(None, uses))  # more than a stray error's
+    used = [tone for tone, count in enumerate(uses) if count >= least]
+    count = used[-1] + 1 - used[0]
     # Of many tones, a power of two is far likelier to be the whole set than a part of a larger one.
     is_whole_set = count >= 16 and count.bit_count() == 1 and len(symbols) >= 1.5 * count
     return count if is_whole_set or (len(symbols) >= _SYMBOLS_PER_TONE * count and len(used) > 0.85 * count) else None
 
 
-def _pulses(symbols: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each column of `values`: what one step of tone adds to the symbols around; and the standard error of its sum.
+@loop
+def _pulse(symbols: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, float]:
+    """What one step of tone adds to the values of the symbols around, and the standard error of its sum.
 
     That sum is the tones' spacing, whatever filter has spread the pulse.
     """
-    around, values = _with_neighbours(symbols)[_REACH:-_REACH], values[_REACH:-_REACH]
-    inverse = np.linalg.inv(around.T @ around + 1e-6 * np.eye(around.shape[1]))
-    taps = inverse @ (around.T @ values)
-    variance = np.square(values - around @ taps).sum(0) / (len(values) - len(taps))
-    return taps[:-1].T, np.sqrt(variance * inverse[:-1, :-1].sum())
+    rows, inverse = _with_neighbours(symbols, np.intp(_REACH), 1e-6)
+    taps, misses = _regression(rows, inverse, values[_REACH:-_REACH])
+    for index in range(len(misses)):
+        misses[index] -= values[index + _REACH]
+    spread = 0.0
+    for row in range(len(taps) - 1):
+        for column in range(len(taps) - 1):
+            spread += inverse[row, column]
+    return taps[:-1], np.sqrt(_inner(misses, misses) / (len(misses) - len(taps)) * spread)
 
 
 def _is_gaussian(pulse: np.ndarray, doubt: float) -> bool | None:

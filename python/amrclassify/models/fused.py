@@ -29,8 +29,11 @@ class FusedConvolutions(nn.Module):
     def __init__(self, stages: Iterable[Stage], averaged: bool, bfloat16: bool) -> None:
         super().__init__()
         self._averaged, self._paired = averaged, bfloat16 and HAS_BFLOAT16
-        layers, length, spare = [], WINDOW, 0
+        layers: list[Layer] = []
+        length, spare, self._channels = WINDOW, 0, 0
         for weight, bias, stride, padding, following in stages:
+            if padding < 0 or (layers and weight.shape[2] != self._channels):
+                raise ModelError(f"a layer of shape {tuple(weight.shape)} does not fit the one before it: retrain")
             self._channels, taps, _ = weight.shape
             spare_inputs, spare = spare, -self._channels % TILE
             weight = nn.functional.pad(weight.detach(), (0, spare_inputs, 0, 0, 0, spare)).flatten(1).contiguous()
@@ -46,8 +49,8 @@ class FusedConvolutions(nn.Module):
         self._shape = layers[0].inputs // (1 if self._paired else 2), WINDOW, 2
 
     def forward(self, planes: Tensor) -> Tensor:
-        if planes.shape[1:] != self._shape:
-            raise InputError(f"the network got planes of shape {tuple(planes.shape)}; each must be {self._shape}")
+        if planes.shape[1:] != self._shape or planes.dtype != torch.float32:
+            raise InputError(f"the network got {planes.dtype} planes {tuple(planes.shape)}: give float32 {self._shape}")
         # Torch's memory is always aligned alike, on which the rounding of the products that follow may depend.
         output = planes.new_empty(len(planes), self._channels, 1 if self._averaged else self._layers[-1].length)
         convolve(planes.contiguous().numpy(), self._layers, self._paired, self._averaged, output.numpy())

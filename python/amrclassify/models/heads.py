@@ -53,6 +53,12 @@ class PooledHead(nn.Module):
         widened = self.widen(embeddings).float()
         return torch.cat([widened.mean(1), widened.square().mean(1), line_statistics(bags.flatten(1))], 1)
 
+    def embed_ragged(self, embeddings: Tensor, counts: list[int], groups: list[Tensor]) -> Tensor:
+        """`embed` for groups of bags of different lengths. Each bag has so many of the `(n, width)` embeddings."""
+        widened, lengths = self.widen(embeddings).float(), torch.tensor(counts, device=embeddings.device)
+        means = torch.segment_reduce(torch.cat([widened, widened.square()], 1), "mean", lengths=lengths, unsafe=True)
+        return torch.cat([means, line_statistics(*(bags.flatten(1) for bags in groups))], 1)
+
     def decide(self, statistics: Tensor) -> Tensor:
         return self.classifier(self._summary(statistics)).float()
 

@@ -1,5 +1,7 @@
 """A loaded model: NumPy in and out, the network resident on its device."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import nullcontext
 
 import numpy as np
@@ -7,14 +9,18 @@ import torch
 from numpy.typing import ArrayLike
 
 from amrclassify.errors import DeviceError, InputError
+from amrclassify.features.expert import EXPERT_FEATURES
 from amrclassify.frontend.settings import WINDOW
 from amrclassify.labels import among_labels
 from amrclassify.models.gpu import fitting_batch, without_tf32
+from amrclassify.models.heads import PooledHead
 from amrclassify.models.network import Network
 from amrclassify.models.spec import ModelSpec
 
 # Windows per call of the network. A CPU is fastest while the activations stay in its cache.
 _CPU_BATCH = 64
+_GROUP_WINDOWS = 256  # likewise, for the spectral lines of bags of one length
+_NO_FEATURES = np.full(EXPERT_FEATURES, np.nan, np.float32)
 
 
 class Model:
@@ -29,6 +35,7 @@ class Model:
         if device.type == "cpu" and (fuse := getattr(network.encoder, "fused", None)):
             network.encoder = fuse(bfloat16=_tolerates_bfloat16(spec))
         self._batch = _CPU_BATCH if device.type == "cpu" else fitting_batch(self.network, device)
+        self._pools = isinstance(network.head, PooledHead)  # the other heads need every window
         self._exact = nullcontext if device.type == "cpu" else without_tf32
 
     def predict(self, windows: ArrayLike) -> np.ndarray:
@@ -63,6 +70,42 @@ class Model:
                 for first in range(0, len(bags), size)
             ]
         return (rows[0] if len(rows) == 1 else torch.cat(rows)).cpu().numpy()
+
+    @torch.inference_mode()
+    def embed_segments(
+        self, segments: Sequence[np.ndarray], experts: Sequence[np.ndarray | None], most_windows: Sequence[int | None]
+    ) -> np.ndarray:
+        """The mean of `embed` over each segment's bags, `(segments, statistics)`, in one pass whatever their lengths.
+
+        Args:
+            segments: complex64 `(bags, windows, 128)` for each.
+            experts: each one's expert features, or None.
+            most_windows: how many of each one's windows go through the encoder, evenly spaced, if the head pools
+                them; None for all. The spectral lines are always those of the whole bags.
+
+        Example:
+            `model.decide(model.embed_segments([long, short], [None, None], [16, 16]))`
+        """
+        alike: dict[tuple[int, int, int], list[int]] = defaultdict(list)
+        sizes: dict[tuple[int, int], int] = defaultdict(int)
+        for index, (bags, most) in enumerate(zip(segments, most_windows, strict=True)):
+            count, length, _ = bags.shape
+            kind = length, min(-(-count * length // most), length) if most and self._pools else 1
+            alike[length, kind[1], sizes[kind] // max(_GROUP_WINDOWS, self._batch)].append(index)
+            sizes[kind] += count * length
+        order = [index for indices in alike.values() for index in indices]
+        counts = np.array([len(segments[index]) for index in order])
+        groups = [torch.from_numpy(np.concatenate([segments[index] for index in each])) for each in alike.values()]
+        features = np.array([_NO_FEATURES if experts[index] is None else experts[index] for index in order])
+        with self._exact():
+            rows = self.network.embed_ragged(
+                [bags.to(self.device) for bags in groups],
+                [slice((stride - 1) // 2, None, stride) for _, stride, _ in alike],
+                self._batch,
+                torch.from_numpy(features.repeat(counts, 0)).to(self.device),
+            )
+        sums = np.add.reduceat(rows.cpu().numpy(), counts.cumsum() - counts)
+        return (sums / counts[:, None].astype(sums.dtype))[np.argsort(order)]
 
     def decide(self, statistics: np.ndarray) -> np.ndarray:
         """Means of `embed`'s rows, `(n, statistics)`, to probabilities `(n, len(labels))`."""

@@ -53,12 +53,27 @@ class Network(nn.Module):
         """
         bags = unit_power(bags)
         windows = bags[:, encoded]
-        rows = windows.flatten(0, 1)
-        if batch is None or len(rows) <= batch:
-            embeddings = self.encoder(planes(rows, self.inputs))
-        else:
-            embeddings = torch.cat([self.encoder(planes(part, self.inputs)) for part in rows.split(batch)])
-        statistics = self.head.embed(embeddings.unflatten(0, windows.shape[:2]), bags)
+        embeddings = self._encoded(windows.flatten(0, 1), batch)
+        return self._with_expert(self.head.embed(embeddings.unflatten(0, windows.shape[:2]), bags), expert)
+
+    def embed_ragged(self, groups: list[Tensor], encoded: list[slice], batch: int, expert: Tensor | None) -> Tensor:
+        """`embed` for several groups of bags, each with its own length, in one pass of the encoder."""
+        groups = [unit_power(bags) for bags in groups]
+        picked = [bags[:, windows] for bags, windows in zip(groups, encoded, strict=True)]
+        embeddings = self._encoded(torch.cat([windows.flatten(0, 1) for windows in picked]), batch)
+        if hasattr(self.head, "embed_ragged"):
+            counts = [windows.shape[1] for windows in picked for _ in range(len(windows))]
+            return self._with_expert(self.head.embed_ragged(embeddings, counts, groups), expert)
+        parts = zip(embeddings.split([each.shape[:2].numel() for each in picked]), groups, strict=True)
+        rows = [self.head.embed(own.unflatten(0, (len(bags), -1)), bags) for own, bags in parts]
+        return self._with_expert(torch.cat(rows), expert)
+
+    def _encoded(self, windows: Tensor, batch: int | None) -> Tensor:
+        if batch is None or len(windows) <= batch:
+            return self.encoder(planes(windows, self.inputs))
+        return torch.cat([self.encoder(planes(part, self.inputs)) for part in windows.split(batch)])
+
+    def _with_expert(self, statistics: Tensor, expert: Tensor | None) -> Tensor:
         if not self._takes_expert_features:
             return statistics
         if expert is None:

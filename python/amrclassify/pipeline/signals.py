@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from amrclassify.errors import InputError
-from amrclassify.features.expert import EXPERT_FEATURES
 from amrclassify.frontend.detector_settings import Band, DetectorSettings, Watch, checked_band, edges_of
 from amrclassify.frontend.findings import Progress, Segment
 from amrclassify.frontend.schedule import TICK_SECONDS
@@ -33,7 +32,6 @@ _SETTLING_SEGMENTS = 8  # after this many, more of them hardly change a label th
 _CONTRADICTING_WINDOWS = 32
 _CONFIDENT = 0.9
 _RULED_OUT = 1e-3
-_NO_FEATURES = np.full(EXPERT_FEATURES, np.nan, np.float32)
 _OTHER_FAMILIES = 0.5  # with more probability than this, what was measured may not apply
 _OF_ANY_SIGNAL = ("power_dbfs",)
 _NO_CONSTELLATION = ("GMSK", "FSK2")
@@ -178,20 +176,8 @@ class SignalPipeline(Pipeline):
             schedule.is_settled = is_named and signal.meter.is_resting and signal.identifier.is_resting
 
     def _embed(self, segments: list[Segment]) -> np.ndarray:
-        """A row for each segment. Bags of one length go to the model together, whichever signals they are from."""
-        by_length = defaultdict(list)
-        for index, segment in enumerate(segments):
-            by_length[segment.conditioned.bags.shape[1]].append(index)
-        rows: dict[int, np.ndarray] = {}
-        for indices in by_length.values():
-            bags = [segments[index].conditioned.bags for index in indices]
-            counts = [len(each) for each in bags]
-            experts = [_NO_FEATURES if (own := segments[index].expert) is None else own for index in indices]
-            embedded = np.split(
-                self.model.embed(np.concatenate(bags), np.repeat(experts, counts, 0)), np.cumsum(counts)[:-1]
-            )
-            rows.update((index, own.mean(0)) for index, own in zip(indices, embedded, strict=True))
-        return np.stack([rows[index] for index in range(len(segments))])
+        bags, experts = [each.conditioned.bags for each in segments], [each.expert for each in segments]
+        return self.model.embed_segments(bags, experts, [each.encoded_windows for each in segments])
 
     def _verdict(self, signal: Evidence, held: str | None) -> Verdict:
         """A fine-tuned label that was taught other widths or symbol rates gives way to its parent."""

@@ -8,7 +8,8 @@ it. So an alternating preamble, a slower signal or Manchester code proves nothin
 import math
 
 import numpy as np
-from numba import njit
+
+from amrclassify.jit import njit
 
 MISSING = -1  # a symbol that was not received
 CONTEXT = 24  # symbols on each side of a match, which tell new data from a frame that is sent again
@@ -20,12 +21,12 @@ _SLIP = 0.8, 1e-3  # of a repeat from its place: symbols, and a share of the dis
 _MOST_REPEATS = 24
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def log_choices(n: float, k: float) -> float:
     return math.lgamma(n + 1.0) - math.lgamma(k + 1.0) - math.lgamma(max(n - k, 0.0) + 1.0)
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def surprise(decided: np.ndarray, first: int, offsets: np.ndarray, symbols: np.ndarray, levels: int) -> float:
     """The evidence of a word at `decided[first]`, with its errors, before allowing for the places that were tried."""
     memory = 8 if levels == 2 else 16 if levels == 4 else levels  # states: three, two or one symbols
@@ -53,7 +54,7 @@ def surprise(decided: np.ndarray, first: int, offsets: np.ndarray, symbols: np.n
     return min(total, at_random) - log_choices(float(known), float(errors)) - math.log(errors + 1.0)
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def combined(
     places: np.ndarray, surprises: np.ndarray, contexts: np.ndarray, length: float, period: float, span: float
 ) -> float:

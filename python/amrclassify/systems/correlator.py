@@ -3,10 +3,12 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from amrclassify import fourier
 from amrclassify.dsp import power_of
+from amrclassify.jit import njit
+from amrclassify.loops import loop
+from amrclassify.models.kernels.lanes import LANES, load, spread, store
 from amrclassify.systems.chance import CONTEXT, MISSING, combined, surprise
 from amrclassify.systems.patterns import Pattern, Word
 
@@ -17,7 +19,6 @@ _MOST_MATCHES = 256
 _OPEN_EYE = 0.22  # the RMS miss of the nearest level, over their spacing; a signal without those levels has 0.29
 # From the middle to the outermost level, over the bandwidth or the mean envelope. Noise on another signal is less.
 _LEAST_SWING = {"frequency": 0.05, "envelope": 0.25}
-_BLOCK = 1024  # places whose sums stay in the cache
 _BEST_PLACES = 4  # of a word in tones, which are judged exactly
 
 
@@ -58,29 +59,38 @@ def _matches_of(soft: np.ndarray, word: Word, pattern: Pattern) -> tuple[np.ndar
     )
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _likeness(soft: np.ndarray, offsets: np.ndarray, weights: np.ndarray, is_exact: bool) -> np.ndarray:
-    """The squared correlation coefficient at each place. `weights` are conjugated, and have a norm of 1."""
-    places, share = len(soft) - TIMINGS * offsets[-1], np.float32(0 if is_exact else 1 / len(offsets))
-    likeness, power = np.empty(places, np.float32), (soft.real**2 + soft.imag**2).astype(np.float32)
-    for first in range(0, places, _BLOCK):
-        count = min(_BLOCK, places - first)
-        products, sums, squares = np.zeros(count, soft.dtype), np.zeros(count, soft.dtype), np.zeros(count, np.float32)
-        for symbol in range(len(offsets)):
-            start, weight = first + TIMINGS * offsets[symbol], weights[symbol]
-            values, powers = soft[start : start + count], power[start : start + count]
-            for index in range(count):
-                products[index] += weight * values[index]
-                sums[index] += values[index]
-                squares[index] += powers[index]
-        for index in range(count):
-            product, total = products[index], sums[index]
-            spread = squares[index] * np.float32(1.0001) - share * (total.real**2 + total.imag**2)
-            likeness[first + index] = (product.real**2 + product.imag**2) / (spread + np.float32(1e-20))
-    return likeness
+@loop
+def _likeness(parts: np.ndarray, offsets: np.ndarray, weights: np.ndarray, is_exact: bool) -> np.ndarray:
+    """The squared correlation coefficient at each place. `weights` are conjugated, and have a norm of 1.
+
+    `parts` and `weights` have a column for each part of a value: one if they are real, and two if complex.
+    """
+    length, width = parts.shape
+    places, share = length - TIMINGS * offsets[-1], np.float32(0 if is_exact else 1 / len(offsets))
+    planes, likeness = np.zeros((width, length + LANES), np.float32), np.empty(places + LANES, np.float32)
+    flat = parts.ravel()
+    for index in range(length if width == 1 else 0):
+        planes[0, index] = flat[index]
+    for index in range(length if width == 2 else 0):
+        planes[0, index], planes[1, index] = flat[2 * index], flat[2 * index + 1]
+    for first in range(0, places, LANES):
+        real = imaginary = x_sum = y_sum = x_squares = y_squares = spread(0.0)
+        if width == 1:
+            for symbol in range(len(offsets)):
+                x = load(planes, (0, first + TIMINGS * offsets[symbol]))
+                real, x_sum, x_squares = real + x * weights[symbol, 0], x_sum + x, x_squares + x * x
+        else:
+            for symbol in range(len(offsets)):
+                place, a, b = first + TIMINGS * offsets[symbol], weights[symbol, 0], weights[symbol, 1]
+                x, y = load(planes, (0, place)), load(planes, (1, place))
+                real, imaginary = real + (x * a - y * b), imaginary + (y * a + x * b)
+                x_sum, y_sum, x_squares, y_squares = x_sum + x, y_sum + y, x_squares + x * x, y_squares + y * y
+        variation = (x_squares + y_squares) * 1.0001 - (x_sum * x_sum + y_sum * y_sum) * share
+        store(likeness, (first,), (real * real + imaginary * imaginary) / (variation + 1e-20))
+    return likeness[:places]
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def _decide(values: np.ndarray, expected: np.ndarray, decided: np.ndarray) -> float:
     """Gives the mean square miss."""
     misses = 0.0
@@ -90,11 +100,11 @@ def _decide(values: np.ndarray, expected: np.ndarray, decided: np.ndarray) -> fl
             miss = values[index] - expected[symbol]
             if miss.real**2 + miss.imag**2 < nearest:
                 nearest, decided[index] = miss.real**2 + miss.imag**2, symbol
-        misses += nearest / len(values)
-    return misses
+        misses += nearest
+    return misses / len(values)
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def matches(
     soft: np.ndarray,
     offsets: np.ndarray,
@@ -118,23 +128,29 @@ def matches(
         norm += abs(levels[symbols[index]] - mean) ** 2
     for index in range(fixed):
         weights[index] = np.conj(levels[symbols[index]] - mean) / math.sqrt(norm)
-    likeness = _likeness(soft, offsets, weights, is_exact)
+    parts, weight_parts = soft.view(np.float32), weights.view(np.float32)
+    likeness = _likeness(parts.reshape(len(soft), -1), offsets, weight_parts.reshape(fixed, -1), is_exact)
 
     places, surprises = np.empty(_MOST_MATCHES), np.empty(_MOST_MATCHES)
-    contexts = np.full((_MOST_MATCHES, 2 * CONTEXT), MISSING, np.int64)
+    contexts = np.empty((_MOST_MATCHES, 2 * CONTEXT), np.int8)
     values, expected = np.empty(fixed + span + 2 * _NEIGHBOURS, soft.dtype), levels.copy()
     decided, count = np.empty(len(values), np.int64), 0
+    least, reach = np.float32(least_correlation**2), (levels.real.max() - levels.real.min()) / 2
     for place in range(len(likeness)):
-        if likeness[place] < least_correlation**2 or count == _MOST_MATCHES:
+        if likeness[place] < least or count == _MOST_MATCHES:
             continue
-        if likeness[place] < likeness[max(place - TIMINGS + 1, 0) : place + TIMINGS].max():
+        top = likeness[place]
+        for near in range(max(place - TIMINGS + 1, 0), min(place + TIMINGS, len(likeness))):
+            top = max(top, likeness[near])
+        if likeness[place] < top:
             continue
         gain, centre = levels[0] * 0, levels[0] * 0
         for index in range(fixed):
             values[index] = soft[place + TIMINGS * offsets[index]]
-            gain += values[index] * weights[index] / math.sqrt(norm)
-            centre += values[index] / fixed
-        swing = gain.real * (levels.real.max() - levels.real.min()) / 2
+            gain += values[index] * weights[index]
+            centre += values[index]
+        gain, centre = gain * (1 / math.sqrt(norm)), centre * (1 / fixed)
+        swing = gain.real * reach
         if swing < least_swing * centre.real if is_envelope else abs(swing) < least_swing:
             continue
         for symbol in range(0 if is_exact else len(levels)):
@@ -155,6 +171,8 @@ def matches(
             continue
         _decide(values[:length], expected, decided)
         places[count], surprises[count] = place, surprise(decided[:length], before, offsets, symbols, len(levels))
+        for index in range(2 * CONTEXT):
+            contexts[count, index] = MISSING
         for index in range(min(CONTEXT, before)):
             contexts[count, index] = decided[before - 1 - index]
         for index in range(min(CONTEXT, length - before - span)):
@@ -166,20 +184,13 @@ def matches(
 def search_tones(strongest: np.ndarray, word: Word) -> float:
     """`strongest[time, lowest tone]` is the tone with the most power, or MISSING. The word may hang over either end."""
     count, overhang = len(word.levels), TIMINGS * (word.span // 2)
-    symbol_of = np.append(word.levels.argmax(0), MISSING).astype(np.int8)
-    decided = np.pad(symbol_of[strongest], ((overhang, overhang), (0, 0)), constant_values=MISSING)
-    places = len(decided) - TIMINGS * (word.span - 1)
+    places = len(strongest) + 2 * overhang - TIMINGS * (word.span - 1)
     if places < 1:
         return 0.0
+    symbol_of = np.append(word.levels.argmax(0), MISSING).astype(np.int8)
     # Less each symbol's share of the word, a steady tone scores nothing.
     shares = np.append(np.bincount(word.symbols, minlength=count) / len(word.symbols), 0).astype(np.float32)
-    scores, known = np.zeros((places, decided.shape[1]), np.float32), np.zeros(places, np.int64)
-    baseline, is_known = shares[decided], (decided != MISSING).any(1)
-    for symbol in set(word.symbols.tolist()):
-        agreement = (decided == symbol) - baseline
-        for offset in (TIMINGS * word.offsets[word.symbols == symbol]).tolist():
-            scores += agreement[offset : offset + places]
-            known += is_known[offset : offset + places]
+    decided, scores, known = _tone_scores(strongest, symbol_of, shares, word.offsets, word.symbols, overhang)
     best = 0.0
     for _ in range(_BEST_PLACES):
         place, column = np.unravel_index(scores.argmax(), scores.shape)
@@ -193,6 +204,37 @@ def search_tones(strongest: np.ndarray, word: Word) -> float:
         )
         best = max(best, surprise(there, 0, word.offsets, word.symbols, count) - math.log(2 * tried))
     return best
+
+
+@loop
+def _tone_scores(
+    strongest: np.ndarray, symbol_of: np.ndarray, shares: np.ndarray, offsets: np.ndarray, symbols: np.ndarray, pad: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The symbols, with `pad` missing times at each end; the score at each place; and how many symbols it holds."""
+    times, columns = strongest.shape
+    places = times + 2 * pad - TIMINGS * offsets[-1]
+    decided, baseline = np.full((times + 2 * pad, columns), MISSING, np.int8), np.empty(times * columns, np.float32)
+    scores, known, is_known = (
+        np.zeros(places * columns, np.float32),
+        np.zeros(places, np.int64),
+        np.zeros(times, np.int64),
+    )
+    for time in range(times):
+        for column in range(columns):
+            decided[pad + time, column] = symbol = symbol_of[strongest[time, column]]
+            baseline[time * columns + column] = shares[symbol]
+            is_known[time] |= symbol != MISSING
+    for index in range(len(offsets)):
+        shift, wanted = TIMINGS * offsets[index] - pad, np.int8(symbols[index])
+        first, end = max(-shift, 0), min(times - shift, places)  # the places at which this symbol was received
+        if first < end:
+            found, usual = decided.ravel()[(pad + first + shift) * columns :], baseline[(first + shift) * columns :]
+            summed = scores[first * columns : end * columns]
+            for cell in range(len(summed)):
+                summed[cell] += np.float32(found[cell] == wanted) - usual[cell]
+            for place in range(first, end):
+                known[place] += is_known[place + shift]
+    return decided, scores.reshape(places, columns), known
 
 
 def search_subcarriers(spectra: np.ndarray, width: int, word: Word) -> float:

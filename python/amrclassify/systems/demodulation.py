@@ -5,13 +5,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.lib.stride_tricks import sliding_window_view
 
 from amrclassify import fourier
 from amrclassify.dsp import band_of, power_of
 from amrclassify.frontend.spectrum import runs
-from amrclassify.measurement.look import Look, cycles_of, smoothed
+from amrclassify.jit import njit
+from amrclassify.loops import loop, parts_of, smoothed, squared_magnitudes
+from amrclassify.measurement.look import Look, cycles_of
 from amrclassify.systems.chance import MISSING
 from amrclassify.systems.correlator import TIMINGS
 
@@ -113,18 +114,11 @@ class Demodulator:
     def strongest_tones(self, rate: float, count: int, spacing: int) -> np.ndarray:
         """At each time, for each comb of `count` tones that reaches into the signal's band."""
         if rate not in self._spectrograms:
-            self._spectrograms[rate] = power_of(self._spectrogram(rate))
+            spectra = self._spectrogram(rate)
+            self._spectrograms[rate] = squared_magnitudes(parts_of(spectra).ravel()).reshape(spectra.shape)
         power, stride = self._spectrograms[rate], _BINS_PER_SYMBOL_RATE * spacing
-        comb, middle = stride * (count - 1), power.shape[1] // 2
-        reach = min(math.ceil(1.7 * self.bandwidth / rate), middle - 1)
-        padded = np.pad(power, ((0, 0), (comb, comb)))[:, middle - reach :]
-        most = np.full((len(power), 2 * reach + comb + 1), 1e-6 * power.sum() / (power.size + 1), np.float32)
-        strongest = np.full(most.shape, MISSING, np.int8)
-        for tone in range(count):
-            here = padded[:, stride * tone :][:, : most.shape[1]]
-            np.copyto(strongest, tone, where=here > most)
-            np.maximum(most, here, out=most)
-        return strongest
+        reach = min(math.ceil(1.7 * self.bandwidth / rate), power.shape[1] // 2 - 1)
+        return _strongest_tones(power, count, stride, reach, float(1e-6 * power.sum() / (power.size + 1)))
 
     def subcarrier_steps(self, spacing: float) -> tuple[np.ndarray, int]:
         """For `search_subcarriers`: a row for each timing and each half of a spacing, and the rows' length."""
@@ -171,24 +165,50 @@ class Demodulator:
         )
 
 
+@loop
+def _strongest_tones(power: np.ndarray, count: int, stride: int, reach: int, least: float) -> np.ndarray:
+    """For combs whose tones are `stride` bins apart, and that come within `reach` bins of the middle."""
+    columns, lowest = 2 * reach + stride * (count - 1) + 1, power.shape[1] // 2 - reach - stride * (count - 1)
+    strongest, most, tones = (
+        np.empty((len(power), columns), np.int8),
+        np.empty(columns, np.float32),
+        np.empty(columns, np.int32),
+    )
+    for time in range(len(power)):
+        for column in range(columns):
+            most[column], tones[column] = least, MISSING
+        for tone in range(count):
+            shift = lowest + stride * tone
+            first, end = max(-shift, 0), max(min(power.shape[1] - shift, columns), 0)
+            here, best, best_tones = power[time, first + shift :], most[first:end], tones[first:end]
+            for column in range(len(best)):
+                best_tones[column] = np.int32(tone) if here[column] > best[column] else best_tones[column]
+                best[column] = max(best[column], here[column])
+        for column in range(columns):
+            strongest[time, column] = tones[column]
+    return strongest
+
+
 def _limiter_gain(magnitudes: np.ndarray, span: int) -> np.ndarray:
     """It evens out fading, but does not lift a brief dip, which is mostly noise."""
     return 1 / (magnitudes + _CLICK * np.abs(smoothed(magnitudes, span)) + np.float32(1e-20))
 
 
-@njit(cache=True, nogil=True)
+@njit()
 def moving_means(values: np.ndarray, length: float, step: float) -> np.ndarray:
     """Over `length` samples, every `step`. Neither need be whole."""
     length = max(length, 1.0)
     means = np.empty(max(int((len(values) - length - 1) / step), 0), values.dtype)
-    total, first, end = values[:0].sum() * 1.0, 0, 0  # of the whole samples from `first` up to `end`
+    if not len(means):
+        return means
+    totals, held = np.empty(len(values) + 1, type(values[0] * 1.0)), values[0] * 0.0  # before each sample
+    for index in range(len(values)):
+        totals[index], held = held, held + values[index]
     for index in range(len(means)):
         start, stop = index * step, index * step + length
-        while end + 1 <= stop:
-            total, end = total + values[end], end + 1
-        while first + 1 <= start:
-            total, first = total - values[first], first + 1
-        means[index] = (total + (stop - end) * values[end] - (start - first) * values[first]) / length
+        first, end = np.uintp(start), np.uintp(stop)
+        whole = totals[end] - totals[first] + (stop - end) * values[end] - (start - first) * values[first]
+        means[index] = whole * (1 / length)
     return means
 
 

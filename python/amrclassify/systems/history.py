@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from amrclassify.loops import mixed
 from amrclassify.measurement.look import Look
 from amrclassify.systems.demodulation import Stretch, resampled
 
@@ -53,7 +54,7 @@ class History:
             if abs(shift := (centre - longest.centre) / rate) < 1 / 3:
                 own = resampled(stretch.samples, rate / stretch.rate) * (unit_power / loudest) ** 0.5
                 place = samples[round((start - first) * rate) :][: len(own)]
-                place[:] = own[: len(place)] * np.exp(2j * np.pi * shift * np.arange(len(place)))
+                place[:] = mixed(own[: len(place)], shift)
         return Stretch(samples, rate, max(each.stretch.bandwidth for each in self._segments))
 
 
