@@ -55,6 +55,7 @@ class Evidence:
     label: str | None = None  # the one that was last reported
     verdict: Verdict | None = None  # which gave that label
     fields: dict[str, Any] = field(default_factory=dict)  # of its last Result, less those that change in every step
+    tick: int = 0  # the latest at which its track was heard of
     judged_with: object = None  # the user's choices when it was last looked at; None once it has news
     frequency_offset: float | None = None
     phase_offset: float | None = None

@@ -88,15 +88,14 @@ class SignalPipeline(Pipeline):
         batches, tracks = _batches(findings.segments), findings.tracks
         ended = [signal for batch in batches for signal in self._weigh(batch, tracks, signals, tuning)]
         results = [self._described(signal, final=True) for signal in ended if signal.number is not None]
-        earlier, tick = (int(count / (TICK_SECONDS * scale.second)) for count in (before, self._received))
-        is_due, choices = (tick + 1) // _TICKS_PER_RESULT > (earlier + 1) // _TICKS_PER_RESULT, self._judge.choices
+        tick, choices = int(self._received / (TICK_SECONDS * scale.second)), self._judge.choices
         for progress in tracks:
-            signal = signals.get(progress.track)
-            if signal and (tick > earlier or progress.has_ended or signal.judged_with != choices):
+            if signal := signals.get(progress.track):
                 signal.follow(progress)
-                if self._is_reported(signal, watch, findings.is_audio, progress.has_ended):
-                    results += self._news_of(signal, progress.has_ended, is_due, signal.judged_with != choices)
-                signal.judged_with = choices
+                if tick > signal.tick or progress.has_ended or signal.judged_with != choices:
+                    if self._is_reported(signal, watch, findings.is_audio, progress.has_ended):
+                        results += self._news_of(signal, progress.has_ended, tick, signal.judged_with != choices)
+                    signal.tick, signal.judged_with = tick, choices
                 if progress.has_ended:
                     del signals[progress.track]
         self._signals, self._front_end = signals, None if last else front_end
@@ -201,10 +200,11 @@ class SignalPipeline(Pipeline):
             self._noise_tracks += 1
         return signal.number is not None
 
-    def _news_of(self, signal: Evidence, has_ended: bool, is_due: bool, has_changed: bool) -> list[Result]:
+    def _news_of(self, signal: Evidence, has_ended: bool, tick: int, has_changed: bool) -> list[Result]:
         """Its Result, if it has ended, if one is due, or if its label is new."""
         if has_ended:
             return [self._described(signal, final=True)]
+        is_due = (tick + 1) // _TICKS_PER_RESULT > (signal.tick + 1) // _TICKS_PER_RESULT
         if has_changed:
             verdict, signal.fields = self._verdict(signal, signal.label), {}
             is_due, signal.label, signal.verdict = is_due or verdict.label != signal.label, verdict.label, verdict

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import msgspec
 import yaml
 
-from amrclassify.errors import InputError, brief, printable
+from amrclassify.errors import InputError, printable
 from amrclassify.labels import LABEL_TABLE
+from amrclassify.strict_yaml import UniqueKeyLoader, located_errors
 from amrclassify.systems.entry import Mode, System, Values
 from amrclassify.systems.patterns import Pattern, pattern_of
 
@@ -90,30 +91,23 @@ def _with_own(text: bytes) -> Catalogue:
     return Catalogue([*_shipped(), *own.values()])
 
 
-class _Loader(yaml.BaseLoader):
+class _Loader(UniqueKeyLoader):
     """Every value stays text, so that the word 0101 is not taken for a number."""
+
+    yaml_constructors = yaml_implicit_resolvers = {}  # noqa: RUF012 (PyYAML's own tables, left empty)
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         if self.check_event(yaml.AliasEvent):  # a few aliases can stand for more than fits in memory
             raise ValueError(f"line {self.peek_event().start_mark.line + 1} has an alias: write the value out")
-        node = super().compose_node(parent, index)
-        keys = set()
-        for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():
-            if str(key.value) in keys:  # PyYAML would keep the last in silence
-                raise ValueError(f"line {key.start_mark.line + 1} sets `{brief(key.value)}` a second time")
-            keys.add(str(key.value))
-        return node
+        return super().compose_node(parent, index)
 
 
 def _parsed(text: bytes) -> list[Any]:
     if len(text) > _LARGEST_FILE:
         raise ValueError(f"it is over {_LARGEST_FILE >> 10} KiB long")
     try:
-        entries = yaml.load(text, _Loader) or []
-    except yaml.MarkedYAMLError as error:
-        raise ValueError(f"line {error.problem_mark.line + 1 if error.problem_mark else 1}: {error.problem}") from error
-    except yaml.reader.ReaderError as error:
-        raise ValueError(f"byte {error.position} is not UTF-8 text") from error
+        with located_errors():
+            entries = yaml.load(text, _Loader) or []
     except RecursionError as error:
         raise ValueError("its values are nested too deeply") from error
     if not isinstance(entries, list):
