@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from amrclassify import fourier
-from amrclassify.frontend.spectrum import vertex
+from amrclassify.frontend.spectrum import power_spectrum, vertex
 from amrclassify.loops import (
     invert,
     loop,
@@ -29,6 +29,8 @@ _PURE = 0.6  # of a symbol's power
 _WORST_ERROR = 0.17  # RMS, of the tones' spacing. Values that lie anywhere give 0.29.
 _SYMBOLS_PER_TONE = 4  # with fewer, an outer tone may not have been sent
 _LONGEST_PERIOD = 60  # symbols
+_SHORTEST_WORD = 24  # symbols
+_ONE_LINE = 0.3  # of a period's power; a sawtooth has 0.6 in its fundamental, and random data about 0.2
 _MOST_TONES = 70
 # The share of a symbol's phase that falls in each neighbour: 0.105 when BT is 0.5, and 0.175 when it is 0.3.
 _GAUSSIAN_SPREAD = 0.085
@@ -207,7 +209,7 @@ def _on_a_comb(levels: np.ndarray) -> _Decisions | None:
     if abs(gathered[best]) ** 2 / len(some) < 12 or np.ptp(symbols) < 3:
         return None
     across, along = soft - soft.mean(), symbols - symbols.mean()
-    error = np.std(across - along * (_inner(across, along) / _inner(along, along)))
+    error = np.std(across - along * ((across * along).sum() / np.square(along).sum()))
     return _Decisions(symbols - symbols.min(), float(error))
 
 
@@ -223,17 +225,25 @@ def _is_oversampled(changes: np.ndarray, is_binary: bool) -> bool:
     )
 
 
-@loop
 def _is_periodic(symbols: np.ndarray) -> bool:
-    """As the samples of a tone or a sweep are, which lie on a few levels too."""
+    """As the samples of a tone or a sweep are, which lie on a few levels too. A word that is repeated is not."""
+    if not (period := _period(symbols)):
+        return False
+    lines = power_spectrum(symbols[:period], period)[1:]
+    return period < _SHORTEST_WORD or bool(lines.max() >= _ONE_LINE * lines.sum())
+
+
+@loop
+def _period(symbols: np.ndarray) -> int:
+    """0 if they do not repeat."""
     longest = min(_LONGEST_PERIOD, len(symbols) // 2)
     for period in range(1, longest + 1):
         later, same = symbols[period:], 0
         for index in range(len(symbols) - longest):
             same += later[index] == symbols[index]
         if same > 0.96 * (len(symbols) - longest):
-            return True
-    return False
+            return period
+    return 0
 
 
 def _count(symbols: np.ndarray) -> int | None:

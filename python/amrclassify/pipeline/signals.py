@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from amrclassify.models.model import Model
 
 _TICKS_PER_RESULT = 2
+_SURE_AT_ONCE = 0.98  # the confidence from which one segment is enough
 _SETTLING_SEGMENTS = 8  # after this many, more of them hardly change a label that is in doubt
 # A segment of this many windows, which all but rules out a confident label, is a new signal on the same frequency.
 _CONTRADICTING_WINDOWS = 32
@@ -170,7 +171,7 @@ class SignalPipeline(Pipeline):
         signal.identifier.add(segment, _description(signal, so_far, signal.meter.readings(), final=False))
         # The segment with which a signal takes over may have had no expert features.
         if segment.is_full and not 0 < signal.took_over_at == segment.start:
-            schedule.is_sure = confidence > _CONFIDENT
+            schedule.is_sure = confidence > (_CONFIDENT if schedule.segments > 1 else _SURE_AT_ONCE)
             is_named = schedule.is_sure or schedule.segments >= _SETTLING_SEGMENTS
             schedule.is_settled = is_named and signal.meter.is_resting and signal.identifier.is_resting
 
