@@ -67,7 +67,9 @@ def test_noise_thresholds_are_passed_as_often_as_they_say(frames, bins):
 @pytest.mark.parametrize("false_alarm_rate", [1e-3, 1e-4])
 def test_alarms_come_at_the_stated_rate_when_the_floor_is_as_wrong_as_it_may_be(false_alarm_rate):
     density = np.random.default_rng(0).exponential(cfar.FLOOR_ERROR, (4000, 256)).astype(np.float32)
-    found = cfar.alarms(density, np.ones(256, np.float32), 1.0, scipy.stats.norm.isf(false_alarm_rate), 1, False)
+    found = cfar.alarms(
+        density, np.ones(256, np.float32), 1.0, scipy.stats.norm.isf(false_alarm_rate), 1, np.zeros(0, bool)
+    )
     assert 0.5 < found.mean() / false_alarm_rate < 1.1  # for a single cell, the approximation errs on the safe side
 
 

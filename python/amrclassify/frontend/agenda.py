@@ -76,10 +76,11 @@ class Agenda:
                 or review.is_due(each, now, scale)
                 or not watch.allows(sum(each.band) / 2)
             )
-        elif stream.received < scale.step:  # the floor is still a guess
-            return []
-        elif not due and not any(self._has_ended(each, hang_time) for each in self._warnings + self._waiting):
-            return []
+        else:
+            is_floor_a_guess = stream.received < scale.step
+            has_ended = due or any(self._has_ended(each, hang_time) for each in self._warnings + self._waiting)
+            if is_floor_a_guess or not has_ended:
+                return []
 
         requests = [each for each in self._waiting + self._warnings if each.start < now]
         regions = regions_of(requests + [each for track in self._tracks for each in self._requests_of(track)])

@@ -4,6 +4,7 @@ import numpy as np
 
 from amrclassify.frontend.boxes import Box
 from amrclassify.frontend.cfar import alarms, runs_of
+from amrclassify.frontend.detector_settings import Edges
 from amrclassify.frontend.noise_floor import CELLS, NoiseFloor
 from amrclassify.frontend.order_statistics import column_medians, group_means
 from amrclassify.frontend.time_scale import TimeScale
@@ -12,6 +13,7 @@ from amrclassify.jit import njit
 _GROUP = 8  # brief bursts are looked for in single frames, in groups of this many, and in groups of those
 _BURST_WIDTH = 16  # cells; a long narrow burst shows better in the fine spectrum
 _WIDEST_FAINT = 16  # bins
+_NONE = np.zeros(0, bool)
 
 
 class Alarms:
@@ -26,6 +28,13 @@ class Alarms:
         self._floor: np.ndarray | None = None
         self._fine_weights, self._unit_weights = np.ones((2, size), np.float32)
         self._coarse_weights = np.zeros(CELLS, np.float32)
+        self._known = np.zeros(CELLS, bool)
+
+    def expect(self, bands: list[Edges]) -> None:
+        """Those of the signals that are being followed."""
+        self._known[:] = False
+        for low, high in bands:
+            self._known[max(int((low + 0.5) * CELLS), 0) : int((high + 0.5) * CELLS) + 2] = True
 
     def narrow(
         self, fine: np.ndarray, frames: float, floor: NoiseFloor, step: range, sigmas: float
@@ -35,10 +44,10 @@ class Alarms:
         if floor.density is not self._floor:
             self._floor = floor.density
             _put_weights(floor.density, self._fine_weights)
-        found = self._found = alarms(fine[None], self._fine_weights, frames, sigmas, size // 8, False)[0]
+        found = self._found = alarms(fine[None], self._fine_weights, frames, sigmas, size // 8, _NONE)[0]
         self._frames[row], self._steps = frames, self._steps + 1
         lasting = _remember(fine, self._fine_weights, found, self._unnoticed, row, self._frames)
-        faint = alarms(lasting[None], self._unit_weights, float(self._frames.sum()), sigmas, _WIDEST_FAINT, False)[0]
+        faint = alarms(lasting[None], self._unit_weights, float(self._frames.sum()), sigmas, _WIDEST_FAINT, _NONE)[0]
         start = step.start - 2 * self._scale.hop
         plain, slow = (
             [Box(start, step.stop, (first - 2.5) / size - 0.5, (end + 1.5) / size - 0.5) for first, end in runs]
@@ -64,7 +73,7 @@ class Alarms:
         return self._bursts(group_means(coarse, _GROUP), _GROUP, start, sigmas)
 
     def _bursts(self, rows: np.ndarray, frames: int, start: int, sigmas: float) -> list[Box]:
-        hits, length = alarms(rows, self._coarse_weights, float(frames), sigmas, CELLS, True), frames * CELLS
+        hits, length = alarms(rows, self._coarse_weights, float(frames), sigmas, CELLS, self._known), frames * CELLS
         boxes = []
         for first, end in runs_of(hits.any(0), 1):
             earliest, latest = _rows_with_hits(hits, first, end)

@@ -40,12 +40,12 @@ def _running_total(values: np.ndarray) -> np.ndarray:
 
 @njit()
 def alarms(
-    density: np.ndarray, weights: np.ndarray, frames: float, sigmas: float, widest: int, censor: bool
+    density: np.ndarray, weights: np.ndarray, frames: float, sigmas: float, widest: int, known: np.ndarray
 ) -> np.ndarray:
     """Which cells of `(rows, bins)` lie in a run of 1, 2, 4... bins whose mean passes its threshold.
 
     `weights` are one over the floor. A run that has passed counts in wider ones as its threshold, which lets them find
-    its skirts, or with `censor` as noise, which keeps a crowd of signals from passing as one.
+    its skirts. If it holds a bin that is `known` to be a signal's it counts as noise, or a crowd would pass as one.
     """
     found, bins = np.zeros(density.size, np.bool_), len(weights)
     levels = int(math.log2(min(widest, bins))) + 1
@@ -67,7 +67,8 @@ def alarms(
             for index in range(count if passed else 0):
                 if now[index] > threshold:
                     hits[index << level : (index + 1) << level] = True
-                    now[index] = 1 if censor else threshold
+                    own = (index << level) % bins
+                    now[index] = 1 if len(known) and known[own : own + (1 << level)].any() else threshold
             count //= 2
             for index in range(count):
                 halved[index] = np.float32(0.5) * (now[2 * index] + now[2 * index + 1])

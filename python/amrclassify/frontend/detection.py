@@ -43,25 +43,26 @@ class Detector:
         self.gain = GainFollower()
         self.is_audio = False  # real samples, whose negative frequencies are a mirror image
         self._scale = scale
-        self._alarms = Alarms(scale)
+        self.alarms = Alarms(scale)
         self._swell = Swell()
         self._step = range(0)  # the samples of the present step, so far
         self._is_step_over = True
         self._coarse_space = np.empty((scale.step // CELLS + 1, CELLS), np.float32)
         self._coarse = self._coarse_space[:0]  # their density
+        self._heard = self.floor.heard  # when it began
 
     def take_in(self, samples: np.ndarray, last: bool, ends_a_step: bool, sigmas: float) -> Alarmed:
         """A step, or a part of one. `samples` are changed."""
         stream, start = self.stream, self.stream.received
         if self._is_step_over:
-            self._step, self._coarse = range(start, start), self._coarse_space[:0]
+            self._step, self._coarse, self._heard = range(start, start), self._coarse_space[:0], self.floor.heard
         self._step, self._is_step_over = range(self._step.start, start + len(samples)), ends_a_step
         new, rounding = self._cleaned(samples, ends_a_step)
         stream.extend(samples, last)
         if not self._step or not (ends_a_step or self.floor.density.any()):
             return Alarmed([], [], [])
         if not ends_a_step:
-            return Alarmed([], [], self._alarms.early(new, start, sigmas))
+            return Alarmed([], [], self.alarms.early(new, start, sigmas))
         frames = max(len(self._step) / self._scale.hop, 1e-3)
         fine = stream.take_density(frames)
         # A step's last few samples say too little of the floor, and what is left of a bare offset is rounding error.
@@ -69,8 +70,8 @@ class Detector:
             self.floor.update(self._coarse, fine, frames, stream, self.is_audio)
         if not self.floor.density.any():
             return Alarmed([], [], [])
-        plain, faint = self._alarms.narrow(fine, frames, self.floor, self._step, sigmas)
-        return Alarmed(plain + self._alarms.brief(self._coarse, self.floor, self._step.start, sigmas), faint, [])
+        plain, faint = self.alarms.narrow(fine, frames, self.floor, self._step, sigmas)
+        return Alarmed(plain + self.alarms.brief(self._coarse, self.floor, self._step.start, sigmas), faint, [])
 
     @property
     def searchable(self) -> Box:
@@ -79,7 +80,7 @@ class Detector:
 
     def search(self, boxes: list[tuple[Region, Box]], watch: Watch, known: BandIndex) -> list[Detection]:
         """`known` holds the bands of the signals that are being followed."""
-        self._swell.update(self._coarse, self._step.start, self.floor, self.stream)
+        self._swell.update(self._coarse, self._heard, self._step.start, self.floor, self.stream)
         hang_time = watch.settings.hang_time
         segmenter = Segmenter(
             self.stream,

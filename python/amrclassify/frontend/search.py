@@ -84,6 +84,8 @@ class BandSearch:
         findings.links = links
         ended = tracker.close(now, last, hang_time, agenda.deferred())
         agenda.follow(tracker.followed)
+        if ends_a_step or ended:
+            detector.alarms.expect([track.skirts for track in tracker.followed])
         for track in ended + [track for track in tracker.tracks.values() if ends_a_step or track.searched_to == now]:
             has_ended = track.number not in tracker.tracks
             buffer = self._buffers.pop(track.number) if has_ended else self._buffers[track.number]

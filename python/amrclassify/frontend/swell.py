@@ -27,11 +27,11 @@ class Swell:
         self._rises: list[tuple[np.ndarray, np.ndarray]] = []  # times, and the floor's mean density then
         self._level = 0.0
 
-    def update(self, coarse: np.ndarray, start: int, floor: NoiseFloor, stream: Channelizer) -> None:
-        """`coarse` is the density of the step from `start` on, so far."""
+    def update(self, coarse: np.ndarray, heard: np.ndarray, start: int, floor: NoiseFloor, stream: Channelizer) -> None:
+        """`coarse` is the density of the step from `start` on, so far, and `heard` was the floor's when it began."""
         self._level = float(floor.density[floor.heard].mean()) if floor.heard.any() else 0.0
         self._rises = [rise for rise in self._rises if stream.start <= rise[0][-1] and rise[0][1] < start]
-        if not self._level or floor.is_filled or (bands := Bands.measured(coarse, floor.heard)) is None:
+        if not self._level or floor.is_filled or (bands := Bands.measured(coarse, heard)) is None:
             return
         ratios = sorted_columns((bands.power / bands.of(floor.density)).T)
         lower = running_median(ratios[len(ratios) // 4], SETTLING) / noise_quantile(bands.cells, 1.0, -0.67)

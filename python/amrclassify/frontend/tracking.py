@@ -101,13 +101,16 @@ class Tracker:
                 continue
             if group.track is not None:
                 earlier = combined(group.earlier).power if group.earlier else math.inf
-                is_greater = max(lobe.power for lobe in group.lobes) > _STRONGER * earlier and whole.snr > FAINT
+                strongest = max(group.lobes, key=lambda lobe: lobe.power)
+                is_greater = strongest.power > _STRONGER * earlier and max(whole.snr, strongest.snr) > FAINT
                 if track and is_greater and not (track.is_slow and overlap(whole.box[2:], track.band) > 0):
                     track.revise()  # it was only a sideband of this
                     group = Group(group.lobes)
                     track.start = group.whole.box.start
                 elif track is None and not is_greater:
                     continue
+                elif track is None:  # what has ended was only a sideband of this
+                    whole = (group := Group(group.lobes)).whole
             if track is None and (whole in waiting or self._awaits(whole, waiting, now)):
                 defer(group, whole.box.start + _SETTLED / whole.box.width if whole in waiting else math.inf, None)
                 continue
