@@ -31,7 +31,6 @@ _FAINT = 10.0  # SNR
 _SHARED_TIME = 0.3  # of the shorter one's
 # Chances that the boxes give, beyond which the samples need no look.
 _PLAINLY_APART, _PLAINLY_ONE = 0.015, 0.99
-_PLAINLY_A_PART, _SLIGHT = 0.95, 0.01  # for a lobe with so little of the other's energy
 _COINCIDING = 0.7  # the time that two share, over the time that either is on
 _LEAST_ODDS = 8.0  # one to this many
 _ODDS_ON_A_SKIRT = 30.0
@@ -165,11 +164,10 @@ def chances_of(pairs: list[tuple[Detection, Detection]], stream: Channelizer) ->
     prior = np.log([_prior_odds(*pair) for pair in pairs])
     log_odds = _network("boxes", boxes)
     chances = expit(log_odds + prior)
-    enough = [_PLAINLY_A_PART if weak.energy < _SLIGHT * strong.energy else _PLAINLY_ONE for strong, weak in pairs]
     # The tones of wide FSK are as far apart as any two signals, so those that come and go together get the benefit.
     coincide = [agreement(strong.box[:2], weak.box[:2]) > _COINCIDING for strong, weak in pairs]
     may_be_one = (chances > _PLAINLY_APART) | (coincide & (expit(log_odds) > _PLAINLY_APART / 2))
-    if len(doubtful := np.flatnonzero(may_be_one & (chances < enough))):
+    if len(doubtful := np.flatnonzero(may_be_one & (chances < _PLAINLY_ONE))):
         waveforms = np.array(
             [waveform_features(pairs[index][0], pairs[index][1], stream) for index in doubtful], np.float32
         )
