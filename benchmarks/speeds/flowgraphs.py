@@ -54,20 +54,21 @@ def time_latency(settings: Settings) -> Figures:
 
 
 def time_overhead(settings: Settings) -> Figures:
-    figures, rows, band = {}, [], bands.one_signal(settings)
+    figures, rows, band = {}, [], bands.one_signal(settings, 61.44e6)  # the longest, so that it needs no Head block
     for name in [name for name in settings.models if name.endswith("-rml")]:
         model, rounds = warm(name), []
-        block = amrclassify.classifier(model, band.sample_rate)
-        with cores(1):
-            for _ in range(3):
-                bare = windows_per_second(model.predict, 0.4 * settings.scale)
-                speed = in_flowgraph(band, int(bare * settings.scale) * WINDOW, block, time.process_time)
-                rounds.append((bare, 1e6 * speed / WINDOW))
-        bare, in_block = np.median(rounds, 0)
-        figures[f"{name}'s share"] = 100 * in_block / bare
-        rows.append([f"`{name}`", bare, in_block, f"{in_block / bare:.0%}"])
-    header = ["Model", "`predict`", "In a flowgraph, with its source and sink", "Share"]
-    print_markdown("The flowgraph's overhead, one core, windows/s", header, rows)
+        block = amrclassify.classifier(model, bands.RTL_SDR)
+        for _ in range(3):
+            with cores(1):
+                bare = windows_per_second(model.predict, 0.3 * settings.scale)
+                count = int(0.7 * bare * settings.scale) * WINDOW
+                on_one = in_flowgraph(band, count, block, time.process_time)
+            rounds.append((bare, 1e6 * on_one / WINDOW, 1e6 * in_flowgraph(band, count, block) / WINDOW))
+        bare, *in_block = np.median(rounds, 0)
+        figures[f"{name}'s share"] = 100 * in_block[0] / bare
+        rows.append([f"`{name}`", bare, *(f"{each / bare:.0%}" for each in in_block)])
+    header = ["Model", "`predict`, windows/s", "A flowgraph's share of that, on one core", "On two cores"]
+    print_markdown("The cost of a flowgraph, with its File Source and a receiver of Results", header, rows)
     return figures
 
 

@@ -101,7 +101,10 @@ def behind_throttle(band: Band, seconds: float, model: str = "default", **option
 
 def _flowgraph(band: Band, count: int, *chain: gr.basic_block) -> gr.top_block:
     flowgraph, outputs, size = gr.top_block(), chain[-1].output_signature(), np.dtype(np.complex64).itemsize
-    source = blocks.file_source(size, str(band.path), True)
+    if count <= band.length:
+        source = [blocks.file_source(size, str(band.path), False, 0, count)]
+    else:
+        source = [blocks.file_source(size, str(band.path), True), blocks.head(size, count)]
     sink = [blocks.null_sink(outputs.sizeof_stream_item(0))] if outputs.max_streams() else []
-    flowgraph.connect(source, blocks.head(size, count), *chain, *sink)
+    flowgraph.connect(*source, *chain, *sink)
     return flowgraph

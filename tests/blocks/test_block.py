@@ -3,7 +3,6 @@
 import gc
 import json
 import threading
-import time
 
 import numpy as np
 import pytest
@@ -11,6 +10,7 @@ import pytest
 import amrclassify as core
 from amrclassify.models.catalogue import shipped_models
 from scenes import fsk, noise, placed, psk, streamed
+from waiting import until
 
 pytest.importorskip("gnuradio.gr")
 import pmt
@@ -42,7 +42,12 @@ def test_samples_and_tags_pass_bit_for_bit(model):
 @pytest.mark.parametrize("most_items", [1000, 10**7])
 def test_tags_sit_where_each_label_became_known(model, most_items):
     _, tags = run(amrclassify.classifier(model, 1e6, live=False), most_items=most_items)
-    expected = [(31_999, "QPSK"), (255_999, "noise"), (383_999, "FSK2")]  # the ends of steps
+    pipeline, known_at = core.make_pipeline(model, 1e6), {}
+    for step in pipeline.intake.push(SAMPLES):
+        for result in pipeline.process(step):
+            known_at.setdefault(result.label, last := step.offset + len(step.samples) - 1)
+            known_at.setdefault("noise" if result.final else result.label, last)
+    expected = [(known_at[label], label) for label in ("QPSK", "noise", "FSK2")]
     assert [(tag.offset, tag.value) for tag in tags if tag.key == "modulation"] == expected
     results = [tag.value for tag in tags if tag.key == "modulation_result"]
     assert [result["start_offset"] for result in results] == pytest.approx([5000, 155_000, 250_000], abs=600)
@@ -95,35 +100,6 @@ def test_a_block_that_only_the_flowgraph_holds_survives(model):
     assert len(sink.data()) == LENGTH
 
 
-@pytest.mark.parametrize("live", [True, "auto"])
-def test_behind_a_live_source_a_stuck_model_never_holds_up_the_stream(live, capfd):
-    model, released = core.load("conv-rml", "cpu"), threading.Event()
-    block = amrclassify.classifier(model, 2e6, live=live)
-    embed, model.embed = model.embed, lambda *bags: released.wait() and embed(*bags)
-    flowgraph, sink = gr.top_block(), blocks.vector_sink_c()
-    head = blocks.head(gr.sizeof_gr_complex, 2_400_000)
-    flowgraph.connect(blocks.vector_source_c(SAMPLES, True), head, blocks.throttle(8, 2e6), block, sink)
-    flowgraph.start()
-    while sink.nitems_read(0) < 2_000_000:
-        released.wait(0.05)
-    released.set()
-    flowgraph.wait()
-    assert sink.nitems_read(0) == 2_400_000
-    assert 800_000 < block.skipped_samples() < 2_400_000
-    log = capfd.readouterr().out
-    assert log.count("cannot keep up") == 1 and f"{block.skipped_samples():,} of 2,400,000 samples" in log
-
-
-@pytest.mark.parametrize("most_items", [1000, 10**7])
-def test_behind_a_recording_a_slow_model_skips_nothing(most_items):
-    model = core.load("conv-rml", "cpu")
-    expected = run(amrclassify.classifier(model, 1e6, live=False))[1]
-    embed, model.embed = model.embed, lambda *bags: time.sleep(0.02) or embed(*bags)
-    block = amrclassify.classifier(model, 1e6)
-    assert [tag.value for tag in run(block, most_items=most_items)[1]] == [tag.value for tag in expected]
-    assert block.skipped_samples() == 0
-
-
 def test_a_live_blocks_buffers_are_large_in_every_run_and_the_tail_still_passes(model):
     block, lengths = amrclassify.classifier(model, 2e6, live=True), []
     work, block.general_work = block.general_work, lambda *items: lengths.append(len(items[0][0])) or work(*items)
@@ -139,8 +115,7 @@ def test_a_few_samples_pass_without_waiting_for_more(model):
     flowgraph.connect(source, amrclassify.classifier(model, 20e6), sink)
     flowgraph.start()
     source.to_basic_block()._post(pmt.intern("pdus"), pmt.cons(pmt.PMT_NIL, pmt.make_c32vector(3, 1j)))
-    while len(sink.data()) < 3:
-        time.sleep(0.01)
+    until(lambda: len(sink.data()) >= 3)
     flowgraph.stop()
     flowgraph.wait()
     assert sink.data() == [1j] * 3
@@ -149,7 +124,7 @@ def test_a_few_samples_pass_without_waiting_for_more(model):
 def test_a_model_that_raises_is_logged_once_and_the_stream_goes_on(capfd):
     model = core.load(device="cpu")
     block = amrclassify.classifier(model)
-    model.embed = lambda *bags: 1 / 0
+    model.embed_segments = lambda *segments: 1 / 0
     assert len(run(block)[0]) == LENGTH
     assert capfd.readouterr().out.count("ZeroDivisionError") == 1
 

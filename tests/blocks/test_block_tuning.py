@@ -1,12 +1,11 @@
 """The classifier block's radio tags, callbacks, `freq` port and `noise` tag, in real flowgraphs."""
 
-import time
-
 import numpy as np
 import pytest
 
 import amrclassify as core
 from scenes import fsk, noise, placed, psk, streamed
+from waiting import until
 
 pytest.importorskip("gnuradio.gr")
 import pmt
@@ -53,8 +52,7 @@ class Bench(gr.top_block):
 
     def await_result(self, condition):
         store = self.ports["result"]
-        while not (store.num_messages() and condition(result_from(store.get_message(store.num_messages() - 1)))):
-            time.sleep(0.005)
+        until(lambda: store.num_messages() and condition(result_from(store.get_message(store.num_messages() - 1))))
 
 
 @pytest.mark.parametrize("most_items", [777, 10**7])

@@ -20,6 +20,7 @@ import land_mobile
 from amrclassify.models.catalogue import shipped_models
 from paths import FROZEN, ROOT, SUPPORT
 from scenes import fsk, noise, placed, psk
+from waiting import PATIENCE
 
 pytest.importorskip("gnuradio.gr")
 from gnuradio import amrclassify
@@ -67,7 +68,7 @@ def compiled(grcc, tmp_path_factory):
     assert {path.stem for path in folder.glob("*.py")} == {path.stem for path in flowgraphs}
     signals = placed(psk(150_000), 5000, 400_000) + placed(fsk(150_000, frequency=-0.2), 200_000, 400_000) / 2
     (signals + placed(psk(10_000, 2, frequency=0.3), 390_000, 400_000) + noise(400_000)).tofile(folder / "capture.cf32")
-    subprocess.run([sys.executable, land_mobile.__file__], cwd=folder, check=True)
+    subprocess.run([sys.executable, land_mobile.__file__], cwd=folder, check=True, timeout=PATIENCE)
     return folder
 
 
@@ -145,7 +146,8 @@ def test_the_scanner_writes_each_call_to_its_own_file(compiled, printed):
 
 @pytest.mark.skipif(not shutil.which("multimon-ng"), reason="needs multimon-ng")
 def test_multimon_ng_decodes_every_page_from_the_scanner(compiled, printed):
-    decoded = subprocess.check_output(["multimon-ng", "-q", "-t", "raw", "-a", "POCSAG1200", compiled / "pager.raw"])
+    command = ["multimon-ng", "-q", "-t", "raw", "-a", "POCSAG1200", compiled / "pager.raw"]
+    decoded = subprocess.check_output(command, timeout=PATIENCE)
     pages = re.findall(r"Address: *(\d+).*Alpha: *([^<\n]*)", decoded.decode())
     assert [(int(address), text) for address, text in pages] == list(land_mobile.PAGES.items())
 

@@ -1,4 +1,4 @@
-"""Keeping up: sources and consumers on a simulated clock, and the worker's queue and threads."""
+"""Keeping up: sources and consumers on a simulated clock, and torch's threads."""
 
 import threading
 
@@ -6,11 +6,8 @@ import numpy as np
 import pytest
 import torch
 
-import amrclassify
 from amrclassify.models.threads import use_one_core
 from amrclassify.pipeline.pace import Pace
-from amrclassify.pipeline.worker import Worker
-from scenes import noise, psk
 
 RATE = 2.4e6
 
@@ -72,31 +69,12 @@ def test_a_throttle_whose_clock_started_first_is_never_held_up():
         assert (pace.is_live or now < 0.03) and (pace.keeps_time or now < 1.1)
 
 
-def test_shedding_keeps_the_retune_that_ends_a_signal(model, monkeypatch):
-    pipeline, entered, released = amrclassify.make_pipeline(model), threading.Event(), threading.Event()
-    process = pipeline.process
-    monkeypatch.setattr(pipeline, "process", lambda step: entered.set() or (released.wait() and process(step)))
-    worker, samples = Worker(pipeline, pytest.fail), psk(2**17) + noise(2**17)
-    steps = []
-    for frequency in (1e6, 2e6, 3e6):
-        steps += [*pipeline.intake.push(samples), *pipeline.intake.retune(center_frequency=frequency)]
-    worker.submit(steps)
-    entered.wait()
-    kept = steps[0], next(step for step in steps if step.last)
-    assert worker.shed(0) == 3 * 2**17 - sum(len(step.samples) for step in kept)
-    released.set()
-    worker.submit(pipeline.intake.push(samples))
-    worker.finish()
-    before, after = (result for step in worker.collect() for result in step.results if result.final)
-    assert before.end_offset <= 2**17 and after.start_offset >= 3 * 2**17
-
-
 def test_one_core_for_our_thread_leaves_the_users_threads_alone():
     def threads_seen(prepare=lambda: None):
         seen = []
         thread = threading.Thread(target=lambda: prepare() or seen.append(torch.get_num_threads()))
         thread.start()
-        thread.join()
+        thread.join(100)
         return seen[0]
 
     torch.set_num_threads(3)

@@ -1,11 +1,14 @@
 """Cutting a stream at fixed offsets, so that nothing downstream can tell how it was chunked."""
 
+import weakref
+from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-_COPIED = 2**16  # samples at a time, which stay in the cache
+_LEAST_BUFFER = 2**16  # samples; shorter steps share a buffer
+_SPARE_SAMPLES, _SPARE_BUFFERS = 2**21, 4  # the most that are kept for use again, whichever is more
 _LARGEST_PART = 1e15  # of a sample's I or Q; the power of anything larger overflows float32
 
 
@@ -15,40 +18,39 @@ class StepSamples(NamedTuple):
 
 
 class StepCutter:
-    """Steps end at `first` samples and at each doubling of that, until they are `size` long."""
+    """Steps end at `first` samples and at each doubling of that, until they are `size` long.
+
+    Example:
+        `[len(step.samples) for step in StepCutter(4, 1).push(np.ones(13))]` is `[1, 1, 2, 4, 4]`.
+    """
 
     def __init__(self, size: int, first: int) -> None:
         self.size = size
         self._first = first
         self._origin = self._offset = 0
-        self._samples = np.empty(0, np.complex64)  # made when a step begins, so that an idle stream holds none
-        self._length, self._filled = first, 0
-
-    @property
-    def needed(self) -> int:
-        """How many more samples complete the next step."""
-        return self._length - self._filled
+        self._length = first  # of the step that is being filled
+        self._spare: deque[memoryview] = deque()
+        self._use(np.empty(0, np.complex64))
 
     @property
     def position(self) -> int:
         """The next sample's offset."""
-        return self._offset + self._filled
+        return self._offset + self._filled - self._start
 
     def push(self, samples: np.ndarray) -> Iterator[StepSamples]:
+        """Take real or complex samples, and give the steps that they complete."""
         while len(samples):
-            if self.needed == self.size and (count := min(len(samples), _COPIED) // self.size) > 1:
-                # Short steps are quicker to copy and check together.
-                steps = made_finite(np.array(samples[: count * self.size], np.complex64)).reshape(count, -1)
-                first, self._offset, samples = self._offset, self._offset + steps.size, samples[steps.size :]
-                yield from map(StepSamples, range(first, self._offset, self.size), steps)
-                continue
-            if not self._filled:
-                self._samples = np.empty(self._length, np.complex64)
-            taken, samples = samples[: self.needed], samples[self.needed :]
-            self._samples[self._filled : self._filled + len(taken)] = taken
+            if self._filled == len(self._buffer):
+                self._use(self._new_buffer())
+            room = len(self._buffer) - self._filled
+            taken, samples = np.ascontiguousarray(samples[:room], np.complex64), samples[room:]
+            self._bytes[8 * self._filled : 8 * self._filled + taken.nbytes] = bytes_of(taken)
             self._filled += len(taken)
-            if not self.needed:
-                yield self._cut(min(self.size, self.position - self._origin))
+            if count := (self._filled - self._start) // self._length:
+                first, length = self._offset, self._length
+                steps = self._cut(count * length).reshape(count, length)
+                self._length = min(self.size, self._offset - self._origin)
+                yield from map(StepSamples, range(first, self._offset, length), steps)
 
     def resize(self, size: int, first: int) -> None:
         """Only before the first sample, or straight after `restart`."""
@@ -56,18 +58,39 @@ class StepCutter:
 
     def restart(self) -> StepSamples:
         """The step so far, however short. Those after it grow from `first` again."""
-        self._origin = self.position
-        return self._cut(self._first)
-
-    def _cut(self, next_size: int) -> StepSamples:
-        step = StepSamples(self._offset, made_finite(self._samples[: self._filled]))
-        self._offset += self._filled
-        self._samples, self._length, self._filled = np.empty(0, np.complex64), next_size, 0
+        step = StepSamples(self._offset, self._cut(self._filled - self._start))
+        self._origin, self._length, self._spare = self._offset, self._first, deque()
+        self._use(np.empty(0, np.complex64))  # so that an idle stream holds no memory
         return step
+
+    def _use(self, buffer: np.ndarray) -> None:
+        self._buffer, self._bytes, self._start, self._filled = buffer, bytes_of(buffer), 0, 0
+
+    def _new_buffer(self) -> np.ndarray:
+        """Fresh memory takes longer to map than to fill, so a buffer is used again once no view of it is left."""
+        if self._length < self.size:
+            return np.empty(self._length, np.complex64)
+        length = self.size * max(_LEAST_BUFFER // self.size, 1)
+        memory = self._spare.pop() if self._spare else bytes_of(np.empty(length, np.complex64))
+        while len(self._spare) > max(_SPARE_SAMPLES // length, _SPARE_BUFFERS):
+            self._spare.popleft()
+        buffer = np.frombuffer(memory, np.complex64)
+        weakref.finalize(buffer, self._spare.append, memory).atexit = False
+        return buffer
+
+    def _cut(self, count: int) -> np.ndarray:
+        self._start, self._offset = self._start + count, self._offset + count
+        return made_finite(self._buffer[self._start - count : self._start])
+
+
+def bytes_of(samples: np.ndarray) -> memoryview:
+    """To copy contiguous samples by. NumPy would hand the GIL over, and winning it back takes longer than the copy."""
+    return samples.view(np.uint8).data
 
 
 def made_finite(samples: np.ndarray) -> np.ndarray:
+    """Complex64 samples, with each I or Q that is not finite, or is absurdly large, set to zero in place."""
     parts = samples.view(np.float32)
-    if len(parts) and not -_LARGEST_PART < parts.min() <= parts.max() < _LARGEST_PART:
+    if not np.vdot(parts, parts) < _LARGEST_PART**2:
         parts[~(np.abs(parts) < _LARGEST_PART)] = 0
     return samples

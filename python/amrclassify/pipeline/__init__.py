@@ -32,10 +32,18 @@ def make_pipeline(
     detector: DetectorSettings | None = None,
     trace: "DetectorTrace | None" = None,
 ) -> Pipeline:
-    """The steps that the model's file asks for.
+    """Make a pipeline for a stream: `push` takes chunks of any size and `finish` ends it, and each returns its Results.
 
-    A `sample_rate` of None or 0 is unknown. `center_frequency` is the radio's, and `rx_time` the first sample's.
-    The other arguments are those of `amrclassify.classify`.
+    Args:
+        model: one from `amrclassify.load`.
+        sample_rate: samples per second. None or 0 is unknown.
+        center_frequency: the radio's, in hertz.
+        rx_time: the time of the first sample, in seconds.
+
+    `band`, `pool`, `labels`, `threshold`, `detector` and `trace` are as in `amrclassify.classify`.
+
+    Example:
+        `pipeline = make_pipeline(load(), 250e3); results = pipeline.push(samples) + pipeline.finish()`
     """
     from amrclassify.pipeline.signals import SignalPipeline  # Numba is slow to import
 

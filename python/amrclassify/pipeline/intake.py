@@ -54,10 +54,17 @@ class Intake:
         """The next sample's offset."""
         return self._cutter.position - self._origin
 
+    @property
+    def step_size(self) -> int:
+        """The samples in a full step, at this tuning."""
+        return self._cutter.size
+
     def push(self, samples: np.ndarray) -> Iterator[Step]:
-        if np.isrealobj(samples) != self.tuning.is_real:
-            self.tuning = replace(self.tuning, is_real=np.isrealobj(samples))
-        return (Step(at - self._origin, cut, False, self.tuning) for at, cut in self._cutter.push(samples))
+        samples = np.asarray(samples)
+        if (is_real := samples.dtype.kind != "c") != self.tuning.is_real:
+            self.tuning = replace(self.tuning, is_real=is_real)
+        for offset, cut in self._cutter.push(samples):
+            yield Step(offset - self._origin, cut, False, self.tuning)
 
     def finish(self) -> Step:
         at, cut = self._cutter.restart()

@@ -41,17 +41,20 @@ class WindowPipeline(Pipeline):
         if detector not in (None, DetectorSettings()):
             raise InputError(f"{self.model.name} takes the stream as it comes and has no detector: use a field model")
 
-    def process(self, step: Step) -> list[Result]:
-        offset, samples, last, tuning = step
+    def search(self, step: Step) -> np.ndarray:
+        """A row for each window: its energy, and then its statistics."""
+        windows = step.samples[: len(step.samples) // WINDOW * WINDOW].reshape(-1, 1, WINDOW)
+        if not len(windows):
+            return np.empty(0)
+        parts = windows.view(np.float32)
+        return np.hstack([np.einsum("wbi,wbi->wb", parts, parts), self.model.embed(windows)]).astype(np.float64)
+
+    def conclude(self, step: Step, found: np.ndarray) -> list[Result]:
+        (offset, _, last, tuning), rows = step, found
         pools: list[tuple[int, int, np.ndarray]] = []
         if offset != self._end:
             pools += self._close()
             self._start = self._end = offset
-        windows = samples[: len(samples) // WINDOW * WINDOW].reshape(-1, 1, WINDOW)
-        rows = np.empty(0)
-        if len(windows):
-            parts = windows.view(np.float32)
-            rows = np.hstack([np.einsum("wbi,wbi->wb", parts, parts), self.model.embed(windows)]).astype(np.float64)
         if self._end == self._start and (whole := len(rows) // self._pool * self._pool):
             span, sums = self._pool * WINDOW, rows[:whole].reshape(-1, self._pool, rows.shape[1]).sum(1)
             pools += [(offset + span * index, offset + span * (index + 1), row) for index, row in enumerate(sums)]
@@ -68,7 +71,8 @@ class WindowPipeline(Pipeline):
             pools += self._close()
         if not pools:
             return []
-        probabilities = self.model.decide(np.stack([sums[1:] * WINDOW / (end - start) for start, end, sums in pools]))
+        starts, ends, totals = map(np.array, zip(*pools, strict=True))
+        probabilities = self.model.decide(totals[:, 1:] * WINDOW / (ends - starts)[:, None])
         return [
             self._result(
                 self._judge.verdict(row),

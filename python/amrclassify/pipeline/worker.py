@@ -1,24 +1,29 @@
-"""A pipeline on a thread of its own, behind a queue that can shed what it has no time for."""
+"""A pipeline on threads of its own, behind a queue that can drop what it has no time for."""
 
+import math
+import queue
 import threading
 import time
 from bisect import bisect
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, pairwise
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from amrclassify.frontend.time_scale import TimeScale
 from amrclassify.models.threads import use_one_core
 from amrclassify.pipeline.base import Pipeline
 from amrclassify.pipeline.dwells import Dwell
+from amrclassify.pipeline.flow import samples_for
 from amrclassify.pipeline.intake import Step
 from amrclassify.pipeline.stale import StaleFilter
 from amrclassify.result import Result
 
 LONGEST_LAG = 0.8  # seconds that a step of a live stream may wait; many signals that start at once take over 0.5
-_QUEUED_SAMPLES, _QUEUED_STEPS = 2**21, 4  # the queue is full when it holds both
+_FULL_QUEUE = 1.0, 2**21, 2**25  # seconds of the stream, and the fewest and most samples
+_SEARCHED_AHEAD = 0.2  # seconds of the stream by which the first thread may lead the second
 _MOST_JOINED, _LONGEST_BATCH = 16, 0.05  # steps, and seconds of work
 
 
@@ -47,102 +52,155 @@ class _Job(NamedTuple):
         return is_whole and job.end == self.step.offset and job.step.tuning is self.step.tuning
 
 
-class Worker:
-    """One stream. Each of the pipeline's exceptions goes to `on_error`, and its step is left out."""
+class _Searched(NamedTuple):
+    jobs: list[_Job]
+    step: Step  # theirs, joined
+    found: Any  # or the exception that the search raised
 
-    def __init__(self, pipeline: Pipeline, on_error: Callable[[Exception], None]) -> None:
-        self._pipeline = pipeline
-        self._on_error = on_error
+
+class Worker:
+    """Runs one stream. One thread searches each step, while another concludes the step before it.
+
+    Args:
+        pipeline: whose intake makes the steps.
+        on_error: gets each of the pipeline's exceptions. That step is left out.
+        on_results: is called on the worker's thread whenever there are new Results to `collect`.
+    """
+
+    def __init__(
+        self, pipeline: Pipeline, on_error: Callable[[Exception], None], on_results: Callable[[], None] = lambda: None
+    ) -> None:
+        # A block reads these three for every few thousand samples, so they are kept ready and need no lock.
+        self.next_known_at: int | None = None  # of the first step that is not done
+        self.backlog = 0  # the samples that wait behind the next step to be taken
+        self.overdue_at = math.inf  # by `time.perf_counter`: when the queue is stale, or at once if it is full
+        self._pipeline, self._on_error, self._on_results = pipeline, on_error, on_results
         self._most_joined = _MOST_JOINED if pipeline.joins_steps else 1  # which saves time if they are short
         self._stale = StaleFilter()
         self._waiting: deque[_Job] = deque()
-        self._under_way: list[_Job] = []
+        self._under_way: deque[_Job] = deque()
+        self._searched: queue.SimpleQueue[_Searched | None] = queue.SimpleQueue()
         self._done: deque[StepResults] = deque()
-        self._changed = threading.Condition()
+        self._lock = threading.Lock()
+        self._can_search, self._progressed = threading.Condition(self._lock), threading.Condition(self._lock)
         self._awaited = 0  # a waiter wakes once only this many jobs are left
         self._closed = False
-        self._thread = threading.Thread(target=self._run, name="amrclassify", daemon=True)
-        self._thread.start()
+        self._threads = [
+            threading.Thread(target=run, name="amrclassify", daemon=True) for run in (self._search, self._conclude)
+        ]
+        for thread in self._threads:
+            thread.start()
 
     @property
-    def backlog(self) -> int:
-        """The samples that wait behind the next step to be taken."""
-        with self._changed:
-            return self._waiting[-1].end - self._waiting[1].step.offset if len(self._waiting) > 1 else 0
+    def has_results(self) -> bool:
+        return bool(self._done)
 
     def submit(self, steps: Iterable[Step]) -> None:
-        """Never waits: the caller holds back its source, or sheds, as the `backlog` grows."""
-        if jobs := [_Job(step, time.monotonic()) for step in steps]:
-            with self._changed:
-                self._waiting += jobs
-                self._changed.notify_all()
+        """Never waits: the caller holds back its source, or calls `skip`, as the `backlog` grows."""
+        for step in steps:
+            with self._lock:
+                self._waiting.append(_Job(step, time.perf_counter()))
+                self._update()
+                self._can_search.notify()
 
-    def shed(self, longest_lag: float = LONGEST_LAG) -> int:
-        """If the queue is full or stale, empty it, so that the next Results are fresh. Returns the samples skipped."""
-        with self._changed:
-            waiting, now = self._waiting, time.monotonic()
-            is_full = self.backlog >= _QUEUED_SAMPLES and len(waiting) > _QUEUED_STEPS
-            if not (is_full or (waiting and now - waiting[0].queued_at >= longest_lag)):
-                return 0
+    def skip(self) -> int:
+        """Empty the queue, so that the next Results are fresh. Returns the samples skipped."""
+        with self._lock:
+            waiting, now = self._waiting, time.perf_counter()
             # The first retune must still end the signals from before it. After that there are none to end.
             self._waiting = deque([_Job(job.step, now) for job in waiting if job.step.last][:1])
+            self._update()
             return sum(len(job.step.samples) for job in waiting) - sum(len(job.step.samples) for job in self._waiting)
 
     def wait(self, seconds: float, share: float = 1.0) -> None:
-        """Until this share of the unfinished steps is done. The rest keep the thread busy meanwhile."""
-        with self._changed:
+        """Until this share of the unfinished steps is done. The rest keep the threads busy meanwhile."""
+        with self._lock:
             self._awaited = int(self._unfinished() * (1 - share))
-            self._changed.wait_for(lambda: self._unfinished() <= self._awaited, seconds)
-
-    def next_known_at(self) -> int | None:
-        """That of the first step that is not done."""
-        with self._changed:
-            return next((job.known_at for job in chain(self._under_way, self._waiting)), None)
+            self._progressed.wait_for(lambda: self._unfinished() <= self._awaited, seconds)
 
     def collect(self) -> Iterator[StepResults]:
-        """Those that are ready, each once."""
+        """Those that are ready, each once. They include every step before `next_known_at`, if that was read first."""
         while self._done:
             yield self._done.popleft()
 
     def finish(self) -> None:
-        """End every signal, and the thread. What is left can then be collected."""
+        """End every signal, and the threads. What is left can then be collected."""
         self.submit([self._pipeline.intake.finish()])
-        with self._changed:
+        with self._lock:
             self._closed = True
-            self._changed.notify_all()
-        self._thread.join()
+            self._can_search.notify()
+        for thread in self._threads:
+            thread.join()
 
     def _unfinished(self) -> int:
         return len(self._under_way) + len(self._waiting)
 
-    def _run(self) -> None:
+    def _update(self) -> None:
+        waiting, unfinished = self._waiting, self._under_way or self._waiting
+        self.next_known_at = unfinished[0].known_at if unfinished else None
+        self.backlog = waiting[-1].end - waiting[1].step.offset if len(waiting) > 1 else 0
+        if not waiting:
+            self.overdue_at = math.inf
+        elif self.backlog < samples_for(waiting[0].step.tuning.sample_rate, *_FULL_QUEUE):
+            self.overdue_at = waiting[0].queued_at + LONGEST_LAG
+        else:
+            self.overdue_at = -math.inf
+
+    def _search(self) -> None:
         use_one_core()
-        seconds_per_job = _LONGEST_BATCH
+        seconds_per_job, joined = _LONGEST_BATCH, np.empty(0, np.complex64)
         while jobs := self._take(min(self._most_joined, int(_LONGEST_BATCH / seconds_per_job))):
-            started = time.perf_counter()
-            done = self._process(jobs)
-            seconds_per_job = (time.perf_counter() - started) / len(jobs)
-            with self._changed:
-                self._done += done
-                self._under_way = []
-                if self._unfinished() <= self._awaited:
-                    self._changed.notify_all()
+            started, step = time.perf_counter(), jobs[0].step
+            try:
+                if len(jobs) > 1:
+                    length = jobs[-1].end - step.offset
+                    joined = joined if len(joined) >= length else np.empty(length, np.complex64)
+                    step = step._replace(
+                        samples=np.concatenate([job.step.samples for job in jobs], out=joined[:length])
+                    )
+                found = self._pipeline.search(step)
+            except Exception as error:  # if the thread died, the flowgraph would wait for it for ever
+                found = error
+            seconds_per_job = max(time.perf_counter() - started, 1e-6) / len(jobs)
+            self._searched.put(_Searched(jobs, step, found))
+        self._searched.put(None)
 
     def _take(self, most: int) -> list[_Job]:
-        with self._changed:
-            self._changed.wait_for(lambda: self._waiting or self._closed)
-            jobs = self._under_way
+        with self._lock:
+            self._can_search.wait_for(lambda: self._has_room() if self._waiting else self._closed)
+            jobs: list[_Job] = []
             while self._waiting and (not jobs or (len(jobs) < most and self._waiting[0].continues(jobs[-1]))):
                 jobs.append(self._waiting.popleft())
+            self._under_way += jobs
+            self._update()
             return jobs
 
-    def _process(self, jobs: list[_Job]) -> list[StepResults]:
-        step = jobs[0].step
+    def _has_room(self) -> bool:
+        if not self._under_way:
+            return True
+        first, last = self._under_way[0], self._under_way[-1]
+        return last.end - first.end < _SEARCHED_AHEAD * TimeScale.at(last.step.tuning.sample_rate).second
+
+    def _conclude(self) -> None:
+        use_one_core()
+        while searched := self._searched.get():
+            self._done += (done := self._results_of(*searched))
+            with self._lock:
+                for _ in searched.jobs:
+                    self._under_way.popleft()
+                self._update()
+                self._can_search.notify()
+                if self._unfinished() <= self._awaited:
+                    self._progressed.notify_all()
+            if any(each.results for each in done):
+                self._on_results()
+
+    def _results_of(self, jobs: list[_Job], step: Step, found: Any) -> list[StepResults]:
         try:
-            if len(jobs) > 1:
-                step = step._replace(samples=np.concatenate([job.step.samples for job in jobs]))
-            results = self._stale.filter(self._pipeline.process(step), step)
-        except Exception as error:  # if the thread died, the flowgraph would wait for it for ever
+            if isinstance(found, Exception):
+                raise found
+            results = self._stale.filter(self._pipeline.conclude(step, found), step)
+        except Exception as error:
             self._on_error(error)
             return [StepResults(jobs[-1].known_at, None, None, step.last)]
         dwell = Dwell.of(step.offset, jobs[-1].end, step.tuning, self._pipeline.watch(step.tuning))

@@ -52,10 +52,11 @@ class Announcer:
         self._unfinished: dict[int, Result] = {}
 
     def publish(self, step: StepResults) -> None:
-        is_heard = not pmt.is_null(self._block.message_subscribers(RESULT_PORT))
-        messages = list(map(to_pmt, step.results or ())) if is_heard or self._has_router else []
-        for message in messages if is_heard else ():
-            self._block.message_port_pub(RESULT_PORT, message)
+        is_wanted = self._has_router or not pmt.is_null(self._block.message_subscribers(RESULT_PORT))
+        messages = []
+        for result in (step.results or ()) if is_wanted else ():
+            messages.append(to_pmt(result))
+            self._block.message_port_pub(RESULT_PORT, messages[-1])
         self._follow(step, messages)
         self._publish_dwells(step)
         if (frequency := self._strongest.new_frequency()) is not None:
@@ -91,6 +92,11 @@ class Announcer:
         for message in self._pending if publish_pending else ():
             self._block.message_port_pub(RESULT_PORT, message)
         self._pending = []
+
+    def has_tags(self, start: int, end: int) -> bool:
+        """A quick test, which is true at least whenever `tags` would give any."""
+        is_due = self._changes and self._changes[0][0] < end
+        return bool(is_due or self._rates or self._for_router or start == self._resumed_at)
 
     def tags(self, start: int, end: int) -> Iterator[tuple[int, "pmt.pmt_base", "pmt.pmt_base"]]:
         """For the samples that are going out. Changes that became known together go on one sample each, in turn."""

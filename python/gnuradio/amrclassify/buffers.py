@@ -1,7 +1,7 @@
 """The blocks' way in and out of GNU Radio's buffers.
 
-They normally keep their usual size, because `unlock()` drops whatever they hold. So each call has to be cheap, and what
-waits for the model waits in a queue of our own.
+They normally keep their usual size, because `unlock()` drops whatever they hold. So each call has to be cheap, and
+keep the GIL throughout. What waits for the model waits in a queue of our own.
 """
 
 import ctypes
@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from amrclassify.frontend.steps import bytes_of
 from gnuradio import gr  # type: ignore[attr-defined]
 from gnuradio.amrclassify.thread_state import hold_thread_state, release_thread_state
 
 _Memory = ctypes.c_char * (2**31 - 1)  # only ever a view, so its length costs nothing
+_SIZE = gr.sizeof_gr_complex
 _address = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
@@ -62,34 +64,47 @@ class SampleQueue:
 
     def __init__(self) -> None:
         self.taken = self.sent = 0
-        self._chunks: deque[np.ndarray] = deque()
+        self._ring = memoryview(b"")  # which only grows, since fresh memory takes longer to map than to fill
+        self._oldest = 0  # a place in it
         self._tags: deque[tuple[int, gr.tag_t]] = deque()
 
     def __len__(self) -> int:
         return self.taken - self.sent
 
     def put(self, samples: np.ndarray, tags: list[tuple[int, "gr.tag_t"]]) -> None:
-        self._chunks.append(samples.copy())
+        source = bytes_of(np.ascontiguousarray(samples, np.complex64))
+        first, second = self._extend(len(samples))
+        first[:], second[:] = source[: len(first)], source[len(first) :]
         self._tags += tags
-        self.taken += len(samples)
 
     def put_zeros(self, count: int) -> None:
-        self._chunks.append(np.broadcast_to(np.complex64(0), count))
-        self.taken += count
+        for part in self._extend(count):
+            np.asarray(part).fill(0)
 
     def send(self, count: int, output: np.ndarray | None) -> list[tuple[int, "gr.tag_t"]]:
         """Move the oldest samples to the output, if there is one, and give their tags."""
-        done = 0
-        while done < count:
-            chunk = self._chunks.popleft()
-            if len(chunk) > count - done:
-                self._chunks.appendleft(chunk[count - done :])
-                chunk = chunk[: count - done]
-            if output is not None:
-                output[done : done + len(chunk)] = chunk
-            done += len(chunk)
+        if output is not None:
+            self._copy(count, bytes_of(output))
         self.sent += count
+        self._oldest = (self._oldest + _SIZE * count) % len(self._ring) if self.taken > self.sent else 0
         tags = []
         while self._tags and self._tags[0][0] < self.sent:
             tags.append(self._tags.popleft())
         return tags
+
+    def _extend(self, count: int) -> tuple[memoryview, memoryview]:
+        held = self.taken - self.sent
+        if _SIZE * (held + count) >= len(self._ring):
+            self._copy(held, larger := np.empty(2 * _SIZE * (held + count + 1), np.uint8).data)
+            self._ring, self._oldest = larger, 0
+        self.taken += count
+        return self._parts((self._oldest + _SIZE * held) % len(self._ring), count)
+
+    def _copy(self, count: int, target: memoryview) -> None:
+        first, second = self._parts(self._oldest, count)
+        target[: len(first)], target[len(first) : _SIZE * count] = first, second
+
+    def _parts(self, place: int, count: int) -> tuple[memoryview, memoryview]:
+        """Up to the ring's end, and on from its start."""
+        first = self._ring[place : place + _SIZE * count]
+        return first, self._ring[: _SIZE * count - len(first)]

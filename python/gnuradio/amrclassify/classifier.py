@@ -32,7 +32,8 @@ if TYPE_CHECKING:
     from amrclassify.models.model import Model
 
 _LIVE_CHUNK_SECONDS = 0.025
-_SHORTEST_WAIT, _WAIT_FOR_SOURCE, _WAIT_FOR_MODEL = 1e-4, 2e-3, 0.01  # seconds in one call of `general_work`
+_SHORTEST_WAIT, _WAIT_FOR_SOURCE, _WAIT_FOR_MODEL = 2e-5, 2e-3, 0.01  # seconds in one call of `general_work`
+_WAKE_PORT = pmt.intern("wake")  # the worker's way to have its Results published while no samples come
 
 
 class classifier(ComplexBlock):
@@ -114,8 +115,9 @@ class classifier(ComplexBlock):
         self.set_tag_propagation_policy(gr.TPP_DONT)
         for port in (RESULT_PORT, FREQ_PORT, LOG_PORT):
             self.message_port_register_out(port)
-        self.message_port_register_in(COMMAND_PORT)
-        self.set_msg_handler(COMMAND_PORT, self.handle_command)
+        for port, handler in ((COMMAND_PORT, self.handle_command), (_WAKE_PORT, self.handle_wake)):
+            self.message_port_register_in(port)
+            self.set_msg_handler(port, handler)
         keep_alive(self)
 
     def set_sample_rate(self, sample_rate: float) -> None:
@@ -163,14 +165,18 @@ class classifier(ComplexBlock):
                 self._radio.tuner.command_frequency(frequency)
                 self._retuned(self._radio.follow_tuner())
 
+    def handle_wake(self, _: "pmt.pmt_base") -> None:
+        self._publish()
+
     def start(self) -> bool:
         started_at = time.perf_counter()  # the source has begun already, and finding the flowgraph takes a while
         flowgraphs = flowgraphs_with(self)
         self._join(flowgraphs)
         is_clocked = has_clock(self, flowgraphs)
         with self._lock:
-            self._worker = Worker(self._pipeline, self._log_failure)
-            self._flow = FlowControl(self._live, self._radio.tuner.clock_rate, started_at, is_clocked)
+            self._flow = FlowControl(self._live, started_at, is_clocked)
+            self._worker = Worker(self._pipeline, self._log_failure, self._wake)
+            self._retuned([])
         # The scheduler counts from 0 in each run. Only `unlock()` keeps a block's detail.
         self._first_in, self._first_out = self._queue.taken, self._queue.sent
         is_unlock, self._scheduling = self.detail() is self._scheduling, self.detail()
@@ -189,7 +195,7 @@ class classifier(ComplexBlock):
             if worker := self._worker:
                 if self._flow.may_skip:
                     worker.wait(LONGEST_LAG / 2)
-                    self._skipped_samples += worker.shed(0)
+                    self._skipped_samples += worker.skip()
                 worker.finish()
                 self._worker, self._last_results = None, self._announcer.stop(worker.collect())
                 if skipped := self._skipped_samples - self._skipped_before:
@@ -201,18 +207,18 @@ class classifier(ComplexBlock):
         self.stopped.set()
         return super().stop()
 
-    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
+    def handle_forecast(self, noutput_items: int, ninputs: int) -> list[int]:
         # To ask for input while samples are held would lose them at the end of the stream.
-        return [0 if self._has_output and self._queue else 1]
+        return [0 if self._has_output and self._queue.taken > self._queue.sent else 1]
 
     def general_work(self, input_items: list[np.ndarray], output_items: list[np.ndarray]) -> int:
         worker, queue, arrived = self._worker, self._queue, input_items[0][self._unconsumed :]
         assert worker, "the scheduler calls start() first"
-        output = output_items[0] if output_items else None
-        room = len(queue) + len(arrived) + 1 if output is None else len(output)
+        output, queued, now = output_items[0] if output_items else None, len(queue), time.perf_counter()
+        room = queued + len(arrived) + 1 if output is None else len(output)
 
         ready = self._ready(worker)
-        count = self._flow.admit(time.perf_counter(), len(arrived), room - ready, len(queue) - ready, worker.backlog)
+        count = self._flow.admit(now, len(arrived), room - ready, queued - ready, worker.backlog)
         if count:
             self._take(worker, arrived[:count])
             self._wait = _SHORTEST_WAIT
@@ -221,19 +227,20 @@ class classifier(ComplexBlock):
             worker.wait(_WAIT_FOR_MODEL if len(arrived) else self._wait, share=0.5)
             self._wait = min(2 * self._wait, _WAIT_FOR_SOURCE)
             room = 0  # the readers may have been stopped meanwhile, and would never get what went out now
-        if self._flow.may_skip and (skipped := worker.shed()):
+        if self._flow.may_skip and now >= worker.overdue_at and (skipped := worker.skip()):
             self._skipped_samples += skipped
             self._log.warn(
                 "the model cannot keep up, so some samples pass unclassified: choose a faster one, or a band"
             )
 
         sent = min(self._ready(worker), room)
-        for step in worker.collect():
-            self._announcer.publish(step)
-        self._send(sent, output)
+        if worker.has_results:
+            self._publish()
+        if sent:
+            self._send(sent, output)
         # A block without an output is called only while it has input, so it leaves a sample there until it is done.
         seen = self._unconsumed + count
-        self._unconsumed = min(seen, len(queue), 1) if output is None else 0
+        self._unconsumed = 0 if output is not None else min(seen, len(queue), 1)
         self.gateway.consume(0, seen - self._unconsumed)
         return 0 if output is None else sent
 
@@ -259,16 +266,19 @@ class classifier(ComplexBlock):
 
     def _ready(self, worker: Worker) -> int:
         """How many samples may go out. Holding back the one that a step's tags belong on puts them there."""
-        known_at = worker.next_known_at() if self._flow.waits else None
-        return len(self._queue) if known_at is None else max(min(known_at, self._queue.taken) - self._queue.sent, 0)
+        queue, known_at = self._queue, worker.next_known_at
+        if known_at is None or not self._flow.waits:
+            return queue.taken - queue.sent
+        return max(min(known_at, queue.taken) - queue.sent, 0)
 
     def _take(self, worker: Worker, samples: np.ndarray) -> None:
         start = self._queue.taken
-        found = self.gateway.get_tags_in_range(0, start - self._first_in, start - self._first_in + len(samples))
-        tags = sorted(((tag.offset + self._first_in, tag) for tag in found), key=lambda placed: placed[0])
+        tags = self.gateway.get_tags_in_range(0, start - self._first_in, start - self._first_in + len(samples))
+        if tags:
+            tags = sorted(((tag.offset + self._first_in, tag) for tag in tags), key=lambda placed: placed[0])
         self._queue.put(samples, tags)
         with self._lock:
-            for offset, report in radio_reports(tags, self._log):
+            for offset, report in radio_reports(tags, self._log) if tags else ():
                 worker.submit(self._radio.push(samples[: offset - start]))
                 samples, start = samples[offset - start :], offset
                 self._retuned(self._radio.report(report))
@@ -278,17 +288,29 @@ class classifier(ComplexBlock):
 
     def _send(self, count: int, output: np.ndarray | None) -> None:
         start = self._queue.sent
-        theirs, ours = self._queue.send(count, output), list(self._announcer.tags(start, start + count))
+        theirs = self._queue.send(count, output)
+        ours = (
+            list(self._announcer.tags(start, start + count)) if self._announcer.has_tags(start, start + count) else ()
+        )
         if output is not None:
             for offset, tag in theirs:
                 self.add_item_tag(0, offset - self._first_out, tag.key, tag.value, tag.srcid)
             for offset, key, value in ours:
                 self.add_item_tag(0, offset - self._first_out, key, value, self.alias_pmt())
 
+    def _wake(self) -> None:
+        """On the worker's thread. A radio's next samples may be 50 ms away; a block that waits is awake anyway."""
+        if not self._flow.waits:
+            self.to_basic_block()._post(_WAKE_PORT, pmt.PMT_NIL)
+
+    def _publish(self) -> None:
+        for step in self._worker.collect() if self._worker else ():
+            self._announcer.publish(step)
+
     def _retuned(self, steps: list[Step]) -> None:
         if self._worker:
             self._worker.submit(steps)
-            self._flow.set_sample_rate(self._radio.tuner.clock_rate)
+            self._flow.set_sample_rate(self._radio.tuner.clock_rate, self._pipeline.intake.step_size)
 
     def _log_failure(self, error: Exception) -> None:
         self._log.error("classification failed, and the samples pass on unclassified", error)

@@ -1,27 +1,29 @@
-"""What a flowgraph may do to the router, the burst classifier, the sink and the display.
+"""What a flowgraph may do to the router, the burst classifier, the sinks and the display."""
 
-A fault here hangs or crashes the program, so `test_downstream_trials.py` runs this in another one.
-"""
-
-import faulthandler
 import functools
 import gc
 import json
 import os
 import resource
 import signal
+import subprocess
 import sys
-import time
-import traceback
 from pathlib import Path
 
 import numpy as np
+import pytest
+
+from paths import SUPPORT
+from scenes import noise, psk
+from waiting import PATIENCE, until
+
+pytest.importorskip("gnuradio.gr")
 import pmt
 
 from gnuradio import amrclassify, blocks, gr, pdu
 from made_up import named, result, tag
-from scenes import noise, psk
 
+pytestmark = [pytest.mark.usefixtures("time_limit"), pytest.mark.filterwarnings("error::RuntimeWarning")]
 SIZE = gr.sizeof_gr_complex
 BURST = psk(8000) + noise(8000)
 ODD_VALUES = [np.nan, np.inf, -np.inf, 0, 1e-42, 3e38]
@@ -46,9 +48,14 @@ def lines(path):
     return [json.loads(line) for line in Path(path).read_text().splitlines()]
 
 
-def wait_until(is_so):
-    while not is_so():
-        time.sleep(0.005)
+@pytest.fixture(autouse=True)
+def complaints(tmp_path, monkeypatch, capfd):
+    """The blocks that the test expects to log an error. Each test has a folder of its own."""
+    monkeypatch.chdir(tmp_path)
+    yield (expected := [])
+    errors = [line for line in capfd.readouterr().out.splitlines() if ":error:" in line]
+    blocks_named = (line.split()[0].rstrip("0123456789") for line in errors)
+    assert sorted(name for name in blocks_named if name != "tags_to_pdu") == expected, errors
 
 
 class Rig:
@@ -81,7 +88,7 @@ class Rig:
         return np.array(self.routed.data(), np.complex64)
 
 
-def odd_values():
+def test_odd_values():
     samples = np.concatenate([np.repeat(ODD_VALUES, len(BURST)), BURST]).astype(np.complex64)
     rig = Rig(samples, named(0, result("FM")), resampled=True)
     assert rig.run().tobytes() == samples.tobytes()
@@ -95,7 +102,7 @@ def odd_values():
     np.testing.assert_allclose(np.abs(centred.data()[-len(BURST) :]), np.abs(BURST), rtol=1e-4)
 
 
-def tiny_streams():
+def test_tiny_streams():
     for length in (0, 1, 127, 129):
         rig = Rig(BURST[:length], named(0, result("FM")) if length else (), log=f"{length}.jsonl", resampled=True)
         post(rig.bursts, "pdus", pmt.cons(pmt.make_dict(), pmt.to_pmt(BURST[:length])))
@@ -103,19 +110,19 @@ def tiny_streams():
         assert len(lines(f"{length}.jsonl")) == rig.pdus.num_messages() == 1
 
 
-def any_chunking():
+def test_any_chunking():
     for most_items in (7, 1023, 4097):
         rig = Rig(BURST, named(2000, result("FM")), log=f"{most_items}.jsonl")
         assert rig.run(most_items).tobytes() == BURST.tobytes()
         assert [line["label"] for line in lines(f"{most_items}.jsonl")] == ["QPSK"]
 
 
-def locking_and_restarting():
+def test_locking_and_restarting():
     for log in ("log.jsonl", "log.sigmf-meta"):
         rig = Rig(BURST, named(0, result("FM")), repeat=True, log=log, resampled=True)
         rig.flowgraph.start()
         for turn in range(8):
-            wait_until(lambda rig=rig, turn=turn: rig.pdus.num_messages() > turn)
+            until(lambda rig=rig, turn=turn: rig.pdus.num_messages() > turn)
             if turn % 2:
                 rig.flowgraph.lock()
                 rig.flowgraph.unlock()
@@ -124,7 +131,7 @@ def locking_and_restarting():
                 rig.flowgraph.wait()
                 rig.flowgraph.start()
         before = rig.pdus.num_messages()
-        wait_until(lambda rig=rig, before=before: rig.pdus.num_messages() > before + 2)
+        until(lambda rig=rig, before=before: rig.pdus.num_messages() > before + 2)
         rig.flowgraph.stop()
         rig.flowgraph.wait()
         entries = lines(log) if log.endswith("jsonl") else json.loads(Path(log).read_text())["annotations"]
@@ -132,19 +139,19 @@ def locking_and_restarting():
         assert np.isin(rig.routed.data()[-100:], BURST).all()
 
 
-def the_router_keeps_its_look_back_at_a_lock():
+def test_the_router_keeps_its_look_back_at_a_lock():
     flowgraph, sink, length = gr.top_block(), blocks.vector_sink_c(), 400_000
     source, router = blocks.vector_source_c(noise(length)), amrclassify.router(["FM"], 200_000)
     flowgraph.connect(source, blocks.throttle(SIZE, 1e6), router, sink)
     flowgraph.start()
-    wait_until(sink.data)
+    until(sink.data)
     flowgraph.lock()
     flowgraph.unlock()
     flowgraph.wait()
     assert length - 4 * 8191 <= len(sink.data()) <= length  # GNU Radio itself empties its buffers
 
 
-def blocks_that_only_the_flowgraph_holds():
+def test_blocks_that_only_the_flowgraph_holds():
     rig = Rig(BURST, named(0, result("FM")))
     flowgraph, routed = rig.flowgraph, rig.routed
     del rig
@@ -153,7 +160,7 @@ def blocks_that_only_the_flowgraph_holds():
     assert len(routed.data()) == len(BURST) and len(lines("log.jsonl")) == 1
 
 
-def several_of_each():
+def test_several_of_each():
     rig = Rig(np.tile(BURST, 3), named(0, result("FM")))
     second, routed = amrclassify.pdu_classifier(model()), blocks.vector_sink_c()
     rig.flowgraph.msg_connect(rig.bursts, "pdus", second, "pdus")
@@ -165,14 +172,15 @@ def several_of_each():
     assert np.count_nonzero(routed.data()) == 3 * len(BURST)
 
 
-def a_reader_that_ends_first():
+def test_a_reader_that_ends_first():
     flowgraph, sink = gr.top_block(), blocks.vector_sink_c()
     flowgraph.connect(blocks.vector_source_c(BURST, True), amrclassify.router(["FM"]), blocks.head(SIZE, 5000), sink)
     flowgraph.run()
     assert len(sink.data()) == 5000
 
 
-def malformed_messages_and_tags():
+def test_malformed_messages_and_tags(complaints):
+    complaints += ["pdu_classifier", "qt_display", "result_sink", "router", "signal_sink"]
     tags = [tag(9, key, pmt.to_python(value)) for value in NOT_RESULTS for key in ("modulation", "modulation_result")]
     rig = Rig(BURST, [*named(0, result("FM")), *tags])
     post(rig.bursts, "pdus", *NOT_RESULTS)
@@ -184,11 +192,12 @@ def malformed_messages_and_tags():
     assert rig.display.waterfall.boxes()[0].result == result()
 
 
-def a_model_that_raises():
+def test_a_model_that_raises(complaints):
+    complaints += ["pdu_classifier", "result_sink"]  # which gets PDUs with no Result
     failing = amrclassify.load(device="cpu")
     rig = Rig(np.tile(BURST, 3), classifying=failing)
-    embed, fates = failing.embed, iter([0, 0, 1])
-    failing.embed = lambda *bags: 1 / next(fates) and embed(*bags)
+    embed, fates = failing.embed_segments, iter([0, 0, 1])
+    failing.embed_segments = lambda *bags: 1 / next(fates) and embed(*bags)
     rig.flowgraph.run()
     assert rig.pdus.num_messages() == 3 and [line["label"] for line in lines("log.jsonl")] == ["QPSK"]
 
@@ -213,37 +222,15 @@ def a_full_disk():
 def ctrl_c():
     rig = Rig(BURST, named(0, result("FM")), repeat=True, log="log.sigmf-meta")
     rig.flowgraph.start()
-    wait_until(rig.pdus.num_messages)
+    until(rig.pdus.num_messages)
     signal.signal(signal.SIGALRM, lambda *_: os.kill(os.getpid(), signal.SIGINT))
     signal.setitimer(signal.ITIMER_REAL, 0.1)
     rig.flowgraph.wait()
     assert [path.name for path in Path().iterdir()] == ["log.sigmf-meta"]
 
 
-TRIALS = [
-    odd_values,
-    tiny_streams,
-    any_chunking,
-    locking_and_restarting,
-    the_router_keeps_its_look_back_at_a_lock,
-    blocks_that_only_the_flowgraph_holds,
-    several_of_each,
-    a_reader_that_ends_first,
-    malformed_messages_and_tags,
-    a_model_that_raises,
-    a_full_disk,
-    ctrl_c,
-]
-
-if __name__ == "__main__":
-    home = Path.cwd()
-    for trial in TRIALS:
-        (home / trial.__name__).mkdir()
-        os.chdir(home / trial.__name__)
-        print(f"=== {trial.__name__}", flush=True)
-        faulthandler.dump_traceback_later(60, exit=True)
-        try:
-            trial()
-            print("passed", flush=True)
-        except Exception:
-            traceback.print_exc(file=sys.stdout)
+@pytest.mark.parametrize(("trouble", "errors"), [(a_full_disk, ["result_sink"] * 2), (ctrl_c, [])])
+def test_trouble_that_takes_a_whole_process(trouble, errors, complaints):
+    complaints += errors
+    code = f"import runpy, sys; sys.path.append({str(SUPPORT)!r}); runpy.run_path({__file__!r})[{trouble.__name__!r}]()"
+    print(subprocess.check_output([sys.executable, "-c", code], text=True, timeout=PATIENCE))

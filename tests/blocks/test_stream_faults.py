@@ -1,20 +1,23 @@
-"""What a flowgraph may do to the classifier and the feature blocks. `test_stream_trials.py` runs this."""
+"""What a flowgraph may do to the classifier and the feature blocks."""
 
 import functools
 import gc
 import itertools
 import threading
-import time
 
 import numpy as np
-import pmt
 import pytest
 
 import amrclassify as core
 from amrclassify.models.catalogue import shipped_models
+from scenes import fsk, noise, placed, psk
+from waiting import until
+
+pytest.importorskip("gnuradio.gr")
+import pmt
+
 from gnuradio import amrclassify, blocks, gr
 from gnuradio.amrclassify.messages import result_from
-from scenes import fsk, noise, placed, psk
 
 pytestmark = [pytest.mark.usefixtures("time_limit"), pytest.mark.filterwarnings("error::RuntimeWarning")]
 SIGNAL = psk(2**17) + noise(2**17)
@@ -127,11 +130,10 @@ def test_rounds_of_pauses(make, pause):
     rig.connect(blocks.vector_source_c(SIGNAL, True), throttle)
     rig.start()
     for round_ in range(10):
-        time.sleep(0.002 * round_)
+        until(lambda count=8000 * round_: block.nitems_read(0) >= count)
         for method in pause:
             getattr(rig, method)()
-    while block.nitems_read(0) < 2**15:
-        time.sleep(0.005)
+    until(lambda: block.nitems_read(0) >= 2**15)
     rig.stop()
     rig.wait()
     if rig.passes:  # GNU Radio itself drops what its buffers hold at each pause, before the block and after it
@@ -174,14 +176,14 @@ def test_features_that_raise_are_logged_once(name, step, capfd):
 
 def results_despite_two_failures():
     model, length = core.load(device="cpu"), 2**20
-    block, embed = amrclassify.classifier(model), model.embed
+    block, embed = amrclassify.classifier(model), model.embed_segments
 
     def short_of_memory(*given):
         if next(calls) in (1, 2):
             raise MemoryError("the GPU is full")
         return embed(*given)
 
-    calls, model.embed = itertools.count(), short_of_memory
+    calls, model.embed_segments = itertools.count(), short_of_memory
     samples = placed(psk(25_000), 0, length) + placed(fsk(2**18, frequency=-0.2), 3 * 2**18, length) + noise(length)
     return results_of(block, samples)
 
