@@ -1,7 +1,8 @@
 """Compiling our Numba kernels, and checking the arrays that Python gives them, since they check no bounds."""
 
-import warnings
+import logging
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numba
@@ -16,10 +17,15 @@ def njit(**options: Any) -> Callable[[Callable[..., Any]], Any]:
         try:
             return numba.njit(**options | {"cache": True, "nogil": True})(function)
         except RuntimeError:  # both the package's folder and the user's home are read-only
-            warnings.warn(f"{NO_NUMBA_CACHE}: {NUMBA_CACHE_CURE}", stacklevel=1)  # and so only once
+            _warn_once()
             return numba.njit(**options | {"cache": False, "nogil": True})(function)
 
     return decorate
+
+
+@cache
+def _warn_once() -> None:
+    logging.getLogger("amrclassify").warning("%s: %s", NO_NUMBA_CACHE, NUMBA_CACHE_CURE)
 
 
 def check_shapes(kernel: str, shapes: str, arrays: Sequence[Any]) -> dict[str, int]:

@@ -1,12 +1,14 @@
 """A full disk, a killed process or a broken installation gets one line, and leaves nothing behind."""
 
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
 
 from amrclassify.atomic import replacing
+from paths import ROOT
 from scenes import noise
 
 WRITER = """
@@ -26,6 +28,13 @@ from amrtrain.cli import main, train
 resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 train.run = lambda arguments: write_checkpoint(arguments.output, {"weights": torch.ones(10**6)})
 sys.exit(main(["train", "conv-rml", "-o", sys.argv[1]]))
+"""
+KERNELS = """
+import importlib, pkgutil, numpy, amrclassify
+for module in pkgutil.walk_packages(amrclassify.__path__, "amrclassify."):
+    if not module.name.endswith("__main__"):
+        importlib.import_module(module.name)
+print(round(amrclassify.extraction.interpolation.interpolated(numpy.ones(20, "complex64"), 7.5, 1, 1)[0].real, 3))
 """
 
 
@@ -68,3 +77,17 @@ def test_a_library_that_fails_as_it_is_imported(tmp_path, monkeypatch, program):
         ["classify", path] if program == "amrclassify" else ["train", "conv-rml", "-o", tmp_path / "a.safetensors"]
     )
     assert "amrclassify doctor" in refusal("-m", program, *arguments)
+
+
+def test_kernels_run_where_numba_can_write_no_cache(tmp_path):
+    """A file in each folder's place stops even root, whom permissions do not."""
+    copy = shutil.copytree(
+        ROOT / "python", tmp_path / "python", ignore=shutil.ignore_patterns("__pycache__", "weights")
+    )
+    for path in [tmp_path / "home", *(folder / "__pycache__" for folder in copy.glob("**/"))]:
+        path.touch()
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("NUMBA_", "XDG_"))}
+    environment |= {"HOME": str(tmp_path / "home"), "PYTHONPATH": str(copy)}
+    finished = subprocess.run([sys.executable, "-c", KERNELS], env=environment, capture_output=True, timeout=300)
+    assert finished.stdout.split() == [b"1.0"], finished.stderr.decode()
+    assert finished.stderr.count(b"set NUMBA_CACHE_DIR") == 1
