@@ -14,16 +14,16 @@ from amrclassify.frontend.channelizer import Baseband, Channelizer, Spectra
 from amrclassify.frontend.conditioning import Channel, measured_band
 from amrclassify.frontend.dc_offset import is_own_carrier
 from amrclassify.frontend.detector_settings import Edges
-from amrclassify.frontend.schedule import TICK_SECONDS, Schedule
+from amrclassify.frontend.schedule import Schedule
 from amrclassify.frontend.settings import WINDOW, FrontEndSettings
 from amrclassify.frontend.spectrum import power_spectrum, runs
 from amrclassify.frontend.time_scale import TimeScale
 from amrclassify.frontend.track import widened
-from amrclassify.loops import largest, parts_of, squared_magnitudes, total
+from amrclassify.loops import largest, mixed, parts_of, squared_magnitudes, total
 
 _LONGEST_SECONDS = 16.0  # that a segment spans
 _GROWTH = 3.5  # of a first segment, from one early label to the next
-_NEARLY_FULL = 0.45  # an early label would come little sooner than the full segment's
+_NEARLY_FULL = 0.45  # another early label would come little sooner than the full segment's
 _PREVIEW_SECONDS = 1.0
 _REACH = 1.25  # bandwidths from the centre
 _INTRUDER = 300.0  # times the signal's mean power, which the briefest pulses do not reach
@@ -49,13 +49,13 @@ class ChannelBuffer:
         self._held = Spectra(2 * scale.hop)
         self._held_to = 0
         self._released_to = 0  # the end of the last segment, full or not
-        self._next_tick = 0.0
+        self._has_news = False  # since it was last asked whether it is due
         self._width = 0.0  # apart from a carrier, as last measured
 
     def add(self, seen: Detection) -> None:
         """Take in the track's next sighting."""
-        self._next_tick = self._next_tick or self._tick_after(seen.box.start)
         self.sightings.append(seen)
+        self._has_news = True
 
     @property
     def most_bags(self) -> int:
@@ -70,9 +70,9 @@ class ChannelBuffer:
 
         A slow signal is also classified as its first segment grows, so that its label comes early.
         """
-        if not (self.sightings and (ended or now >= self._next_tick)):
+        if not (self.sightings and (ended or self._has_news)):
             return False
-        self._next_tick = self._tick_after(now)
+        self._has_news = False
         (start, end), schedule, second = self.span, self.schedule, self._scale.second
         if end <= self._released_to and not self.is_preview:
             return False
@@ -85,15 +85,10 @@ class ChannelBuffer:
         if schedule.segments or end - start < _GROWTH * (self._released_to - start):
             return False
         is_brief, is_on = end - start < _PREVIEW_SECONDS * second, now - end < 3 * self._scale.hop
-        if is_brief and is_on and fullness > _NEARLY_FULL:
+        if is_brief and is_on and self._released_to and fullness > _NEARLY_FULL:
             return False
         self.is_preview = is_brief and is_on
         return True
-
-    def _tick_after(self, now: int) -> float:
-        """They come sooner as a stream begins, so that a short recording gets Results before it ends."""
-        tick = TICK_SECONDS * self._scale.second
-        return min((now // tick + 1) * tick, max(2 * now, self._scale.first_step))
 
     def _fullness(self) -> float:
         """1 or more once it makes a full segment."""
@@ -193,8 +188,8 @@ def with_own_carrier(baseband: Baseband, box: Box, dc: complex) -> Baseband:
     """With the DC offset that was taken out of the stream put back, if it is this signal's carrier."""
     if not (box.low < 0 < box.high and baseband.samples.any()):
         return baseband
-    times = baseband.start + np.arange(len(baseband.samples)) / baseband.rate
-    offset = (dc * np.exp(-2j * np.pi * baseband.centre * times)).astype(np.complex64)
+    steady = np.full(len(baseband.samples), dc, np.complex64)
+    offset = mixed(steady, -baseband.centre / baseband.rate, -baseband.centre * baseband.start)
     return (
         baseband._replace(samples=baseband.samples + offset) if is_own_carrier(offset, baseband.samples) else baseband
     )

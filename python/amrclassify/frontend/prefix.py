@@ -9,6 +9,7 @@ from amrclassify.frontend.spectrum import local_floor, power_spectrum
 from amrclassify.loops import parts_of, smoothed, squared_magnitudes, total, unit_gain
 
 _SHORTEST_SYMBOL = 32  # reciprocal bandwidths
+SHORTEST_STRETCH = 32 * _SHORTEST_SYMBOL
 _SIGNIFICANCE = 23.0  # times the mean square correlation; noise passes that once in ten thousand million lags
 _PACKET = 12  # symbols
 _PREFIX_SHARES = (0.015, 0.6)  # of the power; a recording played in a loop repeats all of it
@@ -25,7 +26,7 @@ def limited_spectrum(baseband: Baseband, low: float, high: float) -> np.ndarray:
 
 def has_cyclic_prefix(band: np.ndarray) -> bool:
     """`band` is the Fourier transform of a long stretch, between the signal's edges."""
-    if len(band) < 32 * _SHORTEST_SYMBOL or not band.any():
+    if len(band) < SHORTEST_STRETCH or not band.any():
         return False
     parts = parts_of(band)
     power = squared_magnitudes(parts * np.float32(unit_gain(parts, len(band))))

@@ -2,9 +2,6 @@
 
 from dataclasses import dataclass
 
-# Segments fall due at multiples of this, so that those of many signals go to the model together.
-TICK_SECONDS = 0.125
-
 _EAGER_SEGMENTS = 3  # after this many, one bag at a time is enough to keep a label up to date
 _LATER_SECONDS, _SETTLED_SECONDS = 0.19, 0.6  # the least that a segment spans after those, and once it has settled
 _FEATURED_SEGMENTS, _FEATURED_AGAIN = 2, 6  # the first few, and then one in so many
@@ -43,7 +40,7 @@ class Schedule:
 
     def encoded_windows(self, is_peaky: bool) -> int:
         """The most of a segment that go through the model's encoder. Those of a peaky signal differ the most."""
-        return (_SURE_WINDOWS if self.is_sure else _ENCODED_WINDOWS) * (4 if is_peaky else 1)
+        return (_SURE_WINDOWS if self.is_sure else _ENCODED_WINDOWS) * (2 if is_peaky else 1)
 
     def restart(self) -> None:
         """Another signal has taken the track over, and has had one segment."""

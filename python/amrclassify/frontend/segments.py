@@ -13,7 +13,7 @@ from amrclassify.frontend.conditioning import condition
 from amrclassify.frontend.detection import Detector
 from amrclassify.frontend.detector_settings import Edges
 from amrclassify.frontend.findings import Segment
-from amrclassify.frontend.prefix import has_cyclic_prefix, limited_spectrum
+from amrclassify.frontend.prefix import SHORTEST_STRETCH, has_cyclic_prefix, limited_spectrum
 from amrclassify.frontend.schedule import Schedule
 from amrclassify.frontend.settings import FrontEndSettings
 from amrclassify.frontend.track import Track
@@ -63,7 +63,8 @@ class SegmentMaker:
         self, samples: np.ndarray, schedule: Schedule, whole: Box, is_peaky: bool
     ) -> np.ndarray | None:
         """None unless they are due, or a prefix has just been found."""
-        if is_tried := schedule.wants_prefix_test and is_peaky:
+        is_long = whole.duration * whole.width > 0.9 * SHORTEST_STRETCH  # the transform is a little longer
+        if is_tried := is_peaky and is_long and schedule.wants_prefix_test:
             schedule.has_prefix, schedule.prefix_tries = self._has_cyclic_prefix(whole), schedule.prefix_tries + 1
         if not (schedule.wants_features or (is_tried and schedule.has_prefix)):
             return None

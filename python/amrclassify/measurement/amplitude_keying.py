@@ -1,9 +1,8 @@
 """On-off keying and trains of pulses."""
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
 
-from amrclassify.loops import smoothed
+from amrclassify.loops import loop, moving_average, smoothed
 from amrclassify.measurement.elements import SPANS, Elements, Grid, grid_of, unit_of_starts, usual_lengths
 from amrclassify.measurement.look import Look, Readings, quantiles, usual_power
 
@@ -77,14 +76,37 @@ def _pulses(look: Look, span: int) -> Elements:
     coarse = amplitude[:: span // 3 or 1]
     usual = usual_power(np.square(coarse)) ** 0.5
     floor = min(quantiles(coarse, 0.1)[0], 0.4 * usual)
-    peak = maximum_filter1d(amplitude, reach := int(_FADING * span**0.5))
-    # A peak holds overshoot and noise, so the level is the mean of what comes near it.
-    is_top = (amplitude > 0.65 * peak).astype(np.float32)
-    top = smoothed(amplitude * is_top, reach) / np.maximum(smoothed(is_top, reach), 0.1 / reach)
     lowest = min(max(_DEEPEST_FADE * usual, 5 * look.noise**0.5, 3 * floor), usual)
-    top = np.maximum(np.maximum(top, 0.65 * peak), lowest)
-    # Just under half, since overshoot lifts that mean a little.
-    return Elements.of((amplitude - 0.485 * top - floor / 4) / top)
+    return Elements.of(_sliced(amplitude, int(_FADING * span**0.5), float(lowest), float(floor)))
+
+
+@loop
+def _sliced(amplitude: np.ndarray, reach: int, lowest: float, floor: float) -> np.ndarray:
+    """From -0.5 while it is off to 0.5 while it is on. The level while on is taken over `reach` samples."""
+    peak, tops = _moving_maximum(amplitude, reach), np.empty(2 * len(amplitude), np.float32)
+    for index in range(len(amplitude)):  # a peak holds overshoot and noise, so the level is the mean of what is near it
+        is_top = np.float32(amplitude[index] > np.float32(0.65) * peak[index])
+        tops[2 * index], tops[2 * index + 1] = amplitude[index] * is_top, is_top
+    means, level = moving_average(tops, reach, np.intp(2)), np.empty(len(amplitude), np.float32)
+    for index in range(len(amplitude)):
+        top = max(means[2 * index] / max(means[2 * index + 1], 0.1 / reach), 0.65 * peak[index], lowest)
+        level[index] = (amplitude[index] - 0.485 * top - floor / 4) / top  # under half, since overshoot lifts that mean
+    return level
+
+
+@loop
+def _moving_maximum(values: np.ndarray, span: int) -> np.ndarray:
+    """Centred, of values that are not negative. Each pass doubles the span that is covered."""
+    held, spare = np.zeros(len(values) + 2 * span, np.float32), np.zeros(len(values) + 2 * span, np.float32)
+    inner, covered = held[span // 2 :], 1
+    for index in range(len(values)):
+        inner[index] = values[index]
+    while covered < span:
+        later = held[min(covered, span - covered) :]
+        for index in range(len(values) + span):
+            spare[index] = max(held[index], later[index])
+        held, spare, covered = spare, held, 2 * covered
+    return held[: len(values)]
 
 
 def _widths(lengths: np.ndarray, span: int) -> list[float] | None:

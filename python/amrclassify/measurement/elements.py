@@ -1,6 +1,8 @@
 """The elements of a waveform with two levels: how long each lasts, and the unit that those lengths are made of."""
 
 import cmath
+import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -150,12 +152,15 @@ def unit_of_starts(elements: Elements) -> float | None:
 
 def usual_lengths(lengths: np.ndarray, spread: float) -> list[float] | None:
     """The few lengths that most are close to, shortest first. `spread` is how close, as a relative deviation."""
-    ordered = np.sort(lengths)
+    usual: list[float] = []
+    ordered, members = np.sort(lengths).tolist(), 0
     # Comparing each with one a little further on, so that a stray length does not bridge two clusters.
     reach = 1 + len(ordered) // 30
-    is_gap = ordered[reach:] > _CLUSTER_GAP * ordered[:-reach]
-    clusters = np.split(ordered, np.flatnonzero(is_gap) + (reach + 1) // 2)
-    usual = [
-        each for each in clusters if len(each) >= max(0.08 * len(ordered), 2) and each.std() < spread * each.mean()
-    ]
-    return [float(each.mean()) for each in usual] if sum(map(len, usual)) >= max(0.8 * len(ordered), 1) else None
+    pairs = enumerate(zip(ordered, ordered[reach:], strict=False), (reach + 1) // 2)
+    gaps = [place for place, (length, later) in pairs if later > _CLUSTER_GAP * length]
+    for first, end in pairwise([0, *gaps, len(ordered)]):
+        if (count := end - first) >= max(0.08 * len(ordered), 2):
+            mean = sum(cluster := ordered[first:end]) / count
+            if math.dist(cluster, [mean] * count) < spread * mean * count**0.5:
+                usual, members = [*usual, mean], members + count
+    return usual if members >= max(0.8 * len(ordered), 1) else None

@@ -9,13 +9,14 @@ from amrclassify.measurement.meter import Meter
 
 
 def warm_up_estimators() -> None:
-    """Slow FSK, PSK and OFDM, with the labels that they have, reach them all."""
+    """Slow FSK and OOK, PSK and OFDM, with the labels that they have, reach them all."""
     rng = np.random.default_rng(0)
     bits = rng.integers(2, size=256).repeat(16)
     symbols = np.fft.ifft(1j ** rng.integers(4, size=(48, 24)), 64)
     signals = {
         "FSK2": np.exp(0.5j * np.cumsum(2 * bits - 1)),
         "BPSK": np.convolve(2 * bits[::4] - 1, np.hanning(6)),
+        "OOK": bits,
         "OFDM": np.hstack([symbols[:, -16:], symbols]).ravel(),
     }
     for label, signal in signals.items():

@@ -8,7 +8,6 @@ import numpy as np
 from amrclassify.errors import InputError
 from amrclassify.frontend.detector_settings import Band, DetectorSettings, Watch, checked_band, edges_of
 from amrclassify.frontend.findings import Progress, Segment
-from amrclassify.frontend.schedule import TICK_SECONDS
 from amrclassify.frontend.settings import FrontEndSettings
 from amrclassify.frontend.stream import FrontEnd
 from amrclassify.frontend.time_scale import TimeScale
@@ -26,6 +25,7 @@ from amrclassify.systems.identifier import Identifier
 if TYPE_CHECKING:
     from amrclassify.models.model import Model
 
+_TICK_SECONDS = 0.125  # a signal without news is looked at no more often than this
 _TICKS_PER_RESULT = 2
 _SURE_AT_ONCE = 0.98  # the confidence from which one segment is enough
 _SETTLING_SEGMENTS = 8  # after this many, more of them hardly change a label that is in doubt
@@ -89,7 +89,7 @@ class SignalPipeline(Pipeline):
         batches, tracks = _batches(findings.segments), findings.tracks
         ended = [signal for batch in batches for signal in self._weigh(batch, tracks, signals, tuning)]
         results = [self._described(signal, final=True) for signal in ended if signal.number is not None]
-        tick, choices = int(self._received / (TICK_SECONDS * scale.second)), self._judge.choices
+        tick, choices = int(self._received / (_TICK_SECONDS * scale.second)), self._judge.choices
         for progress in tracks:
             if signal := signals.get(progress.track):
                 signal.follow(progress)

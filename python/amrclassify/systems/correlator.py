@@ -7,7 +7,8 @@ import numpy as np
 from amrclassify import fourier
 from amrclassify.dsp import power_of
 from amrclassify.jit import njit
-from amrclassify.loops import loop
+from amrclassify.loops import largest, loop
+from amrclassify.models.kernels.lane_math import Lanes, inlined
 from amrclassify.models.kernels.lanes import LANES, load, spread, store
 from amrclassify.systems.chance import CONTEXT, MISSING, combined, surprise
 from amrclassify.systems.patterns import Pattern, Word
@@ -20,6 +21,8 @@ _OPEN_EYE = 0.22  # the RMS miss of the nearest level, over their spacing; a sig
 # From the middle to the outermost level, over the bandwidth or the mean envelope. Noise on another signal is less.
 _LEAST_SWING = {"frequency": 0.05, "envelope": 0.25}
 _BEST_PLACES = 4  # of a word in tones, which are judged exactly
+
+_Sums = tuple[Lanes, Lanes, Lanes]  # of the weighted values, the values, and their squares
 
 
 def search_symbols(soft: np.ndarray, pattern: Pattern) -> float:
@@ -67,27 +70,48 @@ def _likeness(parts: np.ndarray, offsets: np.ndarray, weights: np.ndarray, is_ex
     """
     length, width = parts.shape
     places, share = length - TIMINGS * offsets[-1], np.float32(0 if is_exact else 1 / len(offsets))
-    planes, likeness = np.zeros((width, length + LANES), np.float32), np.empty(places + LANES, np.float32)
+    planes, likeness = np.zeros((width, length + 4 * LANES), np.float32), np.empty(places + 4 * LANES, np.float32)
     flat = parts.ravel()
     for index in range(length if width == 1 else 0):
         planes[0, index] = flat[index]
     for index in range(length if width == 2 else 0):
         planes[0, index], planes[1, index] = flat[2 * index], flat[2 * index + 1]
-    for first in range(0, places, LANES):
-        real = imaginary = x_sum = y_sum = x_squares = y_squares = spread(0.0)
-        if width == 1:
-            for symbol in range(len(offsets)):
-                x = load(planes, (0, first + TIMINGS * offsets[symbol]))
-                real, x_sum, x_squares = real + x * weights[symbol, 0], x_sum + x, x_squares + x * x
-        else:
-            for symbol in range(len(offsets)):
-                place, a, b = first + TIMINGS * offsets[symbol], weights[symbol, 0], weights[symbol, 1]
-                x, y = load(planes, (0, place)), load(planes, (1, place))
-                real, imaginary = real + (x * a - y * b), imaginary + (y * a + x * b)
-                x_sum, y_sum, x_squares, y_squares = x_sum + x, y_sum + y, x_squares + x * x, y_squares + y * y
-        variation = (x_squares + y_squares) * 1.0001 - (x_sum * x_sum + y_sum * y_sum) * share
-        store(likeness, (first,), (real * real + imaginary * imaginary) / (variation + 1e-20))
+    # Several groups of places are summed at once, or each sum would wait for its last term.
+    nothing = spread(0.0), spread(0.0), spread(0.0)
+    for first in range(0, places if width == 1 else 0, 4 * LANES):
+        one = two = three = four = nothing
+        for symbol in range(len(offsets)):
+            at, weight = first + TIMINGS * offsets[symbol], weights[symbol, 0]
+            one = _with_term(one, load(planes, (0, at)), weight)
+            two = _with_term(two, load(planes, (0, at + LANES)), weight)
+            three = _with_term(three, load(planes, (0, at + 2 * LANES)), weight)
+            four = _with_term(four, load(planes, (0, at + 3 * LANES)), weight)
+        store(likeness, (first,), _coefficient(one, nothing, share))
+        store(likeness, (first + LANES,), _coefficient(two, nothing, share))
+        store(likeness, (first + 2 * LANES,), _coefficient(three, nothing, share))
+        store(likeness, (first + 3 * LANES,), _coefficient(four, nothing, share))
+    for first in range(0, places if width == 2 else 0, LANES):
+        real = imaginary = nothing
+        x_across = y_across = spread(0.0)
+        for symbol in range(len(offsets)):
+            at, along, across = first + TIMINGS * offsets[symbol], weights[symbol, 0], weights[symbol, 1]
+            x, y = load(planes, (0, at)), load(planes, (1, at))
+            real, imaginary = _with_term(real, x, along), _with_term(imaginary, y, along)
+            x_across, y_across = x_across + x * across, y_across + y * across
+        real, imaginary = (real[0] - y_across, real[1], real[2]), (imaginary[0] + x_across, imaginary[1], imaginary[2])
+        store(likeness, (first,), _coefficient(real, imaginary, share))
     return likeness[:places]
+
+
+@inlined
+def _with_term(sums: _Sums, values: Lanes, weight: float) -> _Sums:
+    return sums[0] + values * weight, sums[1] + values, sums[2] + values * values
+
+
+@inlined
+def _coefficient(real: _Sums, imaginary: _Sums, share: float) -> Lanes:
+    variation = (real[2] + imaginary[2]) * 1.0001 - (real[1] * real[1] + imaginary[1] * imaginary[1]) * share
+    return (real[0] * real[0] + imaginary[0] * imaginary[0]) / (variation + 1e-20)
 
 
 @njit()
@@ -136,7 +160,7 @@ def matches(
     values, expected = np.empty(fixed + span + 2 * _NEIGHBOURS, soft.dtype), levels.copy()
     decided, count = np.empty(len(values), np.int64), 0
     least, reach = np.float32(least_correlation**2), (levels.real.max() - levels.real.min()) / 2
-    for place in range(len(likeness)):
+    for place in range(len(likeness) if largest(likeness) >= least else 0):
         if likeness[place] < least or count == _MOST_MATCHES:
             continue
         top = likeness[place]

@@ -10,8 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from amrclassify import fourier
 from amrclassify.dsp import band_of, power_of
 from amrclassify.frontend.spectrum import runs
-from amrclassify.jit import njit
-from amrclassify.loops import loop, parts_of, smoothed, squared_magnitudes
+from amrclassify.loops import loop, parts_of, single, smoothed, squared_magnitudes
 from amrclassify.measurement.look import Look, cycles_of
 from amrclassify.systems.chance import MISSING
 from amrclassify.systems.correlator import TIMINGS
@@ -194,21 +193,30 @@ def _limiter_gain(magnitudes: np.ndarray, span: int) -> np.ndarray:
     return 1 / (magnitudes + _CLICK * np.abs(smoothed(magnitudes, span)) + np.float32(1e-20))
 
 
-@njit()
 def moving_means(values: np.ndarray, length: float, step: float) -> np.ndarray:
-    """Over `length` samples, every `step`. Neither need be whole."""
-    length = max(length, 1.0)
-    means = np.empty(max(int((len(values) - length - 1) / step), 0), values.dtype)
-    if not len(means):
-        return means
-    totals, held = np.empty(len(values) + 1, type(values[0] * 1.0)), values[0] * 0.0  # before each sample
-    for index in range(len(values)):
-        totals[index], held = held, held + values[index]
-    for index in range(len(means)):
-        start, stop = index * step, index * step + length
-        first, end = np.uintp(start), np.uintp(stop)
-        whole = totals[end] - totals[first] + (stop - end) * values[end] - (start - first) * values[first]
-        means[index] = whole * (1 / length)
+    """Of real or complex values, over `length` samples, every `step`. Neither need be whole."""
+    values = single(values)
+    return _moving_means(values.view(np.float32), values.itemsize // 4, max(float(length), 1.0), float(step)).view(
+        values.dtype
+    )
+
+
+@loop
+def _moving_means(parts: np.ndarray, width: int, length: float, step: float) -> np.ndarray:
+    samples, share = len(parts) // width, 1 / length
+    count = max(int((samples - length - 1) / step), 0)
+    means, totals = np.empty(count * width, np.float32), np.zeros(samples + 2)  # of the samples before each
+    for part in range(width):
+        held = 0.0
+        for index in range(samples):
+            held += parts[np.uintp(index * width + part)]
+            totals[index + 1] = held
+        for index in range(count):
+            start, stop = index * step, index * step + length
+            first, end, one = np.uintp(np.floor(start)), np.uintp(np.floor(stop)), np.uintp(1)
+            before = totals[first] + (start - np.floor(start)) * (totals[first + one] - totals[first])
+            after = totals[end] + (stop - np.floor(stop)) * (totals[end + one] - totals[end])
+            means[np.uintp(index * width + part)] = (after - before) * share
     return means
 
 
