@@ -16,7 +16,7 @@ from amrclassify.loops import loop, mixed, parts_of, phasor, smoothed, squared_m
 from amrclassify.measurement.look import Look, Readings, quantiles
 
 _FEWEST_CARRIERS = 10
-_FEWEST_SYMBOLS = 8
+_FEWEST_SYMBOLS, _MOST_SYMBOLS = 8, 384
 _PEAKY = 0.4  # the relative variance of the power, which is 1 until it is clipped. FSK's tones repeat themselves too.
 _CLEAR_LAG = 12.0  # times the mean square correlation
 _MOST_LAGS = 8  # that are tried: pilots, preambles and echoes correlate too
@@ -45,7 +45,9 @@ def _numerology(look: Look) -> Readings:
     ):
         # The spectrum is rotated so that its frequencies rise in one line, from the lowest.
         turned = mixed(fourier.fftshift(spectrum), lag / len(spectrum), -lag * (len(spectrum) // 2) / len(spectrum))
-        later = fourier.ifft(fourier.ifftshift(turned), overwrite_x=True)[: length - int(lag)]
+        later = fourier.ifft(fourier.ifftshift(turned), overwrite_x=True)[
+            : min(length - int(lag), int(_MOST_SYMBOLS * lag))
+        ]
         step = max(int(lag / 256), 1)
         products, powers = (
             each if step == 1 else each[: len(each) // step * step].reshape(-1, step).sum(1)
