@@ -37,6 +37,7 @@ class Identifier:
         self._segments = 0  # full ones
         self._searched_at = 0.0  # seconds
         self._is_hopeful = True  # the last search had a likely pattern to try
+        self._has_hint = False  # a pattern of another family has the very rate that was measured
         self._searches: Counter[Pattern] = Counter()
         self._proofs: dict[Pattern, float] = {}  # with their evidence
         self._put_off: Search | None = None  # whose doubtful patterns have not been tried
@@ -76,10 +77,12 @@ class Identifier:
             likely = [trial for trial in likely if trial.pattern.domain != "subcarriers"]
         self._try(search, likely)
         if is_thorough and not (self._proofs or self._named(so_far)[0]):
-            self._try(search, search.trials(doubts=1))
+            self._try(search, doubtful := search.trials(doubts=1))
+            self._has_hint = any(search.is_at_its_rate(trial) for trial in doubtful)
         else:  # in case the signal ends here
             self._put_off = search
-        self._is_hopeful = bool(likely) and not self._proven(so_far)
+        is_hinted = self._has_hint and count < _THOROUGH_SEGMENTS[1]
+        self._is_hopeful = (bool(likely) or is_hinted) and not self._proven(so_far)
         search.expire()
 
     def _try(self, search: Search, trials: list[Trial]) -> None:

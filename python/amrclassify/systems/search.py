@@ -75,6 +75,9 @@ class Search:
             found += [trial for trial, own in (*carried, *self._direct(pattern)) if own == doubts]
         return found
 
+    def is_at_its_rate(self, trial: Trial) -> bool:
+        return bool(self._symbol_rate and abs(self._symbol_rate / trial.rate - 1) < _CLOCK_ERRORS[1])
+
     def _on_a_subcarrier(self, pattern: Pattern) -> list[tuple[Trial, int]]:
         mode = pattern.mode
         if not mode.subcarrier or self._own.rate < 2 * mode.subcarrier.lowest + pattern.rates.lowest:
