@@ -27,13 +27,13 @@ def test_a_signal_that_has_settled_is_seldom_classified(model, monkeypatch):
 
 
 @pytest.mark.parametrize("change", [2.6, 2.85, 3.1])
-def test_a_change_of_modulation_is_still_noticed_within_a_second_or_so(model, change):
+def test_a_change_of_modulation_is_still_noticed_within_a_second(model, change):
     first, results = int(change * RATE), []
     samples = np.concatenate([psk(first), fsk(2 * RATE, index=0.6)]) + noise(first + 2 * RATE)
     before, after = classify(samples, RATE, model, listener=results.append).signals
     assert (before.label, after.label) == ("QPSK", "FSK2")
     assert after.start_offset / RATE == pytest.approx(change, abs=0.45)
-    assert next(each.end_offset for each in results if each.label == "FSK2") / RATE < change + 1.2
+    assert next(each.end_offset for each in results if each.label == "FSK2") / RATE < change + 1
     assert before.power == pytest.approx(after.power, rel=0.1)
 
 
@@ -69,11 +69,13 @@ def compiled():
 def check_that_nothing_compiles_after_warming_up():
     from amrclassify import load
     from amrclassify.pipeline.warm_up import warm_up
-    from amrtrain.corpora.field_scene import TRANSMITTERS, signal_scene
+    from amrtrain.corpora.field_scene import signal_scene
 
     warm_up(model := load())
     before, rng = compiled(), np.random.default_rng(0)
-    for index, label in enumerate(TRANSMITTERS):
+    for index, label in enumerate(
+        ["FSK2", "MFSK", "OOK", "PULSE", "QPSK", "OQPSK", "FM", "OFDM", "AM-DSB", "AM-SSB", "CHIRP"]
+    ):
         samples = signal_scene(rng, label).samples
         classify(samples.real if index % 7 == 6 else samples, (12e3, 48e3, 2e6)[index % 3], model)
     assert len(before) > 30 and compiled() == before, compiled() - before

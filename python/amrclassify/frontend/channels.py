@@ -33,7 +33,8 @@ _CARRIER_SHARE = 0.5
 _LOPSIDED = 0.2  # of a band: a carrier that is farther from its middle has neighbours, not sidebands
 _SPARE = 1.5  # times the samples that the bags need, since gaps are dropped
 _PLACES = np.linspace(0, 1, 9)  # at which those samples may lie
-_PREFERENCE = 1 - 0.4 * np.abs(_PLACES - 0.5)  # for the middle, since the start of a burst is its least typical part
+# Among equals. The start of a burst is its least typical part, and a change shows soonest at the end.
+_FOR_THE_MIDDLE, _FOR_THE_END = 1 - 0.4 * np.abs(_PLACES - 0.5), 0.8 + 0.2 * _PLACES
 
 
 class ChannelBuffer:
@@ -128,7 +129,8 @@ class ChannelBuffer:
         made: dict[Box, Baseband] = {}
 
         def cut(found: Detection) -> tuple[Box, Baseband]:
-            during = _strongest(loud, _SPARE * self._product(self.most_bags) / max(found.box.width, whole.box.width))
+            wanted = _SPARE * self._product(self.most_bags) / max(found.box.width, whole.box.width)
+            during = _strongest(loud, wanted, _FOR_THE_END if self.schedule.is_settled else _FOR_THE_MIDDLE)
             box = Box(*during, *self._wanted(found, room))
             if box not in made:
                 baseband = (stream if box.start >= stream.start else self._held).cut(box)
@@ -213,7 +215,7 @@ def _without_intruders(baseband: Baseband, limit: float) -> Baseband:
     return baseband
 
 
-def _strongest(sightings: list[Detection], wanted: float) -> tuple[int, int]:
+def _strongest(sightings: list[Detection], wanted: float, preference: np.ndarray) -> tuple[int, int]:
     """The stretch with the most energy in which the signal is on for `wanted` samples."""
     on = [0, *accumulate(each.box.duration for each in sightings)]
     if on[-1] <= wanted:
@@ -222,7 +224,7 @@ def _strongest(sightings: list[Detection], wanted: float) -> tuple[int, int]:
     energy = [0, *accumulate(each.energy * (each.skirts[1] - each.skirts[0]) for each in sightings)]
     firsts = _PLACES * (on[-1] - wanted)
     before, after = np.interp((firsts, firsts + wanted), on, energy)
-    first = float(firsts[((after - before) * _PREFERENCE).argmax()])
+    first = float(firsts[((after - before) * preference).argmax()])
 
     def time_at(so_far: float) -> int:
         index = min(bisect(on, so_far), len(sightings)) - 1

@@ -38,6 +38,13 @@ class Segment:
     encoded_windows: int | None = None  # the most that need go through the model's encoder
     schedule: Schedule = field(default_factory=Schedule)  # its track's
 
+    @property
+    def classified(self) -> tuple[float, float]:
+        """The start and end of the part of it that was conditioned."""
+        seen = self.conditioned
+        first = min(max(self.start + seen.samples_start, self.start), self.end - 1)
+        return first, min(first + len(seen.samples) / seen.samples_rate, self.end)
+
 
 @dataclass(frozen=True)
 class Progress:

@@ -55,6 +55,7 @@ class Evidence:
     label: str | None = None  # the one that was last reported
     verdict: Verdict | None = None  # which gave that label
     fields: dict[str, Any] = field(default_factory=dict)  # of its last Result, less those that change in every step
+    classified_to: float = 0.0  # in its last full segment
     tick: int = 0  # the latest at which its track was heard of
     judged_with: object = None  # the user's choices when it was last looked at; None once it has news
     frequency_offset: float | None = None
@@ -69,7 +70,7 @@ class Evidence:
         self.mean, self.outputs, self.is_passband, self.judged_with = mean, outputs, segment.is_passband, None
         self.start = self.start if self.end else segment.start
         if segment.is_full:
-            self.full_mean = mean
+            self.full_mean, self.classified_to = mean, segment.classified[1]
         self._note_carrier(segment)
 
     def follow(self, progress: Progress) -> None:

@@ -140,26 +140,28 @@ class SignalPipeline(Pipeline):
         for segment, row, mean, own in zip(segments, rows, means, decided, strict=False):
             signal = signals[segment.track]
             outputs = next(of_pooled) if signal.full_mean.windows else own
-            if self._contradicts(own, segment, signal):
+            if is_new := self._contradicts(own, segment, signal):
                 ended.append(signal)
                 signals[segment.track] = signal = self._successor(signal, segment, tracks)
                 mean, outputs = RunningMean().with_segment(segment, row), own
             signal.add(segment, mean, outputs)
             self._examine(signal, segment)
+            if is_new:
+                segment.schedule.restart()
         return ended
 
     def _evidence(self, segment: Segment, tuning: Tuning) -> Evidence:
         return Evidence(tuning, Identifier(self._catalogue), segment.revision, segment.schedule)
 
     def _successor(self, signal: Evidence, segment: Segment, tracks: list[Progress]) -> Evidence:
-        """End a signal where the segment begins, and give the one that takes its track over."""
+        """End a signal in the segment, as near as can be to half way between the last look at it and this one."""
         so_far = next(progress for progress in tracks if progress.track == segment.track)
-        signal.follow(
-            Progress(so_far.track, so_far.start, min(signal.end, segment.start), so_far.energy - segment.energy, True)
-        )
+        change = max(round((signal.classified_to + segment.classified[0]) / 2), segment.start)
+        since = segment.energy * (segment.end - change) / (segment.end - segment.start)
+        end = change if change > segment.start else min(change, signal.end)  # there may have been a pause
+        signal.follow(Progress(so_far.track, so_far.start, end, so_far.energy - since, True))
         new = self._evidence(segment, signal.tuning)
-        new.took_over_at, new.earlier_energy = segment.start, signal.earlier_energy + signal.energy
-        segment.schedule.restart()
+        new.took_over_at, new.earlier_energy = change, signal.earlier_energy + signal.energy
         return new
 
     def _examine(self, signal: Evidence, segment: Segment) -> None:
@@ -169,8 +171,7 @@ class SignalPipeline(Pipeline):
         signal.meter.add(segment, facts.parent or label, facts)
         so_far = Verdict(facts.parent or label, confidence, {}, facts.family)
         signal.identifier.add(segment, _description(signal, so_far, signal.meter.readings(), final=False))
-        # The segment with which a signal takes over may have had no expert features.
-        if segment.is_full and not 0 < signal.took_over_at == segment.start:
+        if segment.is_full:
             schedule.is_sure = confidence > (_CONFIDENT if schedule.segments > 1 else _SURE_AT_ONCE)
             is_named = schedule.is_sure or schedule.segments >= _SETTLING_SEGMENTS
             schedule.is_settled = is_named and signal.meter.is_resting and signal.identifier.is_resting
