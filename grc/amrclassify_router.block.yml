@@ -71,7 +71,7 @@ documentation: |-
 
     Output:
         One for each route. The stream comes out late by the look-back, so that a signal arrives from its start although it was named later. The tags "modulation" and "modulation_result" mark that start. With an output rate, "modulation_start" and "modulation_end" mark its first and last samples.
-        pdus: every signal that matches a route, in numbered pieces with its Result, for a Signal Sink.
+        pdus: every signal that matches a route, in numbered fragments with its Result, for a Signal Sink.
 
     Parameters:
         Route per Output: such as ['FM', 'FM', ['FSK2', 'FSK4'], '*']. Each name is a label, a family or a system. A repeated route gives parallel receivers, an inner list shares an output, and '*' takes every other signal. A dict adds ranges: {'match': 'FSK', 'frequency': (466e6, 467e6), 'bandwidth': (None, 20e3), 'symbol_rate': (500, 2500)}.

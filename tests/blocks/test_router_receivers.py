@@ -33,7 +33,7 @@ def told(signal):
 
 
 class Bank:
-    def __init__(self, routes, signals, tags=(), most_items=10**7, sink=None, **options):
+    def __init__(self, routes, signals, tags=(), most_items=10**7, sink=None, pdus=True, **options):
         air = np.zeros(LENGTH, np.complex64)
         for signal in signals:
             span = slice(signal.start_offset, signal.end_offset)
@@ -46,7 +46,8 @@ class Bank:
         flowgraph.connect(blocks.vector_source_c(air, tags=tags), self.router)
         for output, each in enumerate(sinks):
             flowgraph.connect((self.router, output), each)
-        flowgraph.msg_connect(self.router, "pdus", *((sink, "pdus") if sink else (store, "store")))
+        if pdus:
+            flowgraph.msg_connect(self.router, "pdus", *((sink, "pdus") if sink else (store, "store")))
         flowgraph.run(most_items)
         self.outputs = [np.array(each.data(), np.complex64) for each in sinks]
         self.tags = [list(map(gr.tag_to_python, each.tags())) for each in sinks]
@@ -94,6 +95,8 @@ def test_a_signal_that_finds_no_free_output_is_counted_and_still_has_its_pdus(ca
     bank = Bank(["FM"], [CALLS[0], brief, CALLS[2]])
     assert bank.served() == [[12.5e3, 37.5e3]] and bank.router.missed_signals() == 1
     assert sorted(metadata["relative_frequency"] for metadata, _ in bank.pdus) == [-25e3, 12.5e3, 37.5e3]
+    assert "no free output" not in "".join(capfd.readouterr())
+    assert Bank(["FM"], [CALLS[0], brief, CALLS[2]], pdus=False).router.missed_signals() == 1
     assert "no free output" in "".join(capfd.readouterr())
 
 
@@ -170,7 +173,7 @@ def test_a_change_of_the_radios_rate_keeps_the_output_rate():
     assert len(bank.outputs[0]) == 100_000 // 4 + 92_000 // 8 and is_pure(bank.outputs[0][2600:19_900])
 
 
-def test_long_signals_come_in_numbered_pieces_that_join_up():
+def test_long_signals_come_in_numbered_fragments_that_join_up():
     call = on_air(12.5e3, 10_000, 180_000, rx_time=5.0)
     bank = Bank(["FM"], [CONTROL, call], output_rate=RATE)
     assert [(each["piece"], each["last_piece"]) for each, _ in bank.pdus] == [(0, False), (1, False), (2, True)]

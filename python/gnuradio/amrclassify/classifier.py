@@ -21,10 +21,10 @@ from amrclassify.pipeline.tuner import Tuner
 from amrclassify.pipeline.warm_up import warm_up
 from amrclassify.pipeline.worker import LONGEST_LAG, Worker
 from gnuradio import gr  # type: ignore[attr-defined]
-from gnuradio.amrclassify.announcer import FREQ_PORT, LOG_PORT, RESULT_PORT, Announcer
 from gnuradio.amrclassify.buffers import ComplexBlock, SampleQueue
 from gnuradio.amrclassify.lifetime import has_ended, keep_alive
 from gnuradio.amrclassify.messages import LogOnce
+from gnuradio.amrclassify.publisher import FREQ_PORT, LOG_PORT, RESULT_PORT, Publisher
 from gnuradio.amrclassify.radio_tags import COMMAND_PORT, commanded_frequency, radio_reports
 from gnuradio.amrclassify.topology import flowgraphs_with, has_clock, has_router
 
@@ -72,6 +72,11 @@ class classifier(ComplexBlock):
         detector: a `DetectorSettings`, which says what counts as a signal, or None for the defaults.
 
     The setters work while running, from any thread. A bad value raises InputError and changes nothing.
+
+    Example:
+        block = classifier(sample_rate=2.4e6, center_frequency=433.92e6)
+        flowgraph.connect(source, block)
+        flowgraph.msg_connect(block, "result", result_sink("band.jsonl"), "result")
     """
 
     def __init__(
@@ -105,7 +110,7 @@ class classifier(ComplexBlock):
         self._worker: Worker | None = None
         self._skipped_samples = 0
         self._last_results: list[Result] = []
-        self.untagged: list[pmt.pmt_base] = []  # the Results that a router has yet to hear, once the stream has run out
+        self.untagged: list[pmt.pmt_base] = []  # the Results that a router has yet to get, once the stream has run out
         self._flowgraphs: weakref.WeakSet[object] = weakref.WeakSet()
         self._scheduling: gr.block_detail | None = None
         self._begin_stream()
@@ -133,9 +138,11 @@ class classifier(ComplexBlock):
             self._retuned(self._radio.follow_tuner())
 
     def set_band(self, band: Band | None) -> None:
+        """Watch only this `(offset, width)` in hertz, or with None all of the stream."""
         self._pipeline.set_band(band)
 
     def set_detector(self, detector: DetectorSettings | None) -> None:
+        """Say what counts as a signal, as in `DetectorSettings(min_snr_db=10)`; None for the defaults."""
         self._pipeline.set_detector(detector)
 
     def longest_delay(self) -> int:
@@ -143,9 +150,11 @@ class classifier(ComplexBlock):
         return TimeScale.at(self._radio.tuner.sample_rate).longest_delay if self._pipeline.model.spec.front_end else 0
 
     def set_labels(self, labels: Iterable[str] | str | None) -> None:
+        """Allow only these labels, as in `["FM", "FSK2"]`; None for all of the model's."""
         self._pipeline.set_labels(labels)
 
     def set_threshold(self, threshold: float | None) -> None:
+        """The confidence, from 0 to 1, under which the label is `unknown`; None for the default."""
         self._pipeline.set_threshold(threshold)
 
     def last_results(self) -> list[Result]:
@@ -182,7 +191,7 @@ class classifier(ComplexBlock):
         is_unlock, self._scheduling = self.detail() is self._scheduling, self.detail()
         if is_unlock:
             self._last_results = []
-        self._announcer.resume(self._queue.sent, publish_pending=is_unlock, has_router=has_router(self, flowgraphs))
+        self._publisher.resume(self._queue.sent, publish_pending=is_unlock, has_router=has_router(self, flowgraphs))
         self._has_output = self._scheduling.noutputs() > 0
         self._unconsumed, self.untagged = 0, []
         self._wait = _SHORTEST_WAIT
@@ -197,12 +206,12 @@ class classifier(ComplexBlock):
                     worker.wait(LONGEST_LAG / 2)
                     self._skipped_samples += worker.skip()
                 worker.finish()
-                self._worker, self._last_results = None, self._announcer.stop(worker.collect())
+                self._worker, self._last_results = None, self._publisher.stop(worker.collect())
                 if skipped := self._skipped_samples - self._skipped_before:
                     passed = self._queue.taken - self._first_in
                     LogOnce(self).warn(f"{skipped:,} of {passed:,} samples passed unclassified")
                 if has_ended(self):
-                    self.untagged = self._announcer.untagged()
+                    self.untagged = self._publisher.untagged()
                     self._begin_stream()
         self.stopped.set()
         return super().stop()
@@ -262,7 +271,7 @@ class classifier(ComplexBlock):
     def _begin_stream(self) -> None:
         self._pipeline.rewind()
         self._queue = SampleQueue()
-        self._announcer = Announcer(self, tracked=self._pipeline.model.spec.front_end is not None)
+        self._publisher = Publisher(self, tracked=self._pipeline.model.spec.front_end is not None)
 
     def _ready(self, worker: Worker) -> int:
         """How many samples may go out. Holding back the one that a step's tags belong on puts them there."""
@@ -284,13 +293,13 @@ class classifier(ComplexBlock):
                 self._retuned(self._radio.report(report))
             worker.submit(self._radio.push(samples))
             for retune in self._radio.new_retunes():
-                self._announcer.publish_retune(retune)
+                self._publisher.publish_retune(retune)
 
     def _send(self, count: int, output: np.ndarray | None) -> None:
         start = self._queue.sent
         theirs = self._queue.send(count, output)
         ours = (
-            list(self._announcer.tags(start, start + count)) if self._announcer.has_tags(start, start + count) else ()
+            list(self._publisher.tags(start, start + count)) if self._publisher.has_tags(start, start + count) else ()
         )
         if output is not None:
             for offset, tag in theirs:
@@ -305,7 +314,7 @@ class classifier(ComplexBlock):
 
     def _publish(self) -> None:
         for step in self._worker.collect() if self._worker else ():
-            self._announcer.publish(step)
+            self._publisher.publish(step)
 
     def _retuned(self, steps: list[Step]) -> None:
         if self._worker:

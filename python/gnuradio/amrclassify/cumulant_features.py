@@ -17,6 +17,14 @@ class cumulant_features(gr.decim_block):
     Input: complex samples, at any gain.
     Output: one complex vector per group. `layout` lists its `(order, conjugates)` pairs: (2, 0), (2, 1), (3, 0),
     (3, 1), (4, 0) and so on. A group that is constant, or holds NaN or infinity, gives zeros.
+
+    Args:
+        order: the highest order, from 2 to 16.
+        windows: how many make a group, up to 8,192.
+
+    Example:
+        block = cumulant_features(order=4)
+        flowgraph.connect(source, block, blocks.vector_sink_c(len(block.layout)))
     """
 
     def __init__(self, order: int = 9, windows: int = 32) -> None:

@@ -14,14 +14,14 @@ from amrclassify.frontend.time_scale import TimeScale
 from amrclassify.pipeline.intake import UNKNOWN_RATE, checked_rate
 from amrclassify.result import NOISE
 from gnuradio import gr  # type: ignore[attr-defined]
-from gnuradio.amrclassify.announcer import LABEL_TAG, OFFSET_TAG, RATE_TAG, RESULT_TAG, SIGNAL_TAG, offset_shift
+from gnuradio.amrclassify.allocator import Allocator, Fragment, Run
 from gnuradio.amrclassify.buffers import SampleQueue
-from gnuradio.amrclassify.faults import surviving
+from gnuradio.amrclassify.faults import logging_errors
 from gnuradio.amrclassify.messages import LogOnce, number_from, result_from, to_pmt
+from gnuradio.amrclassify.publisher import LABEL_TAG, OFFSET_TAG, RATE_TAG, RESULT_TAG, SIGNAL_TAG, offset_shift
 from gnuradio.amrclassify.radio_tags import is_radio_tag, radio_tags_for
 from gnuradio.amrclassify.routes import Routes
-from gnuradio.amrclassify.switchboard import Piece, Run, Switchboard
-from gnuradio.amrclassify.timetable import Timetable
+from gnuradio.amrclassify.signal_table import SignalTable
 
 DEFAULT_LOOK_BACK = 2**18
 LONGEST_LOOK_BACK = 2**26
@@ -31,7 +31,7 @@ START_TAG, END_TAG = pmt.intern("modulation_start"), pmt.intern("modulation_end"
 _SLOW_ROUTES = 3
 _WITH_MARGIN = 1.25  # which also allows for the time that the model takes behind a radio
 _LEAST_ROOM = 2**15  # samples that are taken in beyond what is due, so that a radio is not held up meanwhile
-_NEWS = {str(key) for key in (LABEL_TAG, RESULT_TAG, SIGNAL_TAG)}
+_RESULT_KEYS = {str(key) for key in (LABEL_TAG, RESULT_TAG, SIGNAL_TAG)}
 _MALFORMED = "a malformed modulation tag is ignored"
 _SOURCE = pmt.intern("router")
 
@@ -39,7 +39,7 @@ _SOURCE = pmt.intern("router")
 class Dispatcher:
     """For one stream. Positions count all its samples, because the scheduler's counts restart at `unlock()`.
 
-    Blocks end at fixed positions, and each is sent knowing the tags of `look_back` more samples and no others. So the
+    Steps end at fixed positions, and each is sent knowing the tags of `look_back` more samples and no others. So the
     outputs do not depend on how the stream was chunked.
     """
 
@@ -56,33 +56,33 @@ class Dispatcher:
         self.queues = [SampleQueue() for _ in range(len(routes))]
         self._routes, self._look_back, self._fill, self._log = routes, look_back, fill, log
         self._given_rate, self._output_rate = sample_rate, output_rate
-        self._held, self._timetable = DelayLine(), Timetable()
-        self._switchboard = Switchboard(routes, self._held.read, output_rate, center, log.warn)
+        self._held, self._signals = DelayLine(), SignalTable()
+        self._allocator = Allocator(routes, self._held.read, output_rate, center, log.warn)
         self._sent = 0
         self._ahead = 0  # the classifier's offsets, less the scheduler's
-        self._news: deque[tuple[int, int, gr.tag_t]] = deque()  # each with its position, and its Result's shift
+        self._result_tags: deque[tuple[int, int, gr.tag_t]] = deque()  # each with its position, and its Result's shift
         self._shift = 0
         self._others: deque[tuple[int, gr.tag_t]] = deque()
         self._rates: deque[tuple[int, float]] = deque()  # those that are yet to come into force
         self._sources: set[str] = set()  # the classifiers that tell of every signal in this run
-        self._fault: object = None  # why the switchboard has no clock
+        self._fault: object = None  # why the allocator has no clock
         self._checked_model: str | None = None
         self._set_rate(sample_rate)
 
     @property
     def missed(self) -> int:
-        return self._switchboard.missed
+        return self._allocator.missed
 
     @property
     def room(self) -> int:
         """How many more samples it takes now."""
-        return max(self._due_at() - self._held.end + max(self._switchboard.downconverter.step_length, _LEAST_ROOM), 0)
+        return max(self._due_at() - self._held.end + max(self._allocator.downconverter.step_length, _LEAST_ROOM), 0)
 
     def resume(self, longest_delay: int) -> None:
         """A run of the flowgraph begins. Its classifier may begin afresh, and never end the signals from before."""
-        self._hear_news(math.inf)
-        self._timetable.end_all(self._held.end)
-        self._ahead, self._sources, self._timetable.is_tracked = 0, set(), False
+        self._read_results(math.inf)
+        self._signals.end_all(self._held.end)
+        self._ahead, self._sources, self._signals.is_tracked = 0, set(), False
         self._allow_for(longest_delay)
 
     def take(self, samples: np.ndarray, tags: Iterable["gr.tag_t"], first: int) -> None:
@@ -92,7 +92,7 @@ class Dispatcher:
         for tag in sorted(
             tags, key=lambda tag: (tag.offset, pmt.eq(tag.key, RESULT_TAG) - pmt.eq(tag.key, OFFSET_TAG))
         ):
-            with surviving(self._log, _MALFORMED):
+            with logging_errors(self._log, _MALFORMED):
                 self._sort(tag, tag.offset + to_position, to_position)
         self._shift = to_position - self._ahead
         self._held.append(samples)
@@ -100,7 +100,7 @@ class Dispatcher:
     def take_untagged(self, source: str, results: list["pmt.pmt_base"]) -> None:
         for result in results if source in self._sources else ():
             tag = gr.python_to_tag((0, SIGNAL_TAG, result, pmt.intern(source)))
-            self._news.append((self._held.end - 1, self._shift, tag))
+            self._result_tags.append((self._held.end - 1, self._shift, tag))
 
     def has_work(self, is_over: bool) -> bool:
         return any(self.queues) or self.is_due(is_over)
@@ -108,36 +108,38 @@ class Dispatcher:
     def is_due(self, is_over: bool) -> bool:
         return not any(self.queues) and self._held.end >= (self._sent + 1 if is_over else self._due_at())
 
-    def dispatch(self, is_over: bool, wants_pieces: bool) -> list[Piece]:
-        """Put the next block in the queues."""
-        pieces, start = [], self._sent
-        self._hear_news(self._block_end() + self._look_back)
+    def dispatch(self, is_over: bool, wants_fragments: bool) -> list[Fragment]:
+        """Put the next step in the queues."""
+        fragments, start = [], self._sent
+        self._read_results(self._step_end() + self._look_back)
         while self._rates and self._rates[0][0] <= start:
             self._set_rate(self._rates.popleft()[1])
-        end = self._block_end()
-        if is_over and self._held.end - end < self._switchboard.downconverter.reach:
+        end = self._step_end()
+        if is_over and self._held.end - end < self._allocator.downconverter.reach:
             end = self._held.end
-            self._hear_news(math.inf)
-            self._timetable.end_all(end)
+            self._read_results(math.inf)
+            self._signals.end_all(end)
         others = []
         while self._others and self._others[0][0] < end:
             others.append(self._others.popleft())
-        with surviving(self._log, "routing failed, and some samples are lost"):
-            runs = self._switchboard.runs(start, end, self._timetable.signals_until(end))
-            pieces = list(self._switchboard.pieces(start, end)) if wants_pieces else []
+        with logging_errors(self._log, "routing failed, and some samples are lost"):
+            runs = self._allocator.runs(start, end, self._signals.signals_until(end))
+            fragments = list(self._allocator.fragments(start, end)) if wants_fragments else []
             self._enqueue(runs, start, end, others)
+        if self.missed and not wants_fragments:
+            self._log.warn("a signal found no free output: repeat its route, or take it from the port `pdus`")
         self._sent = end
-        self._timetable.forget(end)
-        self._switchboard.forget(end)
-        self._held.forget(end - self._switchboard.downconverter.reach)
-        return pieces
+        self._signals.forget(end)
+        self._allocator.forget(end)
+        self._held.forget(end - self._allocator.downconverter.reach)
+        return fragments
 
-    def _block_end(self) -> int:
+    def _step_end(self) -> int:
         changes = (position for position, _ in self._rates if position > self._sent)
-        return min(self._sent + self._switchboard.downconverter.step_length, next(changes, 2**63))
+        return min(self._sent + self._allocator.downconverter.step_length, next(changes, 2**63))
 
     def _due_at(self) -> int:
-        return self._block_end() + max(self._look_back, self._switchboard.downconverter.reach)
+        return self._step_end() + max(self._look_back, self._allocator.downconverter.reach)
 
     def _allow_for(self, longest_delay: int) -> None:
         if self._look_back >= DEFAULT_LOOK_BACK:
@@ -146,13 +148,13 @@ class Dispatcher:
             self._look_back = max(self._look_back, min(wanted, LONGEST_LOOK_BACK), longest_delay)
 
     def _sort(self, tag: "gr.tag_t", position: int, to_position: int) -> None:
-        if str(tag.key) in _NEWS:
-            self._news.append((position, to_position - self._ahead, tag))
+        if str(tag.key) in _RESULT_KEYS:
+            self._result_tags.append((position, to_position - self._ahead, tag))
         elif pmt.eq(tag.key, OFFSET_TAG):
             self._ahead = offset_shift(tag)
         elif pmt.eq(tag.key, RATE_TAG):
             rate = checked_rate(number_from(tag.value))
-            self._timetable.is_tracked = True
+            self._signals.is_tracked = True
             self._sources.add(str(tag.srcid))
             self._allow_for(TimeScale.at(rate).longest_delay)
             if rate != UNKNOWN_RATE and rate != (self._rates[-1][1] if self._rates else self._rate):
@@ -162,17 +164,17 @@ class Dispatcher:
         elif not (self._output_rate and is_radio_tag(tag)):  # which would be wrong for the output
             self._others.append((position, tag))
 
-    def _hear_news(self, before: float) -> None:
-        while self._news and self._news[0][0] < before:
-            position, shift, tag = self._news.popleft()
-            with surviving(self._log, _MALFORMED):
+    def _read_results(self, before: float) -> None:
+        while self._result_tags and self._result_tags[0][0] < before:
+            position, shift, tag = self._result_tags.popleft()
+            with logging_errors(self._log, _MALFORMED):
                 if pmt.eq(tag.key, LABEL_TAG):
-                    self._timetable.note_label(pmt.symbol_to_string(tag.value), self._rate, position)
+                    self._signals.note_label(pmt.symbol_to_string(tag.value), self._rate, position)
                 elif pmt.eq(tag.key, SIGNAL_TAG):
-                    self._timetable.note(str(tag.srcid), self._result_in(tag), shift, self._sent)
+                    self._signals.note(str(tag.srcid), self._result_in(tag), shift, self._sent)
                 else:
                     earliest = max(position - self._look_back, self._sent)
-                    self._timetable.note_strongest(self._result_in(tag), shift, earliest, position)
+                    self._signals.note_strongest(self._result_in(tag), shift, earliest, position)
 
     def _result_in(self, tag: "gr.tag_t") -> Result:
         result = result_from(tag.value)
@@ -182,19 +184,19 @@ class Dispatcher:
                 self._log.warn("a route names no label, family or system of the model's", f"{missing} for {labels}")
         if result.sample_rate == UNKNOWN_RATE:
             return result.at_rate(self._given_rate)
-        if self._rate == UNKNOWN_RATE and not (self._rates or self._timetable.is_tracked):
+        if self._rate == UNKNOWN_RATE and not (self._rates or self._signals.is_tracked):
             self._rates.append((self._sent, result.sample_rate))
         return result
 
     def _set_rate(self, sample_rate: float) -> None:
         self._rate = sample_rate
         try:
-            self._switchboard.set_sample_rate(sample_rate, self._sent)
+            self._allocator.set_sample_rate(sample_rate, self._sent)
         except InputError as error:
             self._fault = "the sample rate is unknown: give it" if sample_rate == UNKNOWN_RATE else error
 
     def _enqueue(self, runs: list[list[Run]], start: int, end: int, others: list[tuple[int, "gr.tag_t"]]) -> None:
-        if (clock := self._switchboard.clock) is None:
+        if (clock := self._allocator.clock) is None:
             self._log.error("nothing can be resampled, so the outputs are empty", self._fault)
             return
         placed = [(min(clock.index_at(position), clock.index_at(end) - 1), tag) for position, tag in others]

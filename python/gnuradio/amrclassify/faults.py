@@ -7,7 +7,7 @@ from gnuradio.amrclassify.messages import LogOnce
 
 
 @contextmanager
-def surviving(log: LogOnce, trouble: str) -> Iterator[None]:
+def logging_errors(log: LogOnce, trouble: str) -> Iterator[None]:
     """An error in `work()` or a handler would hang the flowgraph, and one in `stop()` would abort the program."""
     try:
         yield

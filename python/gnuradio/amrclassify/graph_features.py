@@ -8,7 +8,7 @@ from amrclassify.frontend.settings import WINDOW
 from amrclassify.frontend.steps import StepCutter, StepSamples
 from amrclassify.models.threads import use_one_core
 from gnuradio import gr  # type: ignore[attr-defined]
-from gnuradio.amrclassify.faults import surviving
+from gnuradio.amrclassify.faults import logging_errors
 from gnuradio.amrclassify.lifetime import keep_alive
 from gnuradio.amrclassify.messages import LogOnce, from_integer, nested_vectors, uniform_vector
 
@@ -56,7 +56,7 @@ class graph_features(gr.sync_block):
 
     def work(self, input_items: list[np.ndarray], output_items: list[np.ndarray]) -> int:
         chosen = [each for each in self._cutter.push(input_items[0]) if each.offset // WINDOW % self._every == 0]
-        with surviving(self._log, "a graph failed, and its window is left out"):
+        with logging_errors(self._log, "a graph failed, and its window is left out"):
             if chosen:
                 self._publish(chosen)
         return len(input_items[0])

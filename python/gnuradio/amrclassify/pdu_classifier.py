@@ -19,9 +19,9 @@ from amrclassify.pipeline.verdicts import Judge
 from amrclassify.pipeline.warm_up import warm_up
 from amrclassify.result import NOISE, UNKNOWN
 from gnuradio import gr  # type: ignore[attr-defined]
-from gnuradio.amrclassify.announcer import RESULT_TAG
 from gnuradio.amrclassify.lifetime import keep_alive
 from gnuradio.amrclassify.messages import LogOnce, result_from, to_pmt
+from gnuradio.amrclassify.publisher import RESULT_TAG
 from gnuradio.amrclassify.radio_tags import seconds_from
 
 if TYPE_CHECKING:
@@ -54,6 +54,9 @@ class pdu_classifier(gr.basic_block):
         labels: the candidates, or None for all of the model's.
         threshold: the confidence under which the label is `unknown`, or None for the default.
         backlog: while about this many samples are waiting, PDUs pass unclassified. Message queues have no limit.
+
+    Example:
+        `flowgraph.msg_connect(tags_to_pdu, "pdus", pdu_classifier(sample_rate=250e3), "pdus")`
     """
 
     def __init__(
@@ -82,14 +85,17 @@ class pdu_classifier(gr.basic_block):
         keep_alive(self)
 
     def set_sample_rate(self, sample_rate: float) -> None:
+        """For PDUs whose metadata has no `sample_rate`, or 0 to take their `rx_rate`."""
         self._sample_rate = checked_rate(sample_rate)
 
     def set_labels(self, labels: Iterable[str] | str | None) -> None:
+        """Allow only these labels, as in `["FM", "FSK2"]`; None for all of the model's."""
         labels = labels if labels is None or isinstance(labels, str) else list(labels)
         Judge(self._model.labels, 0).set_labels(labels)  # refuses them now, and not at the next burst
         self._labels = labels
 
     def set_threshold(self, threshold: float | None) -> None:
+        """The confidence, from 0 to 1, under which the label is `unknown`; None for the default."""
         Judge(self._model.labels, 0).set_threshold(threshold)
         self._threshold = threshold
 

@@ -13,7 +13,6 @@ from amrclassify import InputError
 from amrclassify.pipeline.intake import UNKNOWN_RATE
 from amrclassify.pipeline.tuner import Tuner
 from gnuradio import gr  # type: ignore[attr-defined]
-from gnuradio.amrclassify.announcer import FREQ_PORT, OFFSET_TAG, RESULT_PORT, offset_shift
 from gnuradio.amrclassify.buffers import samples_in
 from gnuradio.amrclassify.classifier import classifier
 from gnuradio.amrclassify.display.samples import Recorder
@@ -23,6 +22,7 @@ from gnuradio.amrclassify.display.waterfall import Waterfall
 from gnuradio.amrclassify.lifetime import has_ended, keep_alive, publishers
 from gnuradio.amrclassify.messages import LogOnce
 from gnuradio.amrclassify.pdu_classifier import PDU_PORT, pdu_classifier, result_in
+from gnuradio.amrclassify.publisher import FREQ_PORT, OFFSET_TAG, RESULT_PORT, offset_shift
 from gnuradio.amrclassify.radio_tags import COMMAND_PORT, commanded_frequency, radio_reports
 from gnuradio.amrclassify.thread_state import hold_thread_state, release_thread_state
 from gnuradio.amrclassify.topology import flowgraphs_with
@@ -112,10 +112,12 @@ class qt_display(gr.sync_block):
         return self._widget
 
     def set_sample_rate(self, sample_rate: float) -> None:
+        """Samples per second, or 0 to take the radio's tags."""
         with self._retuning():
             self._tuner.set_sample_rate(sample_rate)
 
     def set_center_frequency(self, center_frequency: float) -> None:
+        """For the frequency axis, in hertz, or 0 to take the radio's tags."""
         with self._retuning():
             self._tuner.set_center_frequency(center_frequency)
 

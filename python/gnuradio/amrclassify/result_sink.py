@@ -9,12 +9,12 @@ from amrclassify.output.logs import ResultLog, open_log
 from amrclassify.pipeline.dwells import Dwell
 from amrclassify.recordings.metadata import Capture
 from gnuradio import gr  # type: ignore[attr-defined]
-from gnuradio.amrclassify.announcer import DWELL, LOG_PORT, PENDING, RESULT_PORT, RETUNE
 from gnuradio.amrclassify.classifier import classifier
-from gnuradio.amrclassify.faults import surviving
+from gnuradio.amrclassify.faults import logging_errors
 from gnuradio.amrclassify.lifetime import keep_alive, publishers
 from gnuradio.amrclassify.messages import LogOnce
 from gnuradio.amrclassify.pdu_classifier import result_in
+from gnuradio.amrclassify.publisher import DWELL, LOG_PORT, PENDING, RESULT_PORT, RETUNE
 
 _PORT = pmt.intern("result")
 _POLL = 0.05  # seconds
@@ -64,20 +64,20 @@ class result_sink(gr.basic_block):
         keep_alive(self)
 
     def handle_result(self, message: "pmt.pmt_base") -> None:
-        with surviving(self._log, "a message is not logged"):
+        with logging_errors(self._log, "a message is not logged"):
             kind = pmt.tuple_ref(message, 0) if pmt.is_tuple(message) else pmt.PMT_NIL
             if pmt.eq(kind, RETUNE):
                 _, offset, sample_rate, frequency, time = pmt.to_python(message)
                 if self._may_begin and not offset and isinstance(self._file, ResultLog):
                     self._file.begin_stream()
                 self._may_begin = False
-                with surviving(self._log, _UNWRITTEN):
+                with logging_errors(self._log, _UNWRITTEN):
                     self._file.write_capture(Capture(offset, frequency, time), sample_rate)
                 return
             if pmt.eq(kind, DWELL):
                 dwell = msgspec.json.decode(bytes(pmt.u8vector_elements(pmt.tuple_ref(message, 1))), type=Dwell)
                 if isinstance(self._file, ResultLog):
-                    with surviving(self._log, _UNWRITTEN):
+                    with logging_errors(self._log, _UNWRITTEN):
                         self._file.write_dwell(dwell)
                 return
             if pmt.eq(kind, PENDING):
@@ -86,7 +86,7 @@ class result_sink(gr.basic_block):
             elif self._pending_before.pop(id(message), None) is not None:
                 return  # after `unlock()`, a classifier publishes the very messages that were pending
             result = result_in(message)
-            with surviving(self._log, _UNWRITTEN):
+            with logging_errors(self._log, _UNWRITTEN):
                 self._file.write(result)
 
     def start(self) -> bool:
@@ -103,7 +103,7 @@ class result_sink(gr.basic_block):
                 self._drain()
             block.message_port_unsub(LOG_PORT, self._address())
         self._drain()
-        with surviving(self._log, _UNWRITTEN):
+        with logging_errors(self._log, _UNWRITTEN):
             self._file.settle()
         return True
 

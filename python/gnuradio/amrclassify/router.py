@@ -35,7 +35,7 @@ class router(gr.hier_block2):
     `rx_freq` and `rx_time`, and `modulation_end` marks the last sample. Other tags stay with their samples.
 
     Messages: on `pdus`, every signal that matches a route, whether or not an output was free: centred, filtered and
-    resampled, in numbered pieces, each with the signal's Result.
+    resampled, in numbered fragments, each with the signal's Result.
 
     Args:
         routes: for each output, a label, a family or a system, or a list of them. `*` takes every signal that no other
@@ -74,7 +74,7 @@ class router(gr.hier_block2):
         inlet = blocks.copy(size)  # GNU Radio tells no Python block that its input has run out, but this can be asked
         make = partial(Dispatcher, table, int(look_back), center or bool(wanted), fill, rate, wanted)
         self._switch = switch = _Switch(len(table), make, inlet)
-        if wanted:  # a radio must not wait while a block is cut; the scheduler sizes the buffer by the decimation
+        if wanted:  # a radio must not wait while a step is cut out; the scheduler sizes the buffer by the decimation
             switch.set_relative_rate(2 / _INPUT_BUFFER)
         self.connect(self, inlet, switch)
         for output in range(len(table)):
@@ -124,11 +124,11 @@ class _Switch(QuickBlock):
             dispatcher.take(arrived[:count], self.gateway.get_tags_in_range(0, first, first + count), first)
             self.gateway.consume(0, count)
         if is_over:
-            self._hear_last_results()
+            self._take_last_results()
         if dispatcher.is_due(is_over):
-            wants_pieces = not pmt.is_null(self.message_subscribers(PDU_PORT))
-            for piece in dispatcher.dispatch(is_over, wants_pieces):
-                self.message_port_pub(PDU_PORT, pdu_of(piece))
+            wants_fragments = not pmt.is_null(self.message_subscribers(PDU_PORT))
+            for fragment in dispatcher.dispatch(is_over, wants_fragments):
+                self.message_port_pub(PDU_PORT, pdu_of(fragment))
         for index, (queue, output) in enumerate(zip(dispatcher.queues, output_items, strict=True)):
             if sent := min(len(queue), len(output)):
                 ahead = self.nitems_written(index) - queue.sent
@@ -137,7 +137,7 @@ class _Switch(QuickBlock):
                 self.produce(index, sent)
         return _CALLED_PRODUCE
 
-    def _hear_last_results(self) -> None:
+    def _take_last_results(self) -> None:
         """A classifier ends its signals after its last sample has left, so those Results come by no tag."""
         while self._classifiers:
             if (source := self._classifiers.pop()).detail() and has_ended(source):

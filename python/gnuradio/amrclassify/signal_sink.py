@@ -11,10 +11,10 @@ from amrclassify.extraction.folder import Folder
 from amrclassify.extraction.formats import format_named, stem_by_clock
 from amrclassify.extraction.spool import SpooledSamples
 from gnuradio import gr  # type: ignore[attr-defined]
-from gnuradio.amrclassify.faults import surviving
+from gnuradio.amrclassify.faults import logging_errors
 from gnuradio.amrclassify.lifetime import keep_alive
 from gnuradio.amrclassify.messages import LogOnce
-from gnuradio.amrclassify.pdus import PDU_PORT, piece_from
+from gnuradio.amrclassify.pdus import PDU_PORT, fragment_from
 
 _UNWRITTEN = "the folder cannot be written, so signals are lost until it can"
 
@@ -37,21 +37,21 @@ class signal_sink(gr.basic_block):
         self._folder = Folder(folder, format_named(format))
         super().__init__("signal_sink", None, None)
         self._log = LogOnce(self)
-        # By the signal's id, its frequency and the number of its next piece, so that routers may share a sink.
+        # By the signal's id, its frequency and the number of its next fragment, so that routers may share a sink.
         self._unfinished: dict[tuple[int, float, int], tuple[str, Excerpt, SpooledSamples]] = {}
         self.message_port_register_in(PDU_PORT)
         self.set_msg_handler(PDU_PORT, self.handle_pdu)
         keep_alive(self)
 
     def handle_pdu(self, pdu: "pmt.pmt_base") -> None:
-        with surviving(self._log, "a message is not written"):
-            excerpt, more, number, is_last = piece_from(pdu)
+        with logging_errors(self._log, "a message is not written"):
+            excerpt, more, number, is_last = fragment_from(pdu)
             key, following = ((excerpt.result.signal_id, excerpt.relative_frequency, number + step) for step in (0, 1))
             fresh = stem_by_clock(), excerpt, self._folder.new_samples()
             stem, first, samples = self._unfinished.pop(key, fresh)
             try:
                 self._folder.append(samples, more)
-            except OSError as error:  # the next piece begins another file, so that none has a hole in it
+            except OSError as error:  # the next fragment begins another file, so that none has a hole in it
                 samples.discard()
                 self._log.error(_UNWRITTEN, error)
                 return
@@ -70,7 +70,7 @@ class signal_sink(gr.basic_block):
     def _write(self, key: tuple[int, float, int]) -> None:
         stem, excerpt, samples = self._unfinished.pop(key)
         stems = (f"{stem}-{copy}" if copy > 1 else stem for copy in count(1))
-        with surviving(self._log, _UNWRITTEN):
+        with logging_errors(self._log, _UNWRITTEN):
             free = next(each for each in stems if not any(map(os.path.lexists, self._folder.paths(each, excerpt))))
             self._folder.write(free, excerpt, samples)
         samples.discard()

@@ -1,4 +1,4 @@
-"""The signals that a router has heard of, and has not yet sent in full."""
+"""The signals that a router knows of, and has not yet sent in full."""
 
 from collections.abc import Hashable
 from dataclasses import replace
@@ -8,7 +8,7 @@ from amrclassify.extraction.signals import Signal
 from amrclassify.result import NOISE
 
 
-class Timetable:
+class SignalTable:
     """Positions count the router's input samples, and a `shift` turns a Result's offsets into positions.
 
     A classifier that tracks signals tells of each. From any other source of tags, only the strongest signal is known,

@@ -34,7 +34,7 @@ def offset_shift(tag: "gr.tag_t") -> int:
     return int(number_from(tag.value) or 0) - tag.offset
 
 
-class Announcer:
+class Publisher:
     """For one stream, which may outlast several runs of its flowgraph."""
 
     def __init__(self, block: "gr.basic_block", tracked: bool) -> None:
