@@ -10,6 +10,7 @@ import numpy as np
 _LEAST_BUFFER = 2**16  # samples; shorter steps share a buffer
 _SPARE_SAMPLES, _SPARE_BUFFERS = 2**21, 4  # the most that are kept for use again, whichever is more
 _LARGEST_PART = 1e15  # of a sample's I or Q; the power of anything larger overflows float32
+_NO_SAMPLES = np.empty(0, np.complex64)
 
 
 class StepSamples(NamedTuple):
@@ -30,7 +31,7 @@ class StepCutter:
         self._origin = self._offset = 0
         self._length = first  # of the step that is being filled
         self._spare: deque[memoryview] = deque()
-        self._use(np.empty(0, np.complex64))
+        self._use(_NO_SAMPLES)
 
     @property
     def position(self) -> int:
@@ -41,6 +42,7 @@ class StepCutter:
         """Take real or complex samples, and give the steps that they complete."""
         while len(samples):
             if self._filled == len(self._buffer):
+                self._use(_NO_SAMPLES)  # so that the full buffer may be the next one
                 self._use(self._new_buffer())
             room = len(self._buffer) - self._filled
             taken, samples = np.ascontiguousarray(samples[:room], np.complex64), samples[room:]
@@ -48,9 +50,9 @@ class StepCutter:
             self._filled += len(taken)
             if count := (self._filled - self._start) // self._length:
                 first, length = self._offset, self._length
-                steps = self._cut(count * length).reshape(count, length)
-                self._length = min(self.size, self._offset - self._origin)
-                yield from map(StepSamples, range(first, self._offset, length), steps)
+                self._length = min(self.size, first + count * length - self._origin)
+                offsets = range(first, first + count * length, length)
+                yield from map(StepSamples, offsets, self._cut(count * length).reshape(count, length))
 
     def resize(self, size: int, first: int) -> None:
         """Only before the first sample, or straight after `restart`."""
@@ -60,7 +62,7 @@ class StepCutter:
         """The step so far, however short. Those after it grow from `first` again."""
         step = StepSamples(self._offset, self._cut(self._filled - self._start))
         self._origin, self._length, self._spare = self._offset, self._first, deque()
-        self._use(np.empty(0, np.complex64))  # so that an idle stream holds no memory
+        self._use(_NO_SAMPLES)  # so that an idle stream holds no memory
         return step
 
     def _use(self, buffer: np.ndarray) -> None:

@@ -35,7 +35,9 @@ class Pipeline(ABC):
         return False
 
     def push(self, samples: np.ndarray) -> list[Result]:
-        return [result for step in self.intake.push(samples) for result in self.process(step)]
+        """Take the next samples, complex or real and any number of them, and return the Results that they bring."""
+        # No name holds a step once it is done, so the next takes its memory, which is still in the cache.
+        return [result for results in map(self.process, self.intake.push(samples)) for result in results]
 
     def finish(self) -> list[Result]:
         """End the stream. Every Result that is left is final."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from amrclassify.errors import InputError
-from amrclassify.frontend.steps import StepCutter
+from amrclassify.frontend.steps import StepCutter, StepSamples
 
 UNKNOWN_RATE = 1.0
 _TIME_STAMPS = 64  # that a Tuning remembers
@@ -63,12 +63,10 @@ class Intake:
         samples = np.asarray(samples)
         if (is_real := samples.dtype.kind != "c") != self.tuning.is_real:
             self.tuning = replace(self.tuning, is_real=is_real)
-        for offset, cut in self._cutter.push(samples):
-            yield Step(offset - self._origin, cut, False, self.tuning)
+        return map(self._step, self._cutter.push(samples))
 
     def finish(self) -> Step:
-        at, cut = self._cutter.restart()
-        return Step(at - self._origin, cut, True, self.tuning)
+        return self._step(self._cutter.restart(), last=True)
 
     def rewind(self) -> None:
         """After `finish`, count from 0 again. The tuning stays, and its clock runs on."""
@@ -107,6 +105,9 @@ class Intake:
         """The time of the next sample, in seconds. Signals run on, and earlier samples keep their times."""
         stamps = (*self.tuning.time_stamps[1 - _TIME_STAMPS :], (self.position, finite(rx_time, "time")))
         self.tuning = replace(self.tuning, time_stamps=stamps)
+
+    def _step(self, cut: StepSamples, last: bool = False) -> Step:
+        return Step(cut.offset - self._origin, cut.samples, last, self.tuning)
 
 
 def checked_rate(sample_rate: float | None) -> float:
