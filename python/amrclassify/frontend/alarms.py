@@ -3,7 +3,7 @@
 import numpy as np
 
 from amrclassify.frontend.boxes import Box
-from amrclassify.frontend.cfar import alarms, runs_of
+from amrclassify.frontend.cfar import alarms, runs_of, valleys
 from amrclassify.frontend.detector_settings import Edges
 from amrclassify.frontend.noise_floor import CELLS, NoiseFloor
 from amrclassify.frontend.order_statistics import column_medians, group_means
@@ -13,6 +13,8 @@ from amrclassify.jit import njit
 _GROUP = 8  # brief bursts are looked for in single frames, in groups of this many, and in groups of those
 _BURST_WIDTH = 16  # cells; a long narrow burst shows better in the fine spectrum
 _WIDEST_FAINT = 16  # bins
+_CROWDED_RUN, _SMOOTHED, _APART = 1024, 16, 3  # bins; the last keeps the margins of two boxes from touching
+_CROWD = 8  # valleys
 _NONE = np.zeros(0, bool)
 
 
@@ -48,12 +50,27 @@ class Alarms:
         self._frames[row], self._steps = frames, self._steps + 1
         lasting = _remember(fine, self._fine_weights, found, self._unnoticed, row, self._frames)
         faint = alarms(lasting[None], self._unit_weights, float(self._frames.sum()), sigmas, _WIDEST_FAINT, _NONE)[0]
-        start = step.start - 2 * self._scale.hop
+        channels = [part for run in runs_of(found, 2) for part in self._channels(fine, *run, frames, sigmas)]
         plain, slow = (
-            [Box(start, step.stop, (first - 2.5) / size - 0.5, (end + 1.5) / size - 0.5) for first, end in runs]
-            for runs in (runs_of(found, 2), runs_of(faint & ~found, 2))
+            [
+                Box(step.start - 2 * self._scale.hop, step.stop, (first - 2.5) / size - 0.5, (end + 1.5) / size - 0.5)
+                for first, end in runs
+            ]
+            for runs in (channels, runs_of(faint & ~found, 2))
         )
         return plain, slow
+
+    def _channels(self, fine: np.ndarray, first: int, end: int, frames: float, sigmas: float) -> list[tuple[int, int]]:
+        """A run of bins, divided at its valleys if it is a crowd. One search of it all could not resolve them."""
+        if end - first < _CROWDED_RUN:
+            return [(first, end)]
+        end_of_cells = end - (end - first) % _SMOOTHED
+        ratio = (fine[first:end_of_cells] * self._fine_weights[first:end_of_cells]).reshape(-1, _SMOOTHED).mean(1)
+        averaged = max(frames, 1.0) * _SMOOTHED / 2
+        cuts = valleys(ratio.astype(np.float64), np.full(len(ratio), averaged), averaged, sigmas)
+        middles = [first + cut * _SMOOTHED + _SMOOTHED // 2 for cut in cuts] if len(cuts) >= _CROWD else []
+        starts, ends = [first, *(each + _APART for each in middles)], [*(each - _APART for each in middles), end]
+        return list(zip(starts, ends, strict=True))
 
     def brief(self, coarse: np.ndarray, floor: NoiseFloor, start: int, sigmas: float) -> list[Box]:
         """`coarse` is the step's `(frames, CELLS)` density. What `narrow` has just found is left out."""

@@ -28,7 +28,7 @@ class Bands:
     def __init__(self, density: np.ndarray, bins: np.ndarray, frames: int) -> None:
         self.frames, self.group = frames, frames * CELLS  # the latter in samples
         self.cells = 0.55 * frames * len(bins) / _BANDS  # that are independent
-        self._bins = bins
+        self._bins, self._density = bins, density
         self.spectra = group_means(density, frames)
         self.power = self.of(self.spectra)
 
@@ -47,6 +47,15 @@ class Bands:
         """The mean that each bin would have without its bursts."""
         return column_medians(self.spectra[groups]) / noise_quantile(float(self.frames), 1.0, 0.0)
 
+    def quiet(self, groups: slice) -> np.ndarray:
+        """The bands' power in the quietest frame of each group, which lies between bursts unless they fill it."""
+        first, end, _ = groups.indices(len(self.power))
+        frames = self.of(self._density[first * self.frames : end * self.frames]).reshape(-1, self.frames, _BANDS)
+        return frames.min(1)
+
+    def usual_quiet(self, groups: slice) -> np.ndarray:
+        return column_medians(self.quiet(groups))
+
 
 class GainFollower:
     """A gain moves every part of the band alike, whereas even the widest signal leaves its guard band where it was."""
@@ -54,6 +63,7 @@ class GainFollower:
     def __init__(self) -> None:
         self.gain = 1.0  # of power, since the stream began
         self._usual: np.ndarray | None = None  # the spectrum with its steady signals, at the first gain
+        self._quiet = np.zeros(_BANDS, np.float32)  # its bands' power between bursts
 
     def level(self, samples: np.ndarray, density: np.ndarray, floor: NoiseFloor, ends_a_step: bool) -> None:
         """Bring samples and their density to the first gain, in place."""
@@ -62,16 +72,19 @@ class GainFollower:
             density /= np.float32(self.gain)
         if (bands := Bands.measured(density, floor.heard)) is None:
             return
-        usual = bands.usual(slice(SETTLING)) if self._usual is None else self._usual
+        if self._usual is None:
+            self._usual, self._quiet = bands.usual(slice(SETTLING)), bands.usual_quiet(slice(SETTLING))
+        usual = self._usual
         noise = bands.of(np.minimum(floor.density, usual) if floor.density.any() else usual)
-        if noise.min() > 1e-32 and (gains := _gains(bands.power, bands.of(usual), noise)) is not None:
+        if noise.min() > 1e-32 and (gains := _gains(bands, bands.of(usual), noise, self._quiet)) is not None:
             gains, per_frame = gains.astype(np.float32), _per_frame(gains, bands, density, usual)
             density /= per_frame[: len(density), None]
             samples *= (per_frame**-0.5).repeat(CELLS)[: len(samples)]
             bands.spectra /= maximum_filter1d(gains, 3)[:, None]
             self.gain *= float(np.median(gains[-SETTLING:]))
         if ends_a_step:
-            self._usual = bands.usual(slice(-min(max(len(bands.power) // 4, SETTLING), _USUAL_GROUPS), None))
+            latest = slice(-min(max(len(bands.power) // 4, SETTLING), _USUAL_GROUPS), None)
+            self._usual, self._quiet = bands.usual(latest), bands.usual_quiet(latest)
 
 
 @njit(fastmath={"reassoc"})
@@ -103,8 +116,9 @@ def _per_frame(gains: np.ndarray, bands: Bands, density: np.ndarray, usual: np.n
     return np.minimum(maximum_filter1d(levels, 3), high).astype(np.float32)
 
 
-def _gains(power: np.ndarray, usual: np.ndarray, noise: np.ndarray) -> np.ndarray | None:
-    """From `(groups, bands)` of power, each group's gain; None if it never changed."""
+def _gains(bands: Bands, usual: np.ndarray, noise: np.ndarray, quiet: np.ndarray) -> np.ndarray | None:
+    """Each group's gain; None if it never changed. The other arguments are powers in each band."""
+    power = bands.power
     steady = running_median(column_medians((power / usual).T), SETTLING) + 1e-30
     change = np.abs(np.log(steady))
     if np.count_nonzero(change > np.log(_SMALLEST_STEP)) < SETTLING // 2:
@@ -117,6 +131,9 @@ def _gains(power: np.ndarray, usual: np.ndarray, noise: np.ndarray) -> np.ndarra
     keeps_shape = (usual.max() > _OCCUPIED * np.median(usual)) & (np.abs(np.log(of_signals / steady)) < np.log(_ALIKE))
     is_gain = np.abs(np.log(emptiest / steady + 1e-30)) < np.log(_ALIKE)
     is_gain &= (ratios[:, 3 * _BANDS // 4] < steady * _ALIKE) & (keeps_shape | (change < np.log(_LARGEST_STEP)))
+    # Dense wide bursts move every band alike too, but not the gaps between them.
+    in_gaps = running_median(column_medians((bands.quiet(slice(None)) / (quiet + 1e-30)).T), SETTLING) + 1e-30
+    is_gain &= np.abs(np.log(in_gaps / steady)) < np.maximum(change / 2, np.log(_SMALLEST_STEP))
     if np.count_nonzero(is_gain & (change > np.log(_SMALLEST_STEP))) < SETTLING // 2:
         return None
     # While a wide signal hides the floor, the last known gain stands.

@@ -15,6 +15,8 @@ _OCCUPIED = 0.96  # of a lobe's power
 _BRIDGED = 48  # reciprocal bandwidths: a shorter gap is keying
 _TRAIN, _BRIDGED_IN_A_TRAIN = 4, 512  # so many bursts in one band are one sender's, unless they lie far apart
 _CLEAR = 2.0  # times the floor
+_STEADY = 4.0  # times the floor, all the time
+_MANY_BURSTS, _UNEVEN_DB, _ALIKE = 12, 3.0, 0.8  # their count, the deviation of their levels, and a correlation
 
 
 @njit()
@@ -70,6 +72,42 @@ def spectrum_and_valleys(ratio: np.ndarray, sigmas: float) -> tuple[np.ndarray, 
     for index in range(bins):
         averaged[index] = frames * min(2 * spectrum[index] ** 2 / averaged[index], 1.0)
     return spectrum, cfar.valleys(spectrum, averaged, float(frames), sigmas)
+
+
+@njit()
+def between_senders(ratio: np.ndarray, cuts: np.ndarray) -> list[int]:
+    """The cuts that do not go through the packets of many senders, which are better divided in time first."""
+    is_kept = np.ones(len(cuts), np.bool_)
+    # The widest bursty part so far, and the last part that matched it.
+    model, model_width, matched, reach = np.empty(0), 0, 0, 0
+    for part in range(len(cuts) + 1):
+        first, end = cuts[part - 1] if part else 0, cuts[part] if part < len(cuts) else ratio.shape[1]
+        envelope = _envelope(ratio, np.int64(0), len(ratio), first, end)
+        if first >= reach or envelope.min() > _STEADY:
+            model_width = 0
+        if model_width and _share_senders(model, envelope):
+            is_kept[matched:part] = False
+        elif end - first <= model_width or not _share_senders(envelope, envelope):
+            continue
+        if end - first > model_width:
+            model, model_width = envelope, end - first
+        matched, reach = part, end + 2 * model_width
+    return [cuts[index] for index in range(len(cuts)) if is_kept[index]]
+
+
+@njit()
+def _share_senders(one: np.ndarray, other: np.ndarray) -> bool:
+    """Whether two envelopes have many bursts, of very different levels, that rise and fall alike."""
+    count = x = y = xx = yy = xy = 0.0
+    for frame in range(1, len(one) - 1):
+        is_peak = one[frame - 1] * other[frame - 1] < one[frame] * other[frame] >= one[frame + 1] * other[frame + 1]
+        if is_peak and max(one[frame], other[frame]) > 2 * _CLEAR:
+            a, b = 10 * math.log10(one[frame] + 1e-3), 10 * math.log10(other[frame] + 1e-3)
+            count, x, y, xx, yy, xy = count + 1, x + a, y + b, xx + a * a, yy + b * b, xy + a * b
+    if count < _MANY_BURSTS:
+        return False
+    first, second, shared = xx - x * x / count, yy - y * y / count, xy - x * y / count
+    return min(first, second) > count * _UNEVEN_DB**2 and shared > _ALIKE * math.sqrt(first * second)
 
 
 @njit()

@@ -83,9 +83,11 @@ class Segmenter:
         middles = [view.bin_at((low + high) / 2) for low, high, _ in followed]
         known = [(view.bin_at(low), view.bin_at(high)) for low, high, is_clear in followed if is_clear]
         spectrum, cuts = lobes.spectrum_and_valleys(view.ratio, self._sigmas)
+        cuts = _between_known(cuts, known, spectrum) if known else cuts
+        cuts = lobes.between_senders(view.ratio, np.array(cuts, np.int64)) if cuts else cuts
         found: list[Detection] = []
         covered = [0]
-        for first, end in pairwise([0, *(_between_known(cuts, known, spectrum) if known else cuts), bins]):
+        for first, end in pairwise([0, *cuts, bins]):
             if view.frequency(end) < self._watched[0] or view.frequency(first) > self._watched[1]:
                 covered += [first, end]
                 continue

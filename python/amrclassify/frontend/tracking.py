@@ -49,13 +49,19 @@ class Tracker:
 
         `undecided` are the new signals that earlier searches deferred.
         """
-        tracks = self.followed + [track for track in self._ended if not track.is_passband]
+        tracks = self.followed
+        relevant = min([now, *(lobe.box.start for lobe in lobes), *(each.sightings[-1].box.start for each in tracks)])
+        tracks += [track for track in self._ended if track.end > relevant and not track.is_passband]
         by_skirts = BandIndex([(*track.skirts, index) for index, track in enumerate(tracks)] if lobes else ())
         claimed: dict[int, list[Detection]] = {}
         groups = []
         for lobe in lobes:
             box = lobe.box
-            near = [tracks[index] for _, _, index in by_skirts.within(*box[2:]) if tracks[index].start < box.end]
+            near = [
+                track
+                for _, _, index in by_skirts.within(*box[2:])
+                if (track := tracks[index]).start < box.end and (track.end > box.start or track.number in self.tracks)
+            ]
             fitting = [
                 (track, part) for track in near for part in track.parts if self._continues(lobe, track, part, hang_time)
             ]
