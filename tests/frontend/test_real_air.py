@@ -80,7 +80,10 @@ def test_an_idle_receiver_holds_nothing(model, seed):
 def test_hops_many_tones_and_coded_pulses_are_mostly_unknown_or_a_relative(model, family):
     rng = np.random.default_rng(0)
     heard = [classify(unknown_signal(rng, family), model=model).label for _ in range(30)]
-    assert np.isin(heard, [*RELATIVES[family], "unknown"]).mean() >= 0.7
+    assert (
+        np.isin(heard, [*RELATIVES[family], "unknown"]).mean()
+        >= {"8FSK": 0.93, "hopped tones": 0.93, "polyphase pulses": 0.8}[family]
+    )
 
 
 @given(st.sampled_from([psk, fsk, ook]), st.integers(6, 120))

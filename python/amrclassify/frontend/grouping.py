@@ -164,9 +164,7 @@ def chances_of(pairs: list[tuple[Detection, Detection]], stream: Channelizer) ->
     prior = np.log([_prior_odds(*pair) for pair in pairs])
     log_odds = _network("boxes", boxes)
     chances = expit(log_odds + prior)
-    # The tones of wide FSK are as far apart as any two signals, so those that come and go together get the benefit.
-    coincide = [agreement(strong.box[:2], weak.box[:2]) > _COINCIDING for strong, weak in pairs]
-    may_be_one = (chances > _PLAINLY_APART) | (coincide & (expit(log_odds) > _PLAINLY_APART / 2))
+    may_be_one = (chances > _PLAINLY_APART) | [_may_be_tones(*pair) for pair in pairs]
     if len(doubtful := np.flatnonzero(may_be_one & (chances < _PLAINLY_ONE))):
         waveforms = np.array(
             [waveform_features(pairs[index][0], pairs[index][1], stream) for index in doubtful], np.float32
@@ -176,6 +174,13 @@ def chances_of(pairs: list[tuple[Detection, Detection]], stream: Channelizer) ->
         if chances[index] > 0.5 and _are_two_carriers(strong, weak, stream):
             chances[index] *= _UNRELATED
     return chances
+
+
+def _may_be_tones(strong: Detection, weak: Detection) -> bool:
+    """The boxes of wide FSK's tones are like those of any two signals that come and go together."""
+    widths = sorted([strong.box.width, weak.box.width])
+    is_alike = widths[1] < _ALIKE * widths[0] and strong.power < 10 * weak.power
+    return is_alike and agreement(strong.box[:2], weak.box[:2]) > _COINCIDING
 
 
 def _are_two_carriers(strong: Detection, weak: Detection, stream: Channelizer) -> bool:
