@@ -14,7 +14,7 @@ from speeds.bands import OWN_BUSY_BANDS, channels
 from speeds.measure import memory
 
 RATE, LOOP_SECONDS, SIGNALS = OWN_BUSY_BANDS["synthetic-10M"]
-WARM_UP = 0.1  # of the run
+WARM_UP, LEAST_WARM_UP = 0.1, 18 * RATE  # a share of the run, and samples: a signal's buffers fill for 16 s
 MOST_GROWTH = 0.05
 
 
@@ -47,6 +47,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     count = int(arguments.samples)
+    warm_up = max(WARM_UP * count, LEAST_WARM_UP)
 
     # An odd length, so that each pass meets the pipeline's steps differently.
     loop = channels(np.random.default_rng(arguments.seed), RATE, LOOP_SECONDS, SIGNALS)[:-12_345]
@@ -65,8 +66,8 @@ def main() -> int:
         time.sleep(0.2)
         if sink.samples > seen:
             moved, before, seen = time.perf_counter(), seen, sink.samples
-            peak = max(peak, memory("VmRSS"))
-            warm = peak if before < WARM_UP * count else warm
+            peak = max(peak, memory("VmRSS") - 2 * loop.nbytes)  # less the source's and the checker's loops
+            warm = peak if before < warm_up else warm
             if 10 * seen // count > 10 * before // count:
                 print(f"{seen:>15,} samples, {sink.finals:,} signals, {peak / 1e6:.1f} MB", flush=True)
     flowgraph.stop()
@@ -78,9 +79,12 @@ def main() -> int:
         f"{sink.altered:,} were altered": not sink.altered,
         f"{block.skipped_samples():,} were skipped": not block.skipped_samples(),
         f"the last Result ends at {sink.latest_end:,}": sink.latest_end > max(count - len(loop), 0),
-        f"memory grew by {(peak - warm) / 1e6:.1f} MB, {growth:.1%}, after the first {WARM_UP:.0%} of the run": growth
-        < MOST_GROWTH,
     }
+    if count >= 2 * warm_up:
+        grown = f"memory grew by {(peak - warm) / 1e6:.1f} MB, {growth:.1%}, after the first {warm_up:,.0f} samples"
+        checks[grown] = growth < MOST_GROWTH
+    else:
+        print(f"Memory is not checked: that takes {2 * warm_up:,.0f} samples.")
     for text, passed in checks.items():
         print(f"{'ok    ' if passed else 'FAILED'} {text}")
     print(f"{count / (moved - started) / 1e6:.1f} MS/s")
