@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
 import amrclassify
+from amrclassify.errors import InputError
 from amrclassify.labels import among_labels
 from amrclassify.models.catalogue import locate
 from amrclassify.models.file import read_network
@@ -67,3 +68,9 @@ def test_the_shipped_models_predict_equals_torch_geometrics(name):
     # Rounding decides between two neighbours at nearly the same distance, in a few windows.
     assert np.quantile(errors, 0.9) < 1e-4
     assert errors.max() < 0.05
+
+
+@pytest.mark.parametrize(("shape", "k"), [((1, 8, 8), 0), ((1, 8, 8), 9), ((1, 8, 7), 2)])
+def test_the_neighbours_kernel_refuses_what_it_would_read_outside_of(shape, k):
+    with pytest.raises(InputError):
+        torch.ops.amrclassify.neighbours_of_gram(torch.ones(shape), k, False)
