@@ -25,6 +25,14 @@ def test_a_batch_may_be_empty(name):
     assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
 
 
+@pytest.mark.parametrize("size", [96, 160_000, 2**17])
+def test_a_long_transform_agrees_with_scipys(size):
+    values = np.random.default_rng(0).standard_normal(2 * size, np.float32).view(np.complex64)
+    expected, spectrum = scipy.fft.fft(values), np.empty_like(values)
+    fourier.long_fft(values, spectrum)
+    np.testing.assert_allclose(spectrum, expected, atol=1e-5 * np.abs(expected).max())
+
+
 @pytest.mark.parametrize("length", [1, 6, 7])
 def test_shifts_and_lengths_agree_with_scipys(length):
     values = np.arange(2 * length).reshape(2, -1)

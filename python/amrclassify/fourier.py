@@ -1,16 +1,41 @@
 """Fast Fourier transforms along the last axis, with SciPy's names and conventions, on ducc0's faster kernels."""
 
+import math
+from functools import lru_cache
+
 import numpy as np
 from ducc0.fft import c2c, c2r, good_size, r2c
 
 # ducc0's codes for dividing by 1, by the square root of the length, and by the length.
 _FORWARD = {"backward": 0, "ortho": 1, "forward": 2}
 _INVERSE = {"backward": 2, "ortho": 1, "forward": 0}
+_CACHED = 2**16  # points
 
 
 def fft(values: np.ndarray, size: int | None = None, norm: str = "backward", overwrite_x: bool = False) -> np.ndarray:
     """`values` are cut or padded to `size`. With `overwrite_x`, complex values are transformed where they lie."""
     return _complex_transform(values, size, True, _FORWARD[norm], overwrite_x)
+
+
+def long_fft(values: np.ndarray, spectrum: np.ndarray) -> None:
+    """Write the transform of one complex64 row to `spectrum`, and spoil the row.
+
+    One that outgrows the processor's cache is done as two batches of short ones (Bailey's four steps).
+    """
+    if len(values) <= _CACHED:
+        c2c(values, None, True, 0, spectrum)
+        return
+    twiddles = _twiddles(len(values))
+    grid = values.reshape(twiddles.shape)
+    c2c(grid, (0,), True, 0, grid)
+    grid *= twiddles
+    c2c(grid, (1,), True, 0, spectrum.reshape(twiddles.shape[::-1]).T)
+
+
+@lru_cache(2)
+def _twiddles(size: int) -> np.ndarray:
+    rows = max(each for each in range(1, math.isqrt(size) + 1) if not size % each)
+    return np.exp(np.outer(np.arange(rows), np.arange(size // rows)) * (-2j * np.pi / size)).astype(np.complex64)
 
 
 def ifft(values: np.ndarray, size: int | None = None, norm: str = "backward", overwrite_x: bool = False) -> np.ndarray:

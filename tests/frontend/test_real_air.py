@@ -108,4 +108,4 @@ def test_five_signals_at_once():
     from field import score_crowds
 
     score = score_crowds("default", 30)
-    assert score["found"] >= 0.95 and score["extra"] <= 0.05
+    assert score["found and named"] >= 0.97 and score["extra"] <= 0.02

@@ -3,7 +3,6 @@
 Frames are transformed a few at a time, so that each passes through the processor's cache only once.
 """
 
-from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -16,8 +15,12 @@ _CHUNK = 2**15  # samples
 
 def short_time_spectra(samples: np.ndarray, spectra: np.ndarray, total: np.ndarray) -> None:
     """Fill `(frames, size)` spectra from frames that overlap by half, and add their power to `total`."""
-    for _, frames in _transformed(samples, spectra.shape[1] // 2, len(spectra), spectra):
-        _add_power(frames, total)
+    size, parts = spectra.shape[1], np.ascontiguousarray(samples).view(np.float32)
+    frame = np.empty((1, size), np.complex64)
+    for index in range(len(spectra)):
+        _window(parts[size * index :], _centring_window(size), size, frame.view(np.float32))
+        fourier.long_fft(frame[0], spectra[index])
+        _add_power(spectra[index], total)
 
 
 def short_time_density(samples: np.ndarray, size: int, hop: int, space: np.ndarray | None = None) -> np.ndarray:
@@ -25,27 +28,21 @@ def short_time_density(samples: np.ndarray, size: int, hop: int, space: np.ndarr
 
     It is written to the first rows of `space`, if that is given.
     """
-    count = (len(samples) - size) // hop + 1
+    count, parts = (len(samples) - size) // hop + 1, np.ascontiguousarray(samples).view(np.float32)
     density = np.empty((count, size), np.float32) if space is None else space[:count]
-    scratch = np.empty((min(max(_CHUNK // size, 1), len(density)), size), np.complex64)
-    for first, frames in _transformed(samples, hop, len(density), scratch):
-        _put_power(frames.view(np.float32), np.float32(density_per_bin_power(size)), density[first:])
+    chunk = min(max(_CHUNK // size, 1), count)
+    frames = np.empty((chunk, size), np.complex64)
+    for first in range(0, count, chunk or 1):
+        frames = frames[: count - first]
+        _window(parts[2 * hop * first :], _centring_window(size), 2 * hop, frames.view(np.float32))
+        fourier.fft(frames, overwrite_x=True)
+        _put_power(frames.view(np.float32), density_per_bin_power(size), density[first:])
     return density
 
 
 def density_per_bin_power(size: int) -> float:
     """White noise that puts a power of one in each bin has this power per sample."""
     return 8 * size / 3
-
-
-def _transformed(samples: np.ndarray, hop: int, count: int, space: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    """`space` has a row for each frame, or is used over and over."""
-    size = space.shape[1]
-    parts, chunk = np.ascontiguousarray(samples).view(np.float32), max(_CHUNK // size, 1)
-    for first in range(0, count, chunk):
-        frames = space[first % len(space) :][: min(chunk, count - first)]
-        _window(parts[2 * hop * first :], _centring_window(size), 2 * hop, frames.view(np.float32))
-        yield first, fourier.fft(frames, overwrite_x=True)
 
 
 @lru_cache(64)
@@ -64,11 +61,9 @@ def _window(parts: np.ndarray, window: np.ndarray, stride: int, frames: np.ndarr
 
 
 @njit()
-def _add_power(frames: np.ndarray, total: np.ndarray) -> None:
-    for row in range(len(frames)):
-        frame = frames[row]
-        for index in range(len(frame)):
-            total[index] += frame[index].real * frame[index].real + frame[index].imag * frame[index].imag
+def _add_power(frame: np.ndarray, total: np.ndarray) -> None:
+    for index in range(len(frame)):
+        total[index] += frame[index].real * frame[index].real + frame[index].imag * frame[index].imag
 
 
 @njit()
@@ -76,4 +71,4 @@ def _put_power(parts: np.ndarray, scale: float, density: np.ndarray) -> None:
     for row in range(len(parts)):
         frame, target = parts[row], density[row]
         for index in range(len(target)):
-            target[index] = scale * (frame[2 * index] ** 2 + frame[2 * index + 1] ** 2)
+            target[index] = np.float32(scale) * (frame[2 * index] ** 2 + frame[2 * index + 1] ** 2)
