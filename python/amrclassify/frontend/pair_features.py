@@ -7,15 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from amrclassify import fourier
-from amrclassify.dsp import even_fast_length, power_of
+from amrclassify.dsp import power_of
 from amrclassify.frontend import pair_kernels as kernels
 from amrclassify.frontend.boxes import Box, Detection, agreement, overlap
 from amrclassify.frontend.channelizer import Baseband, Channelizer
 from amrclassify.frontend.detector_settings import Edges
 from amrclassify.frontend.pair_kernels import TINY
 
-_LONGEST = 1024  # time-bandwidth product of what is compared
+_LONGEST = 512  # time-bandwidth product of what is compared
 _LINE, _LONGEST_FOR_A_LINE = 3, 24  # its own product, and times the usual stretch
+_QUICK = (8, 9, 10, 12, 14, 15)  # times a power of two, lengths that transform quickly
+_CUT_TOGETHER = 4  # two bands that span no more than this, times the wider
 _MANY_LOBES = 30
 _SPARSEST = 200  # distance over width
 
@@ -28,9 +30,11 @@ class _Spectrum(NamedTuple):
     spacing: float
 
     @classmethod
-    def of(cls, baseband: Baseband, unit: float) -> "_Spectrum":
+    def of(cls, baseband: Baseband, unit: float, may_shorten: bool) -> "_Spectrum":
         """It is not padded: that would put the envelopes of two bands out of step."""
         samples, _, rate, centre = baseband
+        if may_shorten and (quick := 1 << max(len(samples).bit_length() - 4, 0)) > 1:
+            samples = samples[: max(each for each in _QUICK if each * quick <= len(samples)) * quick]
         values = fourier.fftshift(fourier.fft(samples, norm="forward", overwrite_x=True))
         values *= np.float32(unit**-0.5)
         return cls(values, centre - len(samples) // 2 * rate / len(samples), rate / len(samples))
@@ -78,6 +82,11 @@ def _at_least(box: Box, width: float) -> Box:
     return box if box.width >= width else box._replace(low=box.centre - width / 2, high=box.centre + width / 2)
 
 
+def _power_of_two(least: float) -> int:
+    """A transform of a length that was used lately needs no planning."""
+    return 1 << math.ceil(math.log2(least))
+
+
 def _log(ratio: float) -> float:
     return math.log(ratio) if 1e-5 < ratio < 1e5 else math.copysign(11.5, ratio - 1)
 
@@ -120,11 +129,13 @@ def _dependence(
     stream: Channelizer, during: tuple[int, int], bands: tuple[Edges, Edges], strong: Detection, weak: Detection
 ) -> list[float]:
     """Whether their envelopes rise together or take turns, slowly or fast, and whether their phases are tied."""
-    spectra = [
-        _Spectrum.of(stream.cut(Box(*during, *band)), each.power).within(*band)
-        for band, each in zip(bands, (strong, weak), strict=True)
-    ]
-    size = even_fast_length(max(2 * max(map(len, spectra)), 16))
+    low, high = min(bands[0][0], bands[1][0]), max(bands[0][1], bands[1][1])
+    if high - low < _CUT_TOGETHER * max(upper - lower for lower, upper in bands):
+        both = _Spectrum.of(stream.cut(Box(*during, low, high)), weak.power, may_shorten=True)
+        spectra = [both.within(*band) for band in bands]
+    else:
+        spectra = [_Spectrum.of(stream.cut(Box(*during, *band)), weak.power, False).within(*band) for band in bands]
+    size = _power_of_two(max(1.9 * max(map(len, spectra)), 16))
     padded = np.zeros((2, size), np.complex64)
     for row, spectrum in zip(padded, spectra, strict=True):
         row[: len(spectrum)] = spectrum
@@ -158,10 +169,7 @@ def _surroundings(
     # A faint line beside a wide signal shows only in a longer stretch.
     stretch = min(max(_LINE * (high - low) / other.width / _LONGEST, 1), _LONGEST_FOR_A_LINE)
     baseband = stream.cut(Box(*_middle(*shared, (high - low) / stretch), *around))
-    quick = 1 << max(len(baseband.samples).bit_length() - 4, 0)  # a multiple of this transforms quickly
-    spectrum = _Spectrum.of(
-        baseband._replace(samples=baseband.samples[: len(baseband.samples) // quick * quick]), strong.power
-    )
+    spectrum = _Spectrum.of(baseband, strong.power, may_shorten=True)
     own, others = spectrum.density(*one[2:]) + TINY, spectrum.density(*other[2:]) + TINY
     noise = weak.noise / strong.power * spectrum.spacing
     between = sorted([max(one.low, other.low), min(one.high, other.high)])
@@ -233,5 +241,5 @@ def _moments(spectrum: np.ndarray) -> tuple[float, float]:
     """The mean power of its samples, and their mean squared power."""
     if not len(spectrum):
         return TINY, TINY**2
-    power, square = kernels.moments(fourier.ifft(spectrum, even_fast_length(1.5 * len(spectrum)), norm="forward"))
+    power, square = kernels.moments(fourier.ifft(spectrum, _power_of_two(1.2 * len(spectrum)), norm="forward"))
     return power + TINY, square + TINY**2

@@ -46,11 +46,13 @@ class Region:
         return [each.tracks[0] for each in self.requests if each.is_followed]
 
     @property
-    def known_lobes(self) -> list[Detection] | None:
-        """Those of an earlier search, if nothing has happened here since."""
-        if not all(each.is_over for each in self.requests):
-            return None
-        return [lobe for each in self.requests if each.deferred for lobe in each.deferred.lobes]
+    def has_news(self) -> bool:
+        return not all(each.is_over for each in self.requests)
+
+    def lobes_before(self, start: float) -> list[Detection]:
+        """Those that an earlier search found, which had ended, and which a search from `start` on would miss."""
+        over = [each.deferred for each in self.requests if each.is_over and each.deferred]
+        return [lobe for group in over for lobe in group.lobes if lobe.box.start < start]
 
     def is_new(self, lobe: Box) -> bool:
         """Whether a lobe may hold something that no earlier search has dealt with."""
@@ -101,7 +103,8 @@ def search_boxes(regions: list[Region], within: Box, hop: int, until_now: bool) 
         # What was deferred may have gone on.
         ends = [each.end + bool(each.deferred) * ((each.end - each.start) // 4 + hop) for each in region.requests]
         end = within.end if until_now else min(max(ends), within.end)
-        look_back = max(min(each.look_back for each in region.requests), end - _LONGEST_LOOK_BACK / width)
-        start = min(min(each.start for each in region.requests), end - int(_RESOLVED / width), look_back)
+        wanted = min(each.start if each.is_over else each.look_back for each in region.requests)
+        needed = [each.start for each in region.requests if not each.is_over]
+        start = min(*needed, end - _RESOLVED / width, max(wanted, end - _LONGEST_LOOK_BACK / width))
         if low < high and (start := max(int(start), within.start)) < end:
             yield region, Box(start, end, low, high)
