@@ -1,5 +1,7 @@
 """Undoing a receiver's changes of gain, which would otherwise look like a signal as wide as the band."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
@@ -28,7 +30,7 @@ class Bands:
     def __init__(self, density: np.ndarray, bins: np.ndarray, frames: int) -> None:
         self.frames, self.group = frames, frames * CELLS  # the latter in samples
         self.cells = 0.55 * frames * len(bins) / _BANDS  # that are independent
-        self._bins, self._density = bins, density
+        self.bins, self._density = bins, density
         self.spectra = group_means(density, frames)
         self.power = self.of(self.spectra)
 
@@ -40,21 +42,32 @@ class Bands:
         return cls(density, bins, frames) if len(bins) >= _BANDS and len(density) >= 2 * SETTLING * frames else None
 
     def of(self, spectra: np.ndarray) -> np.ndarray:
-        sums = _band_sums(np.ascontiguousarray(spectra, np.float32).reshape(-1, CELLS), self._bins)
+        sums = _band_sums(np.ascontiguousarray(spectra, np.float32).reshape(-1, CELLS), self.bins)
         return sums.reshape(*spectra.shape[:-1], _BANDS)
 
     def usual(self, groups: slice) -> np.ndarray:
         """The mean that each bin would have without its bursts."""
         return column_medians(self.spectra[groups]) / noise_quantile(float(self.frames), 1.0, 0.0)
 
-    def quiet(self, groups: slice) -> np.ndarray:
-        """The bands' power in the quietest frame of each group, which lies between bursts unless they fill it."""
+    def quiet(self, groups: slice, bins: np.ndarray) -> np.ndarray:
+        """The power in bands of these bins, in each group's quietest frame, which lies between any brief bursts."""
         first, end, _ = groups.indices(len(self.power))
-        frames = self.of(self._density[first * self.frames : end * self.frames]).reshape(-1, self.frames, _BANDS)
-        return frames.min(1)
+        sums = _band_sums(self._density[first * self.frames : end * self.frames], bins)
+        return sums.reshape(-1, self.frames, _BANDS).min(1)
 
-    def usual_quiet(self, groups: slice) -> np.ndarray:
-        return column_medians(self.quiet(groups))
+
+class _Usual(NamedTuple):
+    """How the band lately looked, at the first gain."""
+
+    spectrum: np.ndarray  # with its steady signals
+    empty_bins: np.ndarray
+    quiet: np.ndarray  # in those
+
+    @classmethod
+    def of(cls, bands: Bands, groups: slice) -> "_Usual":
+        spectrum = bands.usual(groups)
+        empty = np.sort(bands.bins[np.argsort(spectrum[bands.bins])[: max(len(bands.bins) // 2, _BANDS)]])
+        return cls(spectrum, empty, column_medians(bands.quiet(groups, empty)) + np.float32(1e-30))
 
 
 class GainFollower:
@@ -62,8 +75,7 @@ class GainFollower:
 
     def __init__(self) -> None:
         self.gain = 1.0  # of power, since the stream began
-        self._usual: np.ndarray | None = None  # the spectrum with its steady signals, at the first gain
-        self._quiet = np.zeros(_BANDS, np.float32)  # its bands' power between bursts
+        self._usual: _Usual | None = None
 
     def level(self, samples: np.ndarray, density: np.ndarray, floor: NoiseFloor, ends_a_step: bool) -> None:
         """Bring samples and their density to the first gain, in place."""
@@ -72,11 +84,10 @@ class GainFollower:
             density /= np.float32(self.gain)
         if (bands := Bands.measured(density, floor.heard)) is None:
             return
-        if self._usual is None:
-            self._usual, self._quiet = bands.usual(slice(SETTLING)), bands.usual_quiet(slice(SETTLING))
-        usual = self._usual
+        self._usual = self._usual or _Usual.of(bands, slice(SETTLING))
+        usual = self._usual.spectrum
         noise = bands.of(np.minimum(floor.density, usual) if floor.density.any() else usual)
-        if noise.min() > 1e-32 and (gains := _gains(bands, bands.of(usual), noise, self._quiet)) is not None:
+        if noise.min() > 1e-32 and (gains := _gains(bands, self._usual, noise)) is not None:
             gains, per_frame = gains.astype(np.float32), _per_frame(gains, bands, density, usual)
             density /= per_frame[: len(density), None]
             samples *= (per_frame**-0.5).repeat(CELLS)[: len(samples)]
@@ -84,7 +95,7 @@ class GainFollower:
             self.gain *= float(np.median(gains[-SETTLING:]))
         if ends_a_step:
             latest = slice(-min(max(len(bands.power) // 4, SETTLING), _USUAL_GROUPS), None)
-            self._usual, self._quiet = bands.usual(latest), bands.usual_quiet(latest)
+            self._usual = _Usual.of(bands, latest)
 
 
 @njit(fastmath={"reassoc"})
@@ -116,12 +127,18 @@ def _per_frame(gains: np.ndarray, bands: Bands, density: np.ndarray, usual: np.n
     return np.minimum(maximum_filter1d(levels, 3), high).astype(np.float32)
 
 
-def _gains(bands: Bands, usual: np.ndarray, noise: np.ndarray, quiet: np.ndarray) -> np.ndarray | None:
-    """Each group's gain; None if it never changed. The other arguments are powers in each band."""
-    power = bands.power
+def _gains(bands: Bands, before: _Usual, noise: np.ndarray) -> np.ndarray | None:
+    """Each group's gain; None if it never changed. `noise` is the floor's power in each band."""
+    power, usual = bands.power, bands.of(before.spectrum)
     steady = running_median(column_medians((power / usual).T), SETTLING) + 1e-30
     change = np.abs(np.log(steady))
     if np.count_nonzero(change > np.log(_SMALLEST_STEP)) < SETTLING // 2:
+        return None
+    # A crowd of signals, or of wide bursts, can move most bands alike, but not the noise between them.
+    quiet = bands.quiet(slice(None), before.empty_bins) / before.quiet
+    in_gaps = np.log(running_median(column_medians(quiet.T), SETTLING) + 1e-30) * np.sign(steady - 1)
+    has_moved = in_gaps > np.maximum(change / 2, np.log(_SMALLEST_STEP))
+    if np.count_nonzero(has_moved) < SETTLING // 2:
         return None
     power = running_median(power, SETTLING)
     emptiest = (power / noise).min(1) / (usual / noise).min()
@@ -131,9 +148,7 @@ def _gains(bands: Bands, usual: np.ndarray, noise: np.ndarray, quiet: np.ndarray
     keeps_shape = (usual.max() > _OCCUPIED * np.median(usual)) & (np.abs(np.log(of_signals / steady)) < np.log(_ALIKE))
     is_gain = np.abs(np.log(emptiest / steady + 1e-30)) < np.log(_ALIKE)
     is_gain &= (ratios[:, 3 * _BANDS // 4] < steady * _ALIKE) & (keeps_shape | (change < np.log(_LARGEST_STEP)))
-    # Dense wide bursts move every band alike too, but not the gaps between them.
-    in_gaps = running_median(column_medians((bands.quiet(slice(None)) / (quiet + 1e-30)).T), SETTLING) + 1e-30
-    is_gain &= np.abs(np.log(in_gaps / steady)) < np.maximum(change / 2, np.log(_SMALLEST_STEP))
+    is_gain &= has_moved | (change < np.log(_SMALLEST_STEP))
     if np.count_nonzero(is_gain & (change > np.log(_SMALLEST_STEP))) < SETTLING // 2:
         return None
     # While a wide signal hides the floor, the last known gain stands.
