@@ -78,10 +78,10 @@ def dot(one: ndarray, other: ndarray) -> float32:
 @summing_loop
 def energy(parts: ndarray) -> float:
     """In float64, where no gain that float32 can hold overflows."""
-    summed = 0.0
+    summed = np.float64(0)
     for index in range(len(parts)):
         summed += np.float64(parts[index]) ** 2
-    return summed
+    return float(summed)
 
 
 @loop
@@ -132,7 +132,7 @@ def ranked(values: ndarray, rank: int) -> float32:
         pivot, below = _float_of(key | 1 << bit), np.int32(0)
         for index in range(len(values)):
             below = np.int32(below + (values[index] < pivot))
-        key |= (below <= rank) << bit
+        key |= int(below <= rank) << bit
     return _float_of(key)
 
 

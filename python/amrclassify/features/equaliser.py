@@ -37,14 +37,14 @@ def kurtosis(samples: ndarray) -> float:
 
 @summing_loop
 def _kurtosis(parts: ndarray, is_complex: bool) -> float:
-    count, powers, squares = len(parts) // (1 + is_complex), 0.0, 0.0
+    count, powers, squares = len(parts) // (1 + is_complex), np.float64(0), np.float64(0)
     for index in range(count):
         if is_complex:
             power = np.float64(parts[2 * index]) ** 2 + np.float64(parts[2 * index + 1]) ** 2
         else:
             power = np.float64(parts[index]) ** 2
         powers, squares = powers + power, squares + power * power
-    return max(squares * count / (powers * powers + 1e-300), 1.0)
+    return max(float(squares * count / (powers * powers + 1e-300)), 1.0)
 
 
 @loop

@@ -35,7 +35,7 @@ def swings(parts: ndarray, lag: int) -> tuple[float, float, float]:
         across = (q * x - i * y) * cosine - (i * x + q * y) * sine
         radial += (now - before) * (now - before)
         angular += across * across / max(now * before, float32(0.3))
-    return abs(mean), radial / count, angular / count
+    return abs(mean), float(radial / count), float(angular / count)
 
 
 @loop

@@ -38,9 +38,14 @@ class Schedule:
     def wants_prefix_test(self) -> bool:
         return not self.has_prefix and self.prefix_tries < _PREFIX_TRIES
 
-    def encoded_windows(self, is_peaky: bool) -> int:
-        """The most of a segment that go through the model's encoder. Those of a peaky signal differ the most."""
-        return (_SURE_WINDOWS if self.is_sure else _ENCODED_WINDOWS) * (2 if is_peaky else 1)
+    def encoded_windows(self, is_peaky: bool, is_preview: bool) -> int | None:
+        """The most of a segment that go through the model's encoder; None for all.
+
+        A peaky signal's windows differ from each other, and a label that is still in doubt needs all the evidence.
+        """
+        if self.is_sure:
+            return _ENCODED_WINDOWS if is_peaky else _SURE_WINDOWS
+        return _ENCODED_WINDOWS if is_preview or not (is_peaky or self.segments) else None
 
     def restart(self) -> None:
         """Another signal has taken the track over, and has had one segment."""

@@ -38,7 +38,7 @@ class SegmentMaker:
         schedule, samples = buffer.schedule, seen.bags.ravel()
         is_peaky, wants_features = kurtosis(samples) > _PEAKY, self._settings.expert_features and seen.windows
         expert = self._expert_features(samples, schedule, whole, is_peaky) if wants_features else None
-        is_full = buffer.release()
+        encoded, is_full = schedule.encoded_windows(is_peaky, buffer.is_preview), buffer.release()
         return Segment(
             track.number,
             span.start,
@@ -54,8 +54,8 @@ class SegmentMaker:
             detector.is_audio,
             noise_density=channel.noise,
             wider_baseband=partial(self._wider_baseband, span._replace(low=low, high=high), channel.room),
-            is_preview=buffer.is_preview and not is_full,
-            encoded_windows=schedule.encoded_windows(is_peaky),
+            is_preview=buffer.is_preview,
+            encoded_windows=encoded,
             schedule=schedule,
         )
 

@@ -119,7 +119,7 @@ def _peak(message: np.ndarray, noise_density: _Curve, response: _Curve) -> float
     swing[: len(fade)] *= fade  # or the filter would ring at the ends
     swing[-len(fade) :] *= fade[::-1]
     size = fourier.next_fast_len(len(swing), real=True)
-    frequencies = np.fft.rfftfreq(size).astype(np.float32)
+    frequencies = np.fft.rfftfreq(size, 1.0).astype(np.float32)
     spectrum, noise = fourier.rfft(swing, size) * (1 / response(frequencies)), noise_density(frequencies)
     is_message = smoothed(power_of(spectrum) / len(swing), _MASK_BINS) > 1.6 * noise
     sigma = float(noise[is_message].sum() / len(noise)) ** 0.5

@@ -132,7 +132,7 @@ class SignalPipeline(Pipeline):
         if not (segments := [segment for segment in segments if segment.conditioned.windows]):
             return []
         rows, earlier = self._embed(segments), [signals[segment.track].full_mean for segment in segments]
-        means = [old.with_segment(*new) for old, *new in zip(earlier, segments, rows, strict=True)]
+        means = [old.with_segment(segment, row) for old, segment, row in zip(earlier, segments, rows, strict=True)]
         # A signal's first segment is its own mean.
         pooled = [mean.statistics for mean, old in zip(means, earlier, strict=True) if old.windows]
         decided = self.model.outputs(np.array([*rows, *pooled]))

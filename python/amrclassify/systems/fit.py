@@ -53,8 +53,8 @@ class Fit(NamedTuple):
 
 def measurements_of(signal: Description, is_demodulated: bool) -> dict[str, float]:
     """Those that are known, by the catalogue's names for them."""
-    widths = signal.readings.get("pulse_widths") or ()
-    known = signal.readings | {
+    widths: tuple[float, ...] = signal.readings.get("pulse_widths", ())
+    known: dict[str, Any] = signal.readings | {
         "bandwidth": None if is_demodulated else signal.bandwidth,
         "chirp_rate": abs(signal.readings.get("chirp_rate", 0)),
         "burst": signal.duration,
