@@ -9,8 +9,8 @@ from scipy import ndimage
 from amrclassify.frontend.spectrum import local_floor, peaks_of, power_spectrum
 from amrclassify.loops import invert, mixed, ranked, resultants, smoothed
 from amrclassify.measurement.amplitude_keying import _moving_maximum
-from amrclassify.measurement.look import eroded, usual_power
 from amrclassify.measurement.tones import _mean_frequencies
+from amrclassify.measurement.waveform import eroded, usual_power
 from amrclassify.systems.demodulation import moving_means
 from scenes import noise, tone
 

@@ -72,7 +72,7 @@ def read(segments, facts=LABEL_TABLE["FSK2"], rate=1e6):
 def test_a_fine_tuned_label_is_measured_as_its_parent(segment):
     found = read([segment], LabelFacts("FSK", "frequency-keying", parent="FSK2"))
     assert (found["symbol_rate"], found["deviation"]) == pytest.approx((2e4, 1e4), rel=0.01)
-    assert read([segment], facts_of("a stranger")).keys() == {"power_dbfs"}
+    assert read([segment], facts_of("no such label")).keys() == {"power_dbfs"}
 
 
 def test_only_the_latest_labels_figures_are_given(segment):

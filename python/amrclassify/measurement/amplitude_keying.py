@@ -4,7 +4,7 @@ import numpy as np
 
 from amrclassify.loops import loop, moving_average, smoothed
 from amrclassify.measurement.elements import SPANS, Elements, Grid, grid_of, unit_of_starts, usual_lengths
-from amrclassify.measurement.look import Look, Readings, quantiles, usual_power
+from amrclassify.measurement.waveform import Readings, Waveform, quantiles, usual_power
 
 _FADING = 128  # samples, times the root of the smoothing, over which the level while on is taken to be steady
 _DEEPEST_FADE = 0.3  # of the usual amplitude
@@ -16,10 +16,10 @@ _LEAST_OFF = 0.35  # of the time on. The dips of PSK's envelope take less.
 _SPREAD = 0.12
 
 
-def measure_ook(look: Look) -> Readings:
+def measure_ook(wave: Waveform) -> Readings:
     """With the least smoothing at which the pulses are tidy."""
     for span in SPANS:
-        elements = _pulses(look, span)
+        elements = _pulses(wave, span)
         pulses, gaps = elements.lengths[elements.is_high], elements.lengths[~elements.is_high]
         if len(pulses) < _FEWEST_PULSES or _is_a_tone(pulses, gaps, span):
             break
@@ -27,15 +27,15 @@ def measure_ook(look: Look) -> Readings:
             counts = grid.counts[elements.is_high]
             usual = [count for count in range(1, 7) if (counts == count).sum() >= max(0.04 * len(counts), 2)]
             widths = [float(pulses[counts == count].mean()) for count in usual[:_MOST_WIDTHS]]
-            return {"symbol_rate": look.rate / _unit_of(grid), "pulse_widths": _in_seconds(widths, look)}
+            return {"symbol_rate": wave.rate / _unit_of(grid), "pulse_widths": _in_seconds(widths, wave)}
         if gaps.sum() < _LEAST_OFF * pulses.sum():
             continue
         # Noisy words, smoothed until their pulses merge, are as tidy as pulses, but far longer than their edges.
-        if (found := _widths(pulses, span)) and (span == 1 or found[0] * look.bandwidth < _LONGEST_SMOOTHED):
+        if (found := _widths(pulses, span)) and (span == 1 or found[0] * wave.bandwidth < _LONGEST_SMOOTHED):
             shortest = _shortest(found[0], gaps)
-            return {"symbol_rate": shortest and look.rate / shortest, "pulse_widths": _in_seconds(found, look)}
+            return {"symbol_rate": shortest and wave.rate / shortest, "pulse_widths": _in_seconds(found, wave)}
         if unit := unit_of_starts(elements):
-            return {"symbol_rate": look.rate / unit}
+            return {"symbol_rate": wave.rate / unit}
     return {}
 
 
@@ -55,28 +55,28 @@ def _is_a_tone(pulses: np.ndarray, gaps: np.ndarray, span: int) -> bool:
     return high < 1.15 * low and high < 9 * span
 
 
-def measure_pulses(look: Look) -> Readings:
+def measure_pulses(wave: Waveform) -> Readings:
     """The widths of a train's pulses, and their interval if it is steady."""
     for span in SPANS:
-        starts, lengths, is_high = _pulses(look, span)
+        starts, lengths, is_high = _pulses(wave, span)
         if lengths[is_high].sum() < _HIGHEST_DUTY * lengths.sum() and (widths := _widths(lengths[is_high], span)):
             intervals = np.diff(starts[is_high])
             usual = intervals[np.abs(intervals / np.median(intervals) - 1) < 0.02]
             is_steady = len(usual) >= max(0.7 * len(intervals), 2)
             return {
-                "pulse_widths": _in_seconds(widths, look),
-                "pulse_interval": float(usual.mean()) / look.rate if is_steady else None,
+                "pulse_widths": _in_seconds(widths, wave),
+                "pulse_interval": float(usual.mean()) / wave.rate if is_steady else None,
             }
     return {}
 
 
-def _pulses(look: Look, span: int) -> Elements:
+def _pulses(wave: Waveform, span: int) -> Elements:
     """Sliced at half the amplitude of the pulses nearby."""
-    amplitude = smoothed(np.abs(look.samples), span)
+    amplitude = smoothed(np.abs(wave.samples), span)
     coarse = amplitude[:: span // 3 or 1]
     usual = usual_power(np.square(coarse)) ** 0.5
     floor = min(quantiles(coarse, 0.1)[0], 0.4 * usual)
-    lowest = min(max(_DEEPEST_FADE * usual, 5 * look.noise**0.5, 3 * floor), usual)
+    lowest = min(max(_DEEPEST_FADE * usual, 5 * wave.noise**0.5, 3 * floor), usual)
     return Elements.of(_sliced(amplitude, int(_FADING * span**0.5), float(lowest), float(floor)))
 
 
@@ -124,5 +124,5 @@ def _shortest(pulse: float, gaps: np.ndarray) -> float | None:
     return (pulse + usual[0]) / 2 if usual[0] > pulse / 1.5 else usual[0]
 
 
-def _in_seconds(widths: list[float], look: Look) -> tuple[float, ...] | None:
-    return tuple(width / look.rate for width in widths) or None
+def _in_seconds(widths: list[float], wave: Waveform) -> tuple[float, ...] | None:
+    return tuple(width / wave.rate for width in widths) or None

@@ -10,7 +10,7 @@ from amrclassify.frontend.spectrum import power_spectrum, runs
 from amrclassify.frontend.stft import short_time_density
 from amrclassify.loops import mixed, smoothed
 from amrclassify.measurement.ctcss import subtone_of
-from amrclassify.measurement.look import Look, Readings, cycles_of, eroded, quantiles
+from amrclassify.measurement.waveform import Readings, Waveform, cycles_of, eroded, quantiles
 
 _Curve = Callable[[np.ndarray], np.ndarray]  # over frequency
 
@@ -26,46 +26,46 @@ _NOISIEST_PEAK = 0.05  # the message's noise, over its peak
 _NOISIEST_RARE_PEAK = 0.033  # for one that comes too seldom to be averaged, as in speech
 _CREST = 2.0  # the peak over the RMS, above which it is rare
 _MASK_BINS = 49
-_BLOCK = 32
+_SUMMED = 32
 _FRAME = 256
 _SKEWED = 0.12
 
 
-def measure_fm(look: Look) -> Readings:
+def measure_fm(wave: Waveform) -> Readings:
     """The peak deviation, and any CTCSS tone."""
-    on = _longest_run(look.is_on)
+    on = _longest_run(wave.is_on)
     if on.stop - on.start < _SHORTEST:
         return {}
-    subtone = subtone_of(look.frequency[on] - look.frequency[on].mean(), look.rate) if look.has_hertz else None
+    subtone = subtone_of(wave.frequency[on] - wave.frequency[on].mean(), wave.rate) if wave.has_hertz else None
     # A wider band would put a weak signal below the discriminator's threshold.
-    widest = (look.loud - look.noise) / (1.5 * _FM_THRESHOLD * look.noise_density + 1e-30)
-    wide = _whole_channel(look, _FM_CHANNEL, widest)
+    widest = (wave.loud - wave.noise) / (1.5 * _FM_THRESHOLD * wave.noise_density + 1e-30)
+    wide = _whole_channel(wave, _FM_CHANNEL, widest)
     return {"subtone": subtone, "deviation": wide and _deviation(wide)}
 
 
-def _deviation(look: Look) -> float | None:
-    on = _longest_run(look.is_on & (look.power > _DIP * look.loud))
+def _deviation(wave: Waveform) -> float | None:
+    on = _longest_run(wave.is_on & (wave.power > _DIP * wave.loud))
     if on.stop - on.start < _SHORTEST:
         return None
-    carrier = float(look.power[on].mean()) - look.noise
-    if carrier < _FM_THRESHOLD * look.noise:
+    carrier = float(wave.power[on].mean()) - wave.noise
+    if carrier < _FM_THRESHOLD * wave.noise:
         return None
     # A discriminator's noise rises with the square of the frequency, and a difference of phases droops as a sinc.
-    density = look.noise_density / (2 * carrier)
+    density = wave.noise_density / (2 * carrier)
     peak = _peak(
-        look.frequency[on], lambda frequency: np.where(frequency < _FM_MESSAGE, density * frequency**2, np.inf), np.sinc
+        wave.frequency[on], lambda frequency: np.where(frequency < _FM_MESSAGE, density * frequency**2, np.inf), np.sinc
     )
-    return peak and peak * look.rate
+    return peak and peak * wave.rate
 
 
-def measure_am(look: Look) -> Readings:
-    wide = _whole_channel(look, _AM_CHANNEL)
-    look = wide or look
-    if len(look.samples) < 4 * _SHORTEST:
+def measure_am(wave: Waveform) -> Readings:
+    wide = _whole_channel(wave, _AM_CHANNEL)
+    wave = wide or wave
+    if len(wave.samples) < 4 * _SHORTEST:
         return {}
-    coherent = _without_carrier_phase(look.samples)
+    coherent = _without_carrier_phase(wave.samples)
     message, rest = coherent.real, float(np.square(coherent.imag).mean())
-    if rest - look.noise / 2 > 0.1 * (1 - 2 * rest) or rest > 0.35:
+    if rest - wave.noise / 2 > 0.1 * (1 - 2 * rest) or rest > 0.35:
         return {}  # its sidebands are no mirror images
     level = smoothed(smoothed(message, _SHORTEST), _SHORTEST)
     carrier_share = np.square(level).mean() / max(np.square(message).mean() - rest, 1e-9)
@@ -74,7 +74,7 @@ def measure_am(look: Look) -> Readings:
     on = _longest_run(eroded(np.abs(level) > 0.7 * quantiles(np.abs(level), 0.9)[0], _SHORTEST // 2))
     depth = None
     if wide and on.stop - on.start >= _SHORTEST:
-        density = look.noise_density / (2 * level[on].mean() ** 2)
+        density = wave.noise_density / (2 * level[on].mean() ** 2)
         depth = _peak(message[on] / level[on], lambda frequency: np.full_like(frequency, density), np.ones_like)
     return {"suppressed_carrier": False, "modulation_depth": depth if depth and depth < 1.5 else None}
 
@@ -83,18 +83,18 @@ def _without_carrier_phase(samples: np.ndarray) -> np.ndarray:
     """Squaring gives the carrier's phase even where there is no carrier, as in a Costas loop."""
     spectrum = power_spectrum(np.square(samples), size := fourier.next_fast_len(2 * len(samples)))
     centred = mixed(samples, -((int(spectrum.argmax()) / size + 0.5) % 1 - 0.5) / 2)
-    # The drift that is left is slow, so one value for each block of samples follows it.
-    blocks = np.square(centred[: len(samples) // _BLOCK * _BLOCK]).reshape(-1, _BLOCK).sum(1)
-    drift = np.unwrap(cycles_of(smoothed(blocks, len(blocks) // 6)), period=1)
-    return centred * phasors(-np.interp(np.arange(len(samples)) / _BLOCK - 0.5, np.arange(len(blocks)), drift) / 2)
+    # The drift that is left is slow, so one value for every few samples follows it.
+    sums = np.square(centred[: len(samples) // _SUMMED * _SUMMED]).reshape(-1, _SUMMED).sum(1)
+    drift = np.unwrap(cycles_of(smoothed(sums, len(sums) // 6)), period=1)
+    return centred * phasors(-np.interp(np.arange(len(samples)) / _SUMMED - 0.5, np.arange(len(sums)), drift) / 2)
 
 
-def measure_ssb(look: Look) -> Readings:
+def measure_ssb(wave: Waveform) -> Readings:
     """Speech is strongest at its low end, so its spectrum trails off away from where the carrier would be."""
-    if len(look.samples) < 8 * _FRAME:
+    if len(wave.samples) < 8 * _FRAME:
         return {}
-    spectrum = short_time_density(look.samples, _FRAME, _FRAME // 2).mean(0)
-    excess = np.maximum(spectrum - 1.5 * look.noise_density, 0).cumsum()
+    spectrum = short_time_density(wave.samples, _FRAME, _FRAME // 2).mean(0)
+    excess = np.maximum(spectrum - 1.5 * wave.noise_density, 0).cumsum()
     if not excess[-1]:
         return {}
     low, middle, high = np.interp([0.03, 0.5, 0.97], excess / excess[-1], np.arange(_FRAME))
@@ -102,11 +102,11 @@ def measure_ssb(look: Look) -> Readings:
     return {"sideband": "upper" if skew > 0 else "lower"} if abs(skew) > _SKEWED and high - low > 16 else {}
 
 
-def _whole_channel(look: Look, hertz: float, widest: float = np.inf) -> Look | None:
+def _whole_channel(wave: Waveform, hertz: float, widest: float = np.inf) -> Waveform | None:
     """None if a neighbour, or the limit `widest`, would cut off sidebands, which distorts the peaks."""
-    channel = max(_WIDTHS * look.bandwidth, hertz / look.rate if look.has_hertz else 0)
-    wide = look.wider(min(channel, widest)) if widest > _ENOUGH * channel else None
-    return wide if wide and wide.rate > _ENOUGH * channel * look.rate else None
+    channel = max(_WIDTHS * wave.bandwidth, hertz / wave.rate if wave.has_hertz else 0)
+    wide = wave.wider(min(channel, widest)) if widest > _ENOUGH * channel else None
+    return wide if wide and wide.rate > _ENOUGH * channel * wave.rate else None
 
 
 def _longest_run(mask: np.ndarray) -> slice:

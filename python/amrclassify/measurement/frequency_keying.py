@@ -10,8 +10,8 @@ from amrclassify.loops import smoothed
 from amrclassify.measurement.clock import CLEAR, Line, is_multiple, lines_of, refined_rate, symbol_edges
 from amrclassify.measurement.elements import SPANS, Elements, Grid, grid_of
 from amrclassify.measurement.linear import has_constant_envelope, rate_of_both_rails
-from amrclassify.measurement.look import Look, Readings, quantiles
 from amrclassify.measurement.tones import Tones, fit_tones
+from amrclassify.measurement.waveform import Readings, Waveform, quantiles
 
 _SPANS = (*SPANS, 81)  # samples to each side of a change of tone
 _FASTEST = 1.62  # times the bandwidth. The two rails of OQPSK together go faster.
@@ -29,53 +29,53 @@ class _Keying(NamedTuple):
     tones: Tones | None = None
 
 
-def measure_fsk(look: Look) -> Readings:
+def measure_fsk(wave: Waveform) -> Readings:
     """The symbol rate, and what can be told of the tones. The label's number of tones plays no part."""
-    keying = _keying(look, _FASTEST)
-    if not (keying and keying.tones) and (faster := _with_a_low_index(look)):
+    keying = _keying(wave, _FASTEST)
+    if not (keying and keying.tones) and (faster := _with_a_low_index(wave)):
         return faster
-    return _readings(keying, look) if keying else {}
+    return _readings(keying, wave) if keying else {}
 
 
-def _with_a_low_index(look: Look) -> Readings:
+def _with_a_low_index(wave: Waveform) -> Readings:
     """Far below 0.5, the symbols are faster than the conditioning filter is wide."""
-    if not (has_constant_envelope(look) and (wide := look.wider(_WIDER * look.bandwidth))):
+    if not (has_constant_envelope(wave) and (wide := wave.wider(_WIDER * wave.bandwidth))):
         return {}
     keying = _keying(wide := wide.oversampled(), _FASTEST_OF_ALL, (1,))
     return _readings(keying, wide) if keying and keying.tones else {}
 
 
-def _readings(keying: _Keying, look: Look) -> Readings:
-    readings: Readings = {"symbol_rate": keying.rate * look.rate}
+def _readings(keying: _Keying, wave: Waveform) -> Readings:
+    readings: Readings = {"symbol_rate": keying.rate * wave.rate}
     if keying.tones:
         spacing, count, is_gaussian = keying.tones
         readings |= {"tones": count, "gaussian": is_gaussian, "modulation_index": spacing and spacing / keying.rate}
-        readings["deviation"] = spacing * (count - 1) / 2 * look.rate if count and spacing else None
+        readings["deviation"] = spacing * (count - 1) / 2 * wave.rate if count and spacing else None
     return readings
 
 
-def measure_staggered(look: Look) -> Readings:
+def measure_staggered(wave: Waveform) -> Readings:
     """With half-sine pulses OQPSK is MSK, whose rate is that of both rails together, as ZigBee's chip rate is."""
-    both = rate_of_both_rails(look)
-    if both and both > _FASTEST * look.bandwidth:
-        return {"symbol_rate": both / 2 * look.rate}
-    if has_constant_envelope(look):
-        return readings if (readings := measure_fsk(look)).get("tones") else {}
-    return {"symbol_rate": both / 2 * look.rate} if both and both > 1.3 * look.bandwidth else {}
+    both = rate_of_both_rails(wave)
+    if both and both > _FASTEST * wave.bandwidth:
+        return {"symbol_rate": both / 2 * wave.rate}
+    if has_constant_envelope(wave):
+        return readings if (readings := measure_fsk(wave)).get("tones") else {}
+    return {"symbol_rate": both / 2 * wave.rate} if both and both > 1.3 * wave.bandwidth else {}
 
 
-def _keying(look: Look, fastest: float, spans: tuple[int, ...] = _SPANS) -> _Keying | None:
+def _keying(wave: Waveform, fastest: float, spans: tuple[int, ...] = _SPANS) -> _Keying | None:
     """From fast to slow: by the lengths of the elements, or else by a clock line. The tones must prove either."""
-    if np.count_nonzero(look.is_on) < 2 * _FEWEST_SYMBOLS:
+    if np.count_nonzero(wave.is_on) < 2 * _FEWEST_SYMBOLS:
         return None
-    fastest, unproven, tries = fastest * look.bandwidth, [], 0
+    fastest, unproven, tries = fastest * wave.bandwidth, [], 0
     for span in spans:
-        if len(look.samples) < 2 * _FEWEST_SYMBOLS * span:
+        if len(wave.samples) < 2 * _FEWEST_SYMBOLS * span:
             break
-        frequency = look.smooth_frequency(span)
-        if span in SPANS and (keying := _by_elements(look, frequency, span)) and keying.rate < fastest:
+        frequency = wave.smooth_frequency(span)
+        if span in SPANS and (keying := _by_elements(wave, frequency, span)) and keying.rate < fastest:
             return keying
-        times, changes = _changes(look, frequency, span)
+        times, changes = _changes(wave, frequency, span)
         step = times[1] - times[0]
         slowest = max(1 / (7.5 * span), _FEWEST_SYMBOLS / len(frequency))
         highest = fastest if span == 1 else min(1 / (2.2 * span), fastest)
@@ -84,22 +84,22 @@ def _keying(look: Look, fastest: float, spans: tuple[int, ...] = _SPANS) -> _Key
         for rate, _, clarity in lines[:2]:
             if (tries := tries + 1) <= _MOST_TRIES or clarity > CLEAR:
                 edges, _ = symbol_edges(times, changes - changes.sum() / len(changes), rate, len(frequency))
-                if tones := fit_tones(look, edges):
+                if tones := fit_tones(wave, edges):
                     return _Keying(rate, tones)
         unproven += lines
-    if (both := rate_of_both_rails(look)) and both > 0.8 * look.bandwidth:
+    if (both := rate_of_both_rails(wave)) and both > 0.8 * wave.bandwidth:
         return _Keying(both) if both < fastest else None
-    return _unrivalled(look, unproven)
+    return _unrivalled(wave, unproven)
 
 
-def _by_elements(look: Look, frequency: np.ndarray, span: int) -> _Keying | None:
-    low, high = quantiles(frequency[look.is_on], 0.07, 0.93)
-    if not (grid := grid_of(Elements.of((frequency - (low + high) / 2) / (high - low + 1e-9), look.is_on), span)):
+def _by_elements(wave: Waveform, frequency: np.ndarray, span: int) -> _Keying | None:
+    low, high = quantiles(frequency[wave.is_on], 0.07, 0.93)
+    if not (grid := grid_of(Elements.of((frequency - (low + high) / 2) / (high - low + 1e-9), wave.is_on), span)):
         return None
     starts, ones = grid.elements.starts, np.ones(len(grid.counts))
     rate = refined_rate(starts, 1 / grid.unit)
     edges, in_time = symbol_edges(starts, ones, rate, len(frequency))
-    if tones := fit_tones(look, edges if in_time > _IN_TIME else grid.symbol_edges()):
+    if tones := fit_tones(wave, edges if in_time > _IN_TIME else grid.symbol_edges()):
         return _Keying(rate, tones)
     if not grid.is_sharp:
         return None
@@ -117,32 +117,32 @@ def _flat_tones(frequency: np.ndarray, grid: Grid) -> Tones | None:
     return Tones(high - low, 2, None) if stray.max() < 0.07 * (high - low) else None
 
 
-def _changes(look: Look, frequency: np.ndarray, span: int) -> tuple[np.ndarray, np.ndarray]:
+def _changes(wave: Waveform, frequency: np.ndarray, span: int) -> tuple[np.ndarray, np.ndarray]:
     """Times, and the squared change of frequency across each, which peaks where one symbol gives way to the next."""
     step, middle = span // 3 or 1, span / 2
     if span == 1:  # a discriminator's noise is strongest at its highest frequencies
-        weighted = look.turns.imag / (look.power + np.float32(0.5 * look.loud))  # which keeps clicks down
+        weighted = wave.turns.imag / (wave.power + np.float32(0.5 * wave.loud))  # which keeps clicks down
         frequency, span, middle = smoothed(weighted, 2), 2, 0.5
-    frequency, is_on, apart = frequency[::step], look.is_on[::step], span // step
+    frequency, is_on, apart = frequency[::step], wave.is_on[::step], span // step
     changes = np.square(frequency[apart:] - frequency[:-apart]) * (is_on := is_on[apart:] & is_on[:-apart])
     if is_on.any():
         changes = np.minimum(changes, 4 * quantiles(changes[is_on], 0.9)[0])  # or clicks would drown it
     return np.arange(middle, middle + step * len(changes), step), changes
 
 
-def _unrivalled(look: Look, lines: list[Line]) -> _Keying | None:
+def _unrivalled(wave: Waveform, lines: list[Line]) -> _Keying | None:
     """Without the tones' proof, a clock must be the one clear line, apart from its harmonics."""
     if not (lines := sorted((line for line in lines if line.clarity > CLEAR), key=lambda line: -line.strength)):
         return None
     rate = lines[0].frequency
     rivals = [line for line in lines if line.strength > 0.4 * lines[0].strength]
     is_alone = all(is_multiple(line.frequency, rate) for line in rivals)
-    return _Keying(rate) if is_alone and _carries_data(look, rate) else None
+    return _Keying(rate) if is_alone and _carries_data(wave, rate) else None
 
 
-def _carries_data(look: Look, rate: float) -> bool:
+def _carries_data(wave: Waveform, rate: float) -> bool:
     """Random symbols fill the band up to half their rate. A tone, a voice and a sweep have a rhythm too, but do not."""
-    message = np.where(look.is_on, look.smooth_frequency(max(int(0.25 / rate), 1)), 0)
+    message = np.where(wave.is_on, wave.smooth_frequency(max(int(0.25 / rate), 1)), 0)
     power = power_spectrum(message, size := fourier.next_fast_len(len(message), real=True))
     low, middle, high, beyond = (power[round(first * rate * size) : round(end * rate * size)] for first, end in _BANDS)
     is_low_pass = low.mean() > 0.7 * middle.mean() > low.mean() / 8 and middle.mean() > 1.3 * beyond.mean()

@@ -16,9 +16,9 @@ from amrclassify.measurement.chirp import measure_chirp
 from amrclassify.measurement.consensus import Vote, consensus, highest
 from amrclassify.measurement.frequency_keying import measure_fsk, measure_staggered
 from amrclassify.measurement.linear import measure_linear
-from amrclassify.measurement.look import Look, Readings
 from amrclassify.measurement.ofdm import measure_ofdm
 from amrclassify.measurement.power import Power, power_while_on
+from amrclassify.measurement.waveform import Readings, Waveform
 
 _VOTES = 8  # older ones are forgotten
 _RARELY = 8  # once a signal's first segments are done, one in this many is measured
@@ -31,7 +31,7 @@ _LOST_IN_A_DISCRIMINATOR = ("power_dbfs", "deviation", "modulation_index", "gaus
 
 
 class _Method(NamedTuple):
-    measure: Callable[[Look], Readings]
+    measure: Callable[[Waveform], Readings]
     wanted: tuple[str, ...]  # it rests once the full segments have given these...
     votes: int = 1  # ...this many times,
     patience: int = 4  # or after this many
@@ -66,16 +66,16 @@ class _Tally:
     def is_resting(self) -> bool:
         return self._successes >= self._method.votes or self._segments >= self._method.patience
 
-    def add(self, look: Look, is_full: bool) -> None:
+    def add(self, wave: Waveform, is_full: bool) -> None:
         (measure, wanted, _, _, peak), is_resting = self._method, self.is_resting
         self._segments += is_full
         if is_resting and not (is_full and self._segments % _RARELY == 0):
             return
-        found = {name: value for name, value in measure(look).items() if value is not None}
+        found = {name: value for name, value in measure(wave).items() if value is not None}
         self._successes += is_full and all(name in found for name in wanted)
         for name, value in found.items():
             plain = value.item() if isinstance(value, np.generic) else value  # as JSON and PMTs need it
-            self._votes[name].append(Vote(plain, len(look.samples) / look.rate))
+            self._votes[name].append(Vote(plain, len(wave.samples) / wave.rate))
         agreed = ((name, highest(cast) if name == peak else consensus(cast)) for name, cast in self._votes.items())
         self.readings = {name: value for name, value in agreed if value is not None}
 
@@ -100,9 +100,9 @@ class Meter:
         """`label` is the signal's likeliest so far, and `facts` says which measurements apply to it."""
         self._kind = kind = facts.measurements
         self._lost = _LOST_IN_AUDIO * segment.is_audio + _LOST_IN_A_DISCRIMINATOR * segment.is_demodulated
-        if not (look := Look.at(segment, self._sample_rate)):
+        if not (wave := Waveform.at(segment, self._sample_rate)):
             return
-        mean, weight = power_while_on(look, _PAUSES.get(kind, WINDOW))
+        mean, weight = power_while_on(wave, _PAUSES.get(kind, WINDOW))
         mean *= 2 if segment.is_audio else 1  # the other half is at negative frequencies
         settled = self._settled_power
         total = weight + min(settled.weight, _POWER_MEMORY)
@@ -110,7 +110,7 @@ class Meter:
         if segment.is_full:
             self._settled_power = self._power
         if kind in _METHODS and not segment.is_preview:
-            self._tallies.setdefault(kind, _Tally(_METHODS[kind])).add(look, segment.is_full)
+            self._tallies.setdefault(kind, _Tally(_METHODS[kind])).add(wave, segment.is_full)
 
     @property
     def is_resting(self) -> bool:

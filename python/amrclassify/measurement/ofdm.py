@@ -13,7 +13,7 @@ from amrclassify import fourier
 from amrclassify.dsp import power_of
 from amrclassify.frontend.spectrum import peaks_of, power_spectrum
 from amrclassify.loops import loop, mixed, parts_of, phasor, smoothed, squared_magnitudes
-from amrclassify.measurement.look import Look, Readings, quantiles
+from amrclassify.measurement.waveform import Readings, Waveform, quantiles
 
 _FEWEST_CARRIERS = 10
 _FEWEST_SYMBOLS, _MOST_SYMBOLS = 8, 384
@@ -26,22 +26,22 @@ _ALIKE = 0.45  # the correlation within the prefix; noise and echoes lower it fr
 _FOLDED = 150  # independent samples of prefix in which that is measured
 
 
-def measure_ofdm(look: Look) -> Readings:
-    """Long symbols need the longer look."""
-    power = look.power[look.envelope > 0.3 * look.loud]
+def measure_ofdm(wave: Waveform) -> Readings:
+    """Long symbols need the longer waveform."""
+    power = wave.power[wave.envelope > 0.3 * wave.loud]
     if power.var() < _PEAKY * power.mean() ** 2:
         return {}
-    return _numerology(look) or ((longer := look.longer()) and _numerology(longer)) or {}
+    return _numerology(wave) or ((longer := wave.longer()) and _numerology(longer)) or {}
 
 
-def _numerology(look: Look) -> Readings:
-    length = len(look.samples)
+def _numerology(wave: Waveform) -> Readings:
+    length = len(wave.samples)
     # At a constant envelope, so that neither a click nor one strong burst outweighs the rest.
-    limited = look.samples * (1 / (np.abs(look.samples) + np.float32(0.3 * look.loud**0.5)))
+    limited = wave.samples * (1 / (np.abs(wave.samples) + np.float32(0.3 * wave.loud**0.5)))
     spectrum = fourier.fft(limited, fourier.next_fast_len(length + length // _FEWEST_SYMBOLS))
     found, own = [], squared_magnitudes(parts_of(limited))
     for lag in _lags(
-        squared_magnitudes(parts_of(spectrum)), _FEWEST_CARRIERS / look.bandwidth, length / _FEWEST_SYMBOLS
+        squared_magnitudes(parts_of(spectrum)), _FEWEST_CARRIERS / wave.bandwidth, length / _FEWEST_SYMBOLS
     ):
         # The spectrum is rotated so that its frequencies rise in one line, from the lowest.
         turned = mixed(fourier.fftshift(spectrum), lag / len(spectrum), -lag * (len(spectrum) // 2) / len(spectrum))
@@ -54,12 +54,12 @@ def _numerology(look: Look) -> Readings:
             for each in (later * limited[: len(later)].conj(), (power_of(later) + own[: len(later)]) / 2)
         )
         period = _period(products, lag / step)
-        likeness = _likeness(products, powers, period, period - lag / step, step * look.bandwidth)
+        likeness = _likeness(products, powers, period, period - lag / step, step * wave.bandwidth)
         found.append((likeness, lag, period * step - lag))
         if likeness > 0.7:
             break
     likeness, lag, prefix = max(found, default=(0, 0, 0))
-    return {"subcarrier_spacing": look.rate / lag, "cyclic_prefix": prefix / look.rate} if likeness > _ALIKE else {}
+    return {"subcarrier_spacing": wave.rate / lag, "cyclic_prefix": prefix / wave.rate} if likeness > _ALIKE else {}
 
 
 def _lags(power: np.ndarray, shortest: float, longest: float) -> list[float]:

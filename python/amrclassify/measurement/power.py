@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from amrclassify.loops import dot, loop, smoothed, total
-from amrclassify.measurement.look import Look
+from amrclassify.measurement.waveform import Waveform
 
 _SILENT = 0.01  # of the usual power
 _OVER_NOISE = 4.0
@@ -18,16 +18,16 @@ class Power(NamedTuple):
     weight: float = 0.0  # the number of samples that it was measured on, or less if they are mostly noise
 
 
-def power_while_on(look: Look, longest_pause: int) -> Power:
+def power_while_on(wave: Waveform, longest_pause: int) -> Power:
     """A pause of up to `longest_pause` samples is taken for part of the modulation."""
-    envelope, loud = look.envelope, look.loud
-    threshold = min(_OVER_NOISE * look.noise + _SILENT * loud, loud / 2)
-    if look.noise > _WEAK * loud:  # the noise would often pass that
+    envelope, loud = wave.envelope, wave.loud
+    threshold = min(_OVER_NOISE * wave.noise + _SILENT * loud, loud / 2)
+    if wave.noise > _WEAK * loud:  # the noise would often pass that
         envelope = smoothed(envelope, longest_pause // 2)
-        threshold = min(max(threshold, 1.6 * look.noise), float(envelope.max()))
-    energy, count = _energy_while_on(look.power, envelope, float(threshold), look.noise, longest_pause)
-    mean = max(energy / count, _SILENT * look.noise)
-    return Power(mean * look.unit_power, count * (mean / (mean + look.noise)) ** 4)
+        threshold = min(max(threshold, 1.6 * wave.noise), float(envelope.max()))
+    energy, count = _energy_while_on(wave.power, envelope, float(threshold), wave.noise, longest_pause)
+    mean = max(energy / count, _SILENT * wave.noise)
+    return Power(mean * wave.unit_power, count * (mean / (mean + wave.noise)) ** 4)
 
 
 @loop

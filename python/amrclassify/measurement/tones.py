@@ -18,7 +18,7 @@ from amrclassify.loops import (
     summing_loop,
     total,
 )
-from amrclassify.measurement.look import Look, quantiles
+from amrclassify.measurement.waveform import Waveform, quantiles
 
 _FEWEST_SYMBOLS = 20
 _MOST_SYMBOLS = 768
@@ -49,19 +49,19 @@ class _Decisions(NamedTuple):
     error: float
 
 
-def fit_tones(look: Look, edges: np.ndarray) -> Tones | None:
+def fit_tones(wave: Waveform, edges: np.ndarray) -> Tones | None:
     """None unless each symbol is one of a few evenly spaced frequencies."""
     if len(edges) <= _FEWEST_SYMBOLS:
         return None
     (length,) = quantiles(lengths := edges[1:] - edges[:-1], 0.5)
-    is_on = look.is_on[edges.astype(np.intp)]
+    is_on = wave.is_on[edges.astype(np.intp)]
     kept = np.flatnonzero(is_on[1:] & is_on[:-1] & (np.abs(lengths / length - 1) < 0.6))
     if len(kept) < _FEWEST_SYMBOLS:
         return None
     kept = kept[max(len(kept) - _MOST_SYMBOLS, 0) // 2 :][:_MOST_SYMBOLS]  # the middle, past any preamble
     starts, ends = edges[kept], edges[kept + 1]
-    means = _mean_frequencies(look.frequency, starts, ends)
-    values = _strongest_tones(look, (starts + ends) / 2, length) if length >= _LONG_SYMBOL else means
+    means = _mean_frequencies(wave.frequency, starts, ends)
+    values = _strongest_tones(wave, (starts + ends) / 2, length) if length >= _LONG_SYMBOL else means
     if values is None or not (decided := _decided(values, length)):
         return None
     symbols = decided.symbols
@@ -70,7 +70,7 @@ def fit_tones(look: Look, edges: np.ndarray) -> Tones | None:
     (pulse, doubt), (spread, spread_doubt) = _pulse(symbols, values), _pulse(symbols, means)
     if not doubt < 0.03 * (spacing := float(pulse.sum())):
         return None
-    if length < _LONG_SYMBOL and look.noise > _CLICKING:
+    if length < _LONG_SYMBOL and wave.noise > _CLICKING:
         return Tones(None, _count(symbols), None)
     return Tones(spacing, _count(symbols), _is_gaussian(spread / spacing, spread_doubt / spacing))
 
@@ -98,16 +98,16 @@ def _mean_frequencies(frequency: np.ndarray, starts: np.ndarray, ends: np.ndarra
     return means
 
 
-def _strongest_tones(look: Look, middles: np.ndarray, length: float) -> np.ndarray | None:
+def _strongest_tones(wave: Waveform, middles: np.ndarray, length: float) -> np.ndarray | None:
     """From the middle of each symbol. That needs less SNR than a discriminator, and no continuous phase.
 
     None unless a symbol usually is one tone.
     """
     count = round(0.8 * length)
-    firsts = np.minimum(np.maximum(np.rint(middles - count / 2).astype(np.intp), 0), len(look.samples) - count)
-    spectra = fourier.fft(look.samples[firsts[:, None] + np.arange(count)], fourier.next_fast_len(3 * count))
+    firsts = np.minimum(np.maximum(np.rint(middles - count / 2).astype(np.intp), 0), len(wave.samples) - count)
+    spectra = fourier.fft(wave.samples[firsts[:, None] + np.arange(count)], fourier.next_fast_len(3 * count))
     frequencies, purities = _peaks_of_rows(parts_of(spectra))
-    return None if quantiles(purities, 0.4)[0] < _PURE * count * (1 - look.noise) else frequencies
+    return None if quantiles(purities, 0.4)[0] < _PURE * count * (1 - wave.noise) else frequencies
 
 
 @loop

@@ -141,8 +141,8 @@ def _entry(fields: Any, is_own: bool) -> Entry:
     for mode in modes:
         if mode.label is None:
             raise ValueError("`label` is missing: give one such as FSK2")
-        if strangers := set(mode.label.each) - set(LABEL_TABLE):
-            raise ValueError(f"`label` {min(strangers)[:40]!r} is none of {', '.join(LABEL_TABLE)}")
+        if unknown := set(mode.label.each) - set(LABEL_TABLE):
+            raise ValueError(f"`label` {min(unknown)[:40]!r} is none of {', '.join(LABEL_TABLE)}")
         if absent := [name for name in mode.unique if getattr(mode, name) is None]:
             raise ValueError(f"`unique` names `{absent[0]}`, which is not given")
     patterns = tuple(pattern_of(system.name, mode, sync) for mode in modes for sync in mode.sync)

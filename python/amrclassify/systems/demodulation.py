@@ -11,7 +11,7 @@ from amrclassify import fourier
 from amrclassify.dsp import band_of, power_of
 from amrclassify.frontend.spectrum import runs
 from amrclassify.loops import loop, parts_of, single, smoothed, squared_magnitudes
-from amrclassify.measurement.look import Look, cycles_of
+from amrclassify.measurement.waveform import Waveform, cycles_of
 from amrclassify.systems.chance import MISSING
 from amrclassify.systems.correlator import TIMINGS
 
@@ -29,7 +29,7 @@ _CLEAR_PILOT = 40.0  # times the median power around it; noise passes that in on
 _FAINTEST_PILOT = 0.002  # its deviation, over the bandwidth; a tone's distortion is less
 
 
-class Stretch(NamedTuple):
+class Centred(NamedTuple):
     """Centred baseband, with a power of about 1."""
 
     samples: np.ndarray
@@ -37,8 +37,8 @@ class Stretch(NamedTuple):
     bandwidth: float
 
     @classmethod
-    def of(cls, look: Look) -> "Stretch":
-        return cls(look.samples, look.rate, look.bandwidth * look.rate)
+    def of(cls, wave: Waveform) -> "Centred":
+        return cls(wave.samples, wave.rate, wave.bandwidth * wave.rate)
 
     @property
     def seconds(self) -> float:
@@ -48,9 +48,9 @@ class Stretch(NamedTuple):
 class Demodulator:
     """Keeps what several patterns share."""
 
-    def __init__(self, stretch: Stretch) -> None:
-        self.samples, self.rate, self.bandwidth = stretch
-        self.seconds = stretch.seconds
+    def __init__(self, centred: Centred) -> None:
+        self.samples, self.rate, self.bandwidth = centred
+        self.seconds = centred.seconds
         self._soft: dict[tuple[str, float], np.ndarray] = {}
         self._subcarriers: dict[tuple[str, float, float], Demodulator] = {}
         self._audio_spectra: dict[str, np.ndarray] = {}
@@ -96,7 +96,7 @@ class Demodulator:
             size, room = fourier.next_fast_len(5 * reach + 1), (centre - reach, min(centre + reach, length // 2))
             band = band_of(self._audio_spectra[carried_by], centre - size // 2, size, (max(room[0], 0), room[1]))
             samples = fourier.ifft(fourier.ifftshift(band), norm="ortho")
-            self._subcarriers[key] = Demodulator(Stretch(samples, self.rate * size / length, width))
+            self._subcarriers[key] = Demodulator(Centred(samples, self.rate * size / length, width))
         return self._subcarriers[key]
 
     def _spectrogram(self, rate: float) -> np.ndarray:
@@ -123,7 +123,7 @@ class Demodulator:
         """For `search_subcarriers`: a row for each timing and each half of a spacing, and the rows' length."""
         ratio = min(_SUBCARRIERS * spacing / self.rate, 1.0)
         samples = resampled(self.samples[-round(FRAME * self.rate) :], ratio)
-        spectra = Demodulator(Stretch(samples, ratio * self.rate, self.bandwidth))._spectrogram(spacing)
+        spectra = Demodulator(Centred(samples, ratio * self.rate, self.bandwidth))._spectrogram(spacing)
         middle, reach = spectra.shape[1] // 2, min(_SUBCARRIERS, spectra.shape[1] // 2)
         spectra = spectra[:, middle - reach : middle + reach]
         rows = np.concatenate([spectra[:, half::_BINS_PER_SYMBOL_RATE] for half in range(_BINS_PER_SYMBOL_RATE)])

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 from amrclassify.frontend.findings import Segment
 from amrclassify.frontend.settings import WINDOW
-from amrclassify.measurement.look import Look
+from amrclassify.measurement.waveform import Waveform
 from amrclassify.systems.catalogue import Catalogue
 from amrclassify.systems.fit import Description, Fit, fits, is_elsewhere, measurements_of
 from amrclassify.systems.history import History
@@ -60,16 +60,16 @@ class Identifier:
             return
         is_first, self._segments = not self._segments, self._segments + segment.is_full
         count, now = self._segments, segment.end / so_far.sample_rate
-        if len(segment.conditioned.samples) < WINDOW or not (look := Look.at(segment, so_far.sample_rate)):
+        if len(segment.conditioned.samples) < WINDOW or not (wave := Waveform.at(segment, so_far.sample_rate)):
             return
-        self._history.add(look)
+        self._history.add(wave)
         # A receiver's audio costs little, and a packet may come at any time in it.
-        is_cheap = segment.is_audio or segment.is_demodulated or len(look.samples) > _LONG_SEGMENT * look.rate
+        is_cheap = segment.is_audio or segment.is_demodulated or len(wave.samples) > _LONG_SEGMENT * wave.rate
         is_thorough = segment.is_full and (count in _THOROUGH_SEGMENTS or not count % _THOROUGH_SEGMENTS[-1])
         is_due = count <= _EAGER_SEGMENTS or now - self._searched_at > _INTERVALS[count > _MANY_SEGMENTS]
         if not (is_due or is_cheap or is_thorough):
             return
-        search, self._searched_at = Search(look, so_far, self._history, self._catalogue), now
+        search, self._searched_at = Search(wave, so_far, self._history, self._catalogue), now
         likely = search.trials(doubts=0)
         if is_thorough or count <= _THOROUGH_SEGMENTS[1]:
             self._measured |= search.measurements(is_first)

@@ -14,7 +14,7 @@ LONGEST_WORD = 4096  # symbols
 _MOST_TONES = 128
 _SHORTEST_WORD = 6
 _DATA = -1  # stands for a symbol that is not fixed
-_PIECE = re.compile(r"(?:0x(?P<hex>[0-9a-fA-F]+)|(?P<digits>[0-9.]+))(?:\*(?P<times>[0-9]{1,4}))?")
+_PART = re.compile(r"(?:0x(?P<hex>[0-9a-fA-F]+)|(?P<digits>[0-9.]+))(?:\*(?P<times>[0-9]{1,4}))?")
 _LONG_WORD = 64  # symbols
 _FEW_BITS = 18
 _RHYTHM = 0.65  # how like itself a word is when shifted
@@ -128,20 +128,18 @@ def _parsed(field: str, text: str, count: int) -> list[int]:
     """Hexadecimal is cut into as many bits as a symbol holds, and any other digit is one symbol."""
     symbols: list[int] = []
     width = (count - 1).bit_length()
-    for piece in text.split():
-        if not (match := _PIECE.fullmatch(piece)):
-            raise ValueError(f"`{field}`: cannot read {piece[:40]!r}: write it as 0x2DD4, 0110..01 or 01*8")
+    for part in text.split():
+        if not (match := _PART.fullmatch(part)):
+            raise ValueError(f"`{field}`: cannot read {part[:40]!r}: write it as 0x2DD4, 0110..01 or 01*8")
         if match["hex"]:
             bits = f"{int(match['hex'], 16):0{4 * len(match['hex'])}b}"
             if len(bits) % width:
-                raise ValueError(f"`{field}`: {piece[:40]!r} is no whole number of {width}-bit symbols")
+                raise ValueError(f"`{field}`: {part[:40]!r} is no whole number of {width}-bit symbols")
             once = [int(bits[first : first + width], 2) for first in range(0, len(bits), width)]
         else:
             once = [_DATA if digit == "." else int(digit) for digit in match["digits"]]
         if max(once) >= count:
-            raise ValueError(
-                f"`{field}`: {piece[:40]!r} has the symbol {max(once)}, but they run from 0 to {count - 1}"
-            )
+            raise ValueError(f"`{field}`: {part[:40]!r} has the symbol {max(once)}, but they run from 0 to {count - 1}")
         if len(symbols) + len(once) * (times := int(match["times"] or 1)) > LONGEST_WORD:
             raise ValueError(f"`{field}` is over {LONGEST_WORD} symbols long")
         symbols += once * times

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from amrclassify.labels import facts_of
-from amrclassify.measurement.look import Look
+from amrclassify.measurement.waveform import Waveform
 from amrclassify.systems.catalogue import Catalogue
 from amrclassify.systems.correlator import TIMINGS, search_subcarriers, search_symbols, search_tones
-from amrclassify.systems.demodulation import FRAME, Demodulator, Stretch
+from amrclassify.systems.demodulation import FRAME, Centred, Demodulator
 from amrclassify.systems.entry import Mode, Values
 from amrclassify.systems.fit import MODEM, Description, families_of
 from amrclassify.systems.history import History
@@ -42,10 +42,10 @@ class Trial(NamedTuple):
 class Search:
     """Of one segment."""
 
-    def __init__(self, look: Look, so_far: Description, history: History, catalogue: Catalogue) -> None:
-        self._look: Look | None = look
-        self._own, self._history = Demodulator(Stretch.of(look)), history
-        self._is_demodulated, self._so_far = look.segment.is_demodulated, so_far
+    def __init__(self, wave: Waveform, so_far: Description, history: History, catalogue: Catalogue) -> None:
+        self._wave: Waveform | None = wave
+        self._own, self._history = Demodulator(Centred.of(wave)), history
+        self._is_demodulated, self._so_far = wave.segment.is_demodulated, so_far
         self._catalogue = catalogue
         self._symbol_rate: float | None = so_far.readings.get("symbol_rate")
         self._subcarrier_steps: dict[float, tuple[np.ndarray, int]] = {}
@@ -54,17 +54,17 @@ class Search:
 
     def expire(self) -> None:
         """Call this before the next step, after which the front end no longer has the longer stretch."""
-        self._look = None
+        self._wave = None
 
     @cached_property
     def _joined(self) -> Demodulator:
-        stretch = self._history.joined()
-        return Demodulator(stretch) if stretch else self._own
+        centred = self._history.joined()
+        return Demodulator(centred) if centred else self._own
 
     @cached_property
     def _longer(self) -> Demodulator:
-        look = self._look and self._look.longer()
-        return Demodulator(Stretch.of(look)) if look else self._own
+        wave = self._wave and self._wave.longer()
+        return Demodulator(Centred.of(wave)) if wave else self._own
 
     def trials(self, doubts: int) -> list[Trial]:
         """With no `doubts`, those that suit the label and the measured rate. With 1, those that suit one of the two."""

@@ -1,4 +1,4 @@
-"""One stretch of a signal, as every estimator sees it."""
+"""One segment of a signal, as every estimator sees it."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -31,7 +31,7 @@ _STEADY = 0.15  # of the usual power: a constant envelope that falls below this 
 
 
 @dataclass(frozen=True)
-class Look:
+class Waveform:
     """Times are in its own samples, and frequencies in cycles per sample, until `rate` converts them."""
 
     samples: np.ndarray  # centred, at a mean power of 1, with any gaps
@@ -44,20 +44,20 @@ class Look:
     stream_rate: float  # 1 if it is not known
 
     @classmethod
-    def at(cls, segment: Segment, stream_rate: float) -> "Look | None":
-        """At the conditioned samples. None if they are silent."""
+    def at(cls, segment: Segment, stream_rate: float) -> "Waveform | None":
+        """The conditioned samples. None if they are silent."""
         seen = segment.conditioned
         return cls._of(seen.samples, seen.samples_rate, seen.noise, segment, stream_rate)
 
-    def longer(self) -> "Look | None":
-        """At up to a second of the signal, barely oversampled. It is costly."""
+    def longer(self) -> "Waveform | None":
+        """Up to a second of the signal, barely oversampled. It is costly."""
         return self._of_baseband(self.segment.recent_baseband())
 
-    def wider(self, width: float) -> "Look | None":
-        """At the end of this stretch, without the conditioning filter: in a band of `width`, or up to a neighbour."""
+    def wider(self, width: float) -> "Waveform | None":
+        """The end of this segment, without the conditioning filter: in a band of `width`, or up to a neighbour."""
         return self._of_baseband(self.segment.wider_baseband(width * self.rate / self.stream_rate))
 
-    def oversampled(self) -> "Look":
+    def oversampled(self) -> "Waveform":
         """At twice the rate."""
         size = fourier.next_fast_len(len(self.samples))
         spectrum = fourier.fft(self.samples, size, norm="forward")
@@ -71,14 +71,16 @@ class Look:
             noise_density=2 * self.noise_density,
         )
 
-    def _of_baseband(self, baseband: Baseband | None) -> "Look | None":
+    def _of_baseband(self, baseband: Baseband | None) -> "Waveform | None":
         if baseband is None:
             return None
         noise = self.segment.noise_density * baseband.rate
         return self._of(baseband.samples, baseband.rate, noise, self.segment, self.stream_rate)
 
     @classmethod
-    def _of(cls, samples: np.ndarray, rate: float, noise: float, segment: Segment, stream_rate: float) -> "Look | None":
+    def _of(
+        cls, samples: np.ndarray, rate: float, noise: float, segment: Segment, stream_rate: float
+    ) -> "Waveform | None":
         # In double precision, since a stream may have any scale.
         if not (power := energy(parts_of(samples)) / len(samples)):
             return None
