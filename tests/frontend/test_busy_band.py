@@ -239,8 +239,8 @@ def test_the_trace_shows_why_two_tones_were_joined(model):
 
 
 def test_the_signals_of_a_step_go_to_the_model_together(model, monkeypatch):
-    calls, embed = [], model.embed
-    monkeypatch.setattr(model, "embed", lambda bags, expert: calls.append(len(bags)) or embed(bags))
+    calls, embed = [], model.embed_segments
+    monkeypatch.setattr(model, "embed_segments", lambda bags, *more: calls.append(len(bags)) or embed(bags, *more))
     stations = [(qpsk(0.12, 40e3, seed=seed), 80e3 * seed - 360e3, 25) for seed in range(10)]
     assert len(classify(band(1e6, 0.12, *stations), 1e6, model).signals) == 10
     assert len(calls) <= 4 and max(calls) >= 10

@@ -24,6 +24,7 @@ from amrclassify.loops import largest, mixed, parts_of, squared_magnitudes, tota
 _LONGEST_SECONDS = 16.0  # that a segment spans
 _GROWTH = 3.5  # of a first segment, from one early label to the next
 _NEARLY_FULL = 0.45  # another early label would come little sooner than the full segment's
+_REMNANT = 32  # time-bandwidth product: less, after a full segment, is too little to measure
 _PREVIEW_SECONDS = 1.0
 _REACH = 1.25  # bandwidths from the centre
 _INTRUDER = 300.0  # times the signal's mean power, which the briefest pulses do not reach
@@ -79,6 +80,8 @@ class ChannelBuffer:
             return False
         if ended:
             self.is_preview = False
+            if schedule.segments and self._held_product() < _REMNANT:
+                return False
             return not schedule.is_settled or end - start > schedule.shortest_seconds / 2 * second
         if (fullness := self._fullness()) >= 1:
             self.is_preview = False
@@ -96,8 +99,10 @@ class ChannelBuffer:
         start, end = self.span
         if (seconds := (end - start) / self._scale.second) < self.schedule.shortest_seconds:
             return 0.0
-        product = sum(max(each.box.width, self._width) * each.box.duration for each in self.sightings)
-        return max(product / self._product(self._settings.segment_bags), seconds / _LONGEST_SECONDS)
+        return max(self._held_product() / self._product(self._settings.segment_bags), seconds / _LONGEST_SECONDS)
+
+    def _held_product(self) -> float:
+        return sum(max(each.box.width, self._width) * each.box.duration for each in self.sightings)
 
     def widen(self, lobe: Detection) -> None:
         self.sightings = widened(self.sightings, lobe)
