@@ -109,7 +109,8 @@ class Meter:
         self._power = Power(settled.mean + (mean - settled.mean) * weight / total, total)
         if segment.is_full:
             self._settled_power = self._power
-        if kind in _METHODS and not segment.is_preview:
+        # A peak is sought only at the end of a segment, so a later one does not stand in for a preview.
+        if kind in _METHODS and (_METHODS[kind].peak or not segment.is_preview):
             self._tallies.setdefault(kind, _Tally(_METHODS[kind])).add(wave, segment.is_full)
 
     @property
