@@ -50,7 +50,9 @@ class Alarms:
         self._frames[row], self._steps = frames, self._steps + 1
         lasting = _remember(fine, self._fine_weights, found, self._unnoticed, row, self._frames)
         faint = alarms(lasting[None], self._unit_weights, float(self._frames.sum()), sigmas, _WIDEST_FAINT, _NONE)[0]
-        channels = [part for run in runs_of(found, 2) for part in self._channels(fine, *run, frames, sigmas)]
+        channels = [
+            part for first, end in runs_of(found, 2) for part in self._channels(fine, first, end, frames, sigmas)
+        ]
         plain, slow = (
             [
                 Box(step.start - 2 * self._scale.hop, step.stop, (first - 2.5) / size - 0.5, (end + 1.5) / size - 0.5)

@@ -74,8 +74,8 @@ def _envelopes(whole: np.ndarray, plateau: np.ndarray, level: float) -> tuple[np
     for moment in range(len(moments)):
         ones, others, total = whole[moment * _MOMENT :][:_MOMENT], plateau[moment * _MOMENT :][:_MOMENT], 0.0
         for index in range(len(ones)):
-            a, b = np.float64(ones[index].real), np.float64(ones[index].imag)
-            c, d = np.float64(others[index].real), np.float64(others[index].imag)
+            one, other = ones[index] + 0j, others[index] + 0j  # in double precision
+            a, b, c, d = one.real, one.imag, other.real, other.imag
             total, squares = total + c * c + d * d, squares + (c * c + d * d) ** 2
             wholes, whole_squares = wholes + a * a + b * b, whole_squares + (a * a + b * b) ** 2
             peaks += (a - c) ** 2 + (b - d) ** 2

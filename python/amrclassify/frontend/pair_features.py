@@ -14,7 +14,7 @@ from amrclassify.frontend.channelizer import Baseband, Channelizer
 from amrclassify.frontend.detector_settings import Edges
 from amrclassify.frontend.pair_kernels import TINY
 
-_LONGEST = 512  # time-bandwidth product of what is compared
+_LONGEST = 1024  # time-bandwidth product of what is compared
 _LINE, _LONGEST_FOR_A_LINE = 3, 24  # its own product, and times the usual stretch
 _QUICK = (8, 9, 10, 12, 14, 15)  # times a power of two, lengths that transform quickly
 _CUT_TOGETHER = 4  # two bands that span no more than this, times the wider

@@ -30,7 +30,7 @@ def moments(samples: np.ndarray) -> tuple[float, float]:
     """Their mean power, and their mean squared power."""
     parts, power, square = samples.view(np.float32), 0.0, 0.0
     for index in range(len(samples)):
-        each = np.float64(parts[2 * index] ** 2 + parts[2 * index + 1] ** 2)
+        each = float(np.float64(parts[2 * index] ** 2 + parts[2 * index + 1] ** 2))
         power += each
         square += each * each
     return power / len(samples), square / len(samples)

@@ -9,7 +9,7 @@ from amrclassify.frontend.boxes import Box, Detection
 from amrclassify.frontend.grouping import Group
 
 _RESOLVED = 256  # the time-bandwidth product that a search is given, if the history allows
-_LONGEST_LOOK_BACK = 16384  # time-bandwidth product
+_LONGEST_LOOK_BACK = 32768  # time-bandwidth product
 _MARGIN = 0.15  # of a box's width
 
 
@@ -106,5 +106,6 @@ def search_boxes(regions: list[Region], within: Box, hop: int, until_now: bool) 
         wanted = min(each.start if each.is_over else each.look_back for each in region.requests)
         needed = [each.start for each in region.requests if not each.is_over]
         start = min(*needed, end - _RESOLVED / width, max(wanted, end - _LONGEST_LOOK_BACK / width))
-        if low < high and (start := max(int(start), within.start)) < end:
-            yield region, Box(start, end, low, high)
+        box = Box(max(int(start), within.start), end, low, high)
+        if box.width > 0 and box.duration > 0:
+            yield region, box
