@@ -19,8 +19,7 @@ if TYPE_CHECKING:
 class Pipeline(ABC):
     """Call `push` with each chunk of the stream, and then `finish`. Any thread may call the setters at any time.
 
-    The work can also be spread over three threads: `intake` cuts the steps, and `search` and `conclude` each take
-    them in order.
+    One thread may also cut the steps with `intake`, while another gives them to `process`.
     """
 
     def __init__(self, model: "Model", step_sizes: StepSizes, default_threshold: float) -> None:
@@ -79,17 +78,9 @@ class Pipeline(ABC):
     def set_detector(self, detector: DetectorSettings | None) -> None:
         """Say what counts as a signal; None for the defaults."""
 
+    @abstractmethod
     def process(self, step: Step) -> list[Result]:
         """Steps come in order. Any may be left out, except a `last` one."""
-        return self.conclude(step, self.search(step))
-
-    def search(self, step: Step) -> Any:
-        """The first half of `process`. It shares no state with the second, and so may run some steps ahead."""
-        return None
-
-    def conclude(self, step: Step, found: Any) -> list[Result]:
-        """The second half, from what `search` has found. Of the step's samples, it may use only their number."""
-        return self.process(step)
 
     @abstractmethod
     def _overall(self, finals: list[Result]) -> tuple[str, float]:

@@ -8,7 +8,7 @@ from amrclassify.pipeline.pace import Pace
 # Each is seconds of the stream, and the fewest and most samples.
 _READ_AHEAD = 0.2, 2**18, 2**23  # behind a recording
 _UNPROVEN_BACKLOG = 3.0, 2**21, 2**25  # behind what may be a radio
-_STEPS_AHEAD = 3  # at least: one for each of the worker's threads, and one that is being filled
+_STEPS_AHEAD = 3  # at least: one is being processed, one is ready, and one is being filled
 
 
 class FlowControl:

@@ -41,20 +41,13 @@ class WindowPipeline(Pipeline):
         if detector not in (None, DetectorSettings()):
             raise InputError(f"{self.model.name} takes the stream as it comes and has no detector: use a field model")
 
-    def search(self, step: Step) -> np.ndarray:
-        """A row for each window: its energy, and then its statistics."""
-        windows = step.samples[: len(step.samples) // WINDOW * WINDOW].reshape(-1, 1, WINDOW)
-        if not len(windows):
-            return np.empty(0)
-        parts = windows.view(np.float32)
-        return np.hstack([np.einsum("wbi,wbi->wb", parts, parts), self.model.embed(windows)]).astype(np.float64)
-
-    def conclude(self, step: Step, found: np.ndarray) -> list[Result]:
-        (offset, _, last, tuning), rows = step, found
+    def process(self, step: Step) -> list[Result]:
+        offset, samples, last, tuning = step
         pools: list[tuple[int, int, np.ndarray]] = []
         if offset != self._end:
             pools += self._close()
             self._start = self._end = offset
+        rows = self._rows(samples)
         if self._end == self._start and (whole := len(rows) // self._pool * self._pool):
             span, sums = self._pool * WINDOW, rows[:whole].reshape(-1, self._pool, rows.shape[1]).sum(1)
             pools += [(offset + span * index, offset + span * (index + 1), row) for index, row in enumerate(sums)]
@@ -87,6 +80,14 @@ class WindowPipeline(Pipeline):
             )
             for row, (start, end, sums) in zip(probabilities, pools, strict=True)
         ]
+
+    def _rows(self, samples: np.ndarray) -> np.ndarray:
+        """A row for each window: its energy, and then its statistics."""
+        windows = samples[: len(samples) // WINDOW * WINDOW].reshape(-1, 1, WINDOW)
+        if not len(windows):
+            return np.empty(0)
+        parts = windows.view(np.float32)
+        return np.hstack([np.einsum("wbi,wbi->wb", parts, parts), self.model.embed(windows)]).astype(np.float64)
 
     def _overall(self, finals: list[Result]) -> tuple[str, float]:
         if not finals:

@@ -1,18 +1,16 @@
-"""A pipeline on threads of its own, behind a queue that can drop what it has no time for."""
+"""A pipeline on a thread of its own, behind a queue that can drop what it has no time for."""
 
 import math
-import queue
 import threading
 import time
 from bisect import bisect
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from amrclassify.frontend.time_scale import TimeScale
 from amrclassify.models.threads import use_one_core
 from amrclassify.pipeline.base import Pipeline
 from amrclassify.pipeline.dwells import Dwell
@@ -23,7 +21,6 @@ from amrclassify.result import Result
 
 LONGEST_LAG = 0.8  # seconds that a step of a live stream may wait; many signals that start at once take over 0.5
 _FULL_QUEUE = 1.0, 2**21, 2**25  # seconds of the stream, and the fewest and most samples
-_SEARCHED_AHEAD = 0.2  # seconds of the stream by which the first thread may lead the second
 _MOST_JOINED, _LONGEST_BATCH = 16, 0.05  # steps, and seconds of work
 
 
@@ -52,14 +49,8 @@ class _Job(NamedTuple):
         return is_whole and job.end == self.step.offset and job.step.tuning is self.step.tuning
 
 
-class _Searched(NamedTuple):
-    jobs: list[_Job]
-    step: Step  # theirs, joined
-    found: Any  # or the exception that the search raised
-
-
 class Worker:
-    """Runs one stream. One thread searches each step, while another concludes the step before it.
+    """Runs one stream.
 
     Args:
         pipeline: whose intake makes the steps.
@@ -78,18 +69,15 @@ class Worker:
         self._most_joined = _MOST_JOINED if pipeline.joins_steps else 1  # which saves time if they are short
         self._stale = StaleFilter()
         self._waiting: deque[_Job] = deque()
-        self._under_way: deque[_Job] = deque()
-        self._searched: queue.SimpleQueue[_Searched | None] = queue.SimpleQueue()
+        self._under_way: list[_Job] = []
+        self._joined = np.empty(0, np.complex64)  # used again, since fresh memory is slow to map
         self._done: deque[StepResults] = deque()
         self._lock = threading.Lock()
-        self._can_search, self._progressed = threading.Condition(self._lock), threading.Condition(self._lock)
+        self._submitted, self._progressed = threading.Condition(self._lock), threading.Condition(self._lock)
         self._awaited = 0  # a waiter wakes once only this many jobs are left
         self._closed = False
-        self._threads = [
-            threading.Thread(target=run, name="amrclassify", daemon=True) for run in (self._search, self._conclude)
-        ]
-        for thread in self._threads:
-            thread.start()
+        self._thread = threading.Thread(target=self._run, name="amrclassify", daemon=True)
+        self._thread.start()
 
     @property
     def has_results(self) -> bool:
@@ -101,7 +89,7 @@ class Worker:
             with self._lock:
                 self._waiting.append(_Job(step, time.perf_counter()))
                 self._update()
-                self._can_search.notify()
+                self._submitted.notify()
 
     def skip(self) -> int:
         """Empty the queue, so that the next Results are fresh. Returns the samples skipped."""
@@ -113,7 +101,7 @@ class Worker:
             return sum(len(job.step.samples) for job in waiting) - sum(len(job.step.samples) for job in self._waiting)
 
     def wait(self, seconds: float, share: float = 1.0) -> None:
-        """Until this share of the unfinished steps is done. The rest keep the threads busy meanwhile."""
+        """Until this share of the unfinished steps is done. The rest keep the thread busy meanwhile."""
         with self._lock:
             self._awaited = int(self._unfinished() * (1 - share))
             self._progressed.wait_for(lambda: self._unfinished() <= self._awaited, seconds)
@@ -124,13 +112,12 @@ class Worker:
             yield self._done.popleft()
 
     def finish(self) -> None:
-        """End every signal, and the threads. What is left can then be collected."""
+        """End every signal, and the thread. What is left can then be collected."""
         self.submit([self._pipeline.intake.finish()])
         with self._lock:
             self._closed = True
-            self._can_search.notify()
-        for thread in self._threads:
-            thread.join()
+            self._submitted.notify()
+        self._thread.join()
 
     def _unfinished(self) -> int:
         return len(self._under_way) + len(self._waiting)
@@ -146,61 +133,39 @@ class Worker:
         else:
             self.overdue_at = -math.inf
 
-    def _search(self) -> None:
+    def _run(self) -> None:
         use_one_core()
-        seconds_per_job, joined = _LONGEST_BATCH, np.empty(0, np.complex64)
+        seconds_per_job = _LONGEST_BATCH
         while jobs := self._take(min(self._most_joined, int(_LONGEST_BATCH / seconds_per_job))):
-            started, step = time.perf_counter(), jobs[0].step
-            try:
-                if len(jobs) > 1:
-                    length = jobs[-1].end - step.offset
-                    joined = joined if len(joined) >= length else np.empty(length, np.complex64)
-                    step = step._replace(
-                        samples=np.concatenate([job.step.samples for job in jobs], out=joined[:length])
-                    )
-                found = self._pipeline.search(step)
-            except Exception as error:  # if the thread died, the flowgraph would wait for it for ever
-                found = error
+            started = time.perf_counter()
+            self._done += (done := self._process(jobs))
             seconds_per_job = max(time.perf_counter() - started, 1e-6) / len(jobs)
-            self._searched.put(_Searched(jobs, step, found))
-        self._searched.put(None)
-
-    def _take(self, most: int) -> list[_Job]:
-        with self._lock:
-            self._can_search.wait_for(lambda: self._has_room() if self._waiting else self._closed)
-            jobs: list[_Job] = []
-            while self._waiting and (not jobs or (len(jobs) < most and self._waiting[0].continues(jobs[-1]))):
-                jobs.append(self._waiting.popleft())
-            self._under_way += jobs
-            self._update()
-            return jobs
-
-    def _has_room(self) -> bool:
-        if not self._under_way:
-            return True
-        first, last = self._under_way[0], self._under_way[-1]
-        return last.end - first.end < _SEARCHED_AHEAD * TimeScale.at(last.step.tuning.sample_rate).second
-
-    def _conclude(self) -> None:
-        use_one_core()
-        while searched := self._searched.get():
-            self._done += (done := self._results_of(*searched))
             with self._lock:
-                for _ in searched.jobs:
-                    self._under_way.popleft()
+                self._under_way = []
                 self._update()
-                self._can_search.notify()
                 if self._unfinished() <= self._awaited:
                     self._progressed.notify_all()
             if any(each.results for each in done):
                 self._on_results()
 
-    def _results_of(self, jobs: list[_Job], step: Step, found: Any) -> list[StepResults]:
+    def _take(self, most: int) -> list[_Job]:
+        with self._lock:
+            self._submitted.wait_for(lambda: self._waiting or self._closed)
+            jobs = self._under_way
+            while self._waiting and (not jobs or (len(jobs) < most and self._waiting[0].continues(jobs[-1]))):
+                jobs.append(self._waiting.popleft())
+            self._update()
+            return jobs
+
+    def _process(self, jobs: list[_Job]) -> list[StepResults]:
+        step, length = jobs[0].step, jobs[-1].end - jobs[0].step.offset
         try:
-            if isinstance(found, Exception):
-                raise found
-            results = self._stale.filter(self._pipeline.conclude(step, found), step)
-        except Exception as error:
+            if len(jobs) > 1:
+                self._joined = self._joined if len(self._joined) >= length else np.empty(length, np.complex64)
+                samples = np.concatenate([job.step.samples for job in jobs], out=self._joined[:length])
+                step = step._replace(samples=samples)
+            results = self._stale.filter(self._pipeline.process(step), step)
+        except Exception as error:  # if the thread died, the flowgraph would wait for it for ever
             self._on_error(error)
             return [StepResults(jobs[-1].known_at, None, None, step.last)]
         dwell = Dwell.of(step.offset, jobs[-1].end, step.tuning, self._pipeline.watch(step.tuning))
