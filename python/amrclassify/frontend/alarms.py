@@ -14,7 +14,7 @@ _GROUP = 8  # brief bursts are looked for in single frames, in groups of this ma
 _BURST_WIDTH = 16  # cells; a long narrow burst shows better in the fine spectrum
 _WIDEST_FAINT = 16  # bins
 _CROWDED_RUN, _SMOOTHED, _APART = 1024, 16, 3  # bins; the last keeps the margins of two boxes from touching
-_CROWD = 8  # valleys
+_CROWD, _GAP = 8, 0.04  # valleys, and their level over that of the peaks beside them
 _NONE = np.zeros(0, bool)
 
 
@@ -68,8 +68,10 @@ class Alarms:
             return [(first, end)]
         end_of_cells = end - (end - first) % _SMOOTHED
         ratio = (fine[first:end_of_cells] * self._fine_weights[first:end_of_cells]).reshape(-1, _SMOOTHED).mean(1)
-        averaged = max(frames, 1.0) * _SMOOTHED / 2
+        averaged = max(frames * _SMOOTHED / 2, 1.0)
         cuts = valleys(ratio.astype(np.float64), np.full(len(ratio), averaged), averaged, sigmas)
+        peaks = np.maximum.reduceat(ratio, [0, *cuts])
+        cuts = [cut for cut, *rims in zip(cuts, peaks, peaks[1:], strict=False) if ratio[cut] < _GAP * min(rims)]
         middles = [first + cut * _SMOOTHED + _SMOOTHED // 2 for cut in cuts] if len(cuts) >= _CROWD else []
         starts, ends = [first, *(each + _APART for each in middles)], [*(each - _APART for each in middles), end]
         return list(zip(starts, ends, strict=True))

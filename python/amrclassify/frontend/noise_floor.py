@@ -22,6 +22,7 @@ _FEWEST_FRAMES = 64  # that the quietest level is drawn from, once the stream ha
 _SAME_LEVEL = 1.6
 _RISE = 1.04  # per step
 _DRIFT, _STEPS_HELD = 1.08, 7  # while the noise moves by less, the floor is measured again only after so many steps
+_NEARLY_EMPTY = 0.9
 _DYNAMIC_RANGE = 1e-7  # stands in for the floor of a noiseless signal
 _GAPS = 0.2  # the share of a crowded cell's bins that are taken to lie between its signals
 _RIPPLE = 2.0  # a broad hump that is no higher than this is the floor's own...
@@ -95,8 +96,8 @@ class NoiseFloor:
             return False
         was_empty = self._mean < _SAME_LEVEL * self.density
         ratios = np.sort(group_means(coarse, len(coarse))[0][was_empty] / np.maximum(self._mean[was_empty], 1e-60))
-        if len(ratios) < CELLS // 4:
-            return False
+        if len(ratios) < _NEARLY_EMPTY * np.count_nonzero(self.heard) or not len(ratios):
+            return False  # under a crowd, the estimate gains from every step
         # Signals come and go in some of the cells.
         lower, middle, upper = ratios[[len(ratios) // 16, len(ratios) // 2, len(ratios) * 3 // 4]]
         return bool(lower > 1 / _SAME_LEVEL and 1 / _DRIFT < middle < _DRIFT and upper < _SAME_LEVEL)
