@@ -40,3 +40,14 @@ def test_a_steps_memory_is_used_again_only_once_no_view_of_it_is_left(size, firs
                 kept.append((offset + 5, step[5:].real))
     assert all(np.array_equal(view, samples.real[offset : offset + len(view)]) for offset, view in kept)
     assert len(kept) >= 4 and len(places) <= len(kept) + 4
+
+
+@pytest.mark.parametrize("left_out", [(0,), (1, 2)])
+@pytest.mark.parametrize("rate", [250e3, 2.4e6])
+def test_the_first_short_steps_may_be_left_out(model, rate, left_out):
+    pipeline = amrclassify.make_pipeline(model, rate)
+    steps = [
+        step for index, step in enumerate(pipeline.intake.push(psk(2**19) + noise(2**19))) if index not in left_out
+    ]
+    results = [result for step in steps for result in pipeline.process(step)] + pipeline.finish()
+    assert [result.label for result in results if result.final] == ["QPSK"] and len(results) > 1

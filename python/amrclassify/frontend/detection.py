@@ -51,6 +51,11 @@ class Detector:
         self._coarse = self._coarse_space[:0]  # their density
         self._heard = self.floor.heard  # when it began
 
+    def is_ended_by(self, count: int) -> bool:
+        """Whether so many more samples end the present step."""
+        received = self.stream.received
+        return self._scale.is_whole(received if self._is_step_over else self._step.start, received + count)
+
     def take_in(self, samples: np.ndarray, last: bool, ends_a_step: bool, sigmas: float) -> Alarmed:
         """A step, or a part of one. `samples` are changed."""
         stream, start = self.stream, self.stream.received

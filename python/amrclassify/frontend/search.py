@@ -43,10 +43,7 @@ class BandSearch:
     def findings(self, samples: np.ndarray, last: bool, watch: Watch) -> Findings:
         """Of one step, or a part of one. Times count the samples that came here."""
         detector, tracker, agenda, stream = self.detector, self._tracker, self._agenda, self.detector.stream
-        ends_a_step, hang_time = (
-            last or self._scale.ends_a_step(stream.received + len(samples)),
-            watch.settings.hang_time,
-        )
+        ends_a_step, hang_time = last or detector.is_ended_by(len(samples)), watch.settings.hang_time
         alarmed = detector.take_in(samples, last, ends_a_step, watch.settings.sigmas)
         if self._passband_track and not detector.floor.passband:  # it has proved to be a signal
             self._passband_track.is_passband, self._passband_track = False, None

@@ -30,6 +30,8 @@ def short_time_density(samples: np.ndarray, size: int, hop: int, space: np.ndarr
     """
     count, parts = (len(samples) - size) // hop + 1, np.ascontiguousarray(samples).view(np.float32)
     density = np.empty((count, size), np.float32) if space is None else space[:count]
+    if len(density) < count:
+        raise ValueError(f"there is space for {len(density)} of {count} frames")
     chunk = min(max(_CHUNK // size, 1), count)
     frames = np.empty((chunk, size), np.complex64)
     for first in range(0, count, chunk or 1):

@@ -48,9 +48,9 @@ class TimeScale:
     def first_step(self) -> int:
         return min(self.hop << max(math.floor(math.log2(_FIRST_STEP / self.hop)), 1), self.substep)
 
-    def ends_a_step(self, received: int) -> bool:
-        """Steps double in length from the first, until they are whole."""
-        return not received % self.step or (received < self.step and (received // self.hop).bit_count() == 1)
+    def is_whole(self, start: int, end: int) -> bool:
+        """Whether a step has room for no more parts. Steps double in length from the first, until they are whole."""
+        return end - start + self.substep > self.step or (start < self.step and end - start >= start)
 
     @cached_property
     def revisit(self) -> int:
