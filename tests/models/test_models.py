@@ -63,8 +63,10 @@ class TestShipped:
 
     def test_it_is_small_and_came_from_the_committed_recipe(self, name):
         assert locate(name).stat().st_size < 5e6
-        training = read_spec(locate(name)).training  # scripts/train-rml gives two of them a second round
-        stored, committed = training.get("earlier_run", training)["recipe"], read_recipe(name)
+        training = read_spec(locate(name)).training
+        while "earlier_run" in training:  # scripts/train-rml gives two of them more rounds
+            training = training["earlier_run"]
+        stored, committed = training["recipe"], read_recipe(name)
         assert stored == json.loads(json.dumps({key: getattr(committed, key) for key in stored}))
 
 

@@ -20,6 +20,7 @@ from amrclassify.frontend.track import Track, hang_of_data
 
 _FOLLOWED = 64  # the least time-bandwidth product in which a known signal is looked for
 _WIDE = 8192  # time-bandwidth product of a step: with more, a signal costs as much whenever it is searched
+_WIDE_IN_DOUBT = 2048  # and with more, each search gives the model another segment
 _ACCOUNTED = 0.5  # of an alarm's width
 _OVER = 8  # reciprocal bandwidths of silence
 _NEAR = 8  # widths
@@ -72,7 +73,7 @@ class Agenda:
             due.update(
                 each.number
                 for each in self._tracks
-                if each.width * scale.step > _WIDE
+                if each.width * scale.step > (_WIDE if each.is_sure else _WIDE_IN_DOUBT)
                 or review.is_due(each, now, scale)
                 or not watch.allows(sum(each.band) / 2)
             )

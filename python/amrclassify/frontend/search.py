@@ -48,6 +48,8 @@ class BandSearch:
         if self._passband_track and not detector.floor.passband:  # it has proved to be a signal
             self._passband_track.is_passband, self._passband_track = False, None
             agenda.follow(tracker.followed)
+        for number, buffer in self._buffers.items() if ends_a_step else ():
+            tracker.tracks[number].is_sure = buffer.schedule.is_sure
         step_start, now = agenda.step_start, stream.end
         boxes = agenda.due(alarmed, detector, last, ends_a_step, watch)
         if not boxes and not (ends_a_step and (tracker.tracks or detector.floor.passband)):

@@ -38,6 +38,7 @@ class Track:
     revision: int = 0  # how often it has turned out to be another signal than it seemed
     doubt: float = 0.0  # the log odds that it is two signals
     reviewed_at: int = 0
+    is_sure: bool = False  # the model is, of its label
     searched_to: int = 0
     heard_to: int = 0  # its band has held power up to here, which may be later than the last search
     outline: Detection | None = None  # all that it had lately done, at the last search
