@@ -13,6 +13,9 @@ from amrclassify.errors import NO_NUMBA_CACHE, NUMBA_CACHE_CURE, InputError
 def njit(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """`numba.njit`, without the GIL, and with a cache wherever Numba has a folder that it may write."""
 
+    # Left unsaid, it is taken from whichever caller is compiled first, and the rounding would vary between runs.
+    options = {"fastmath": False} | options
+
     def decorate(function: Callable[..., Any]) -> Any:
         try:
             return numba.njit(**options | {"cache": True, "nogil": True})(function)

@@ -98,7 +98,7 @@ def test_no_window_of_a_held_out_example_is_trained_on(tmp_path):
 
 @pytest.mark.parametrize(
     ("count", "labels", "cause"),
-    [(20, ["a"], "under two labels"), (4, ["a", "b"], "too small"), (20, ["a", ""], "label is empty")],
+    [(20, ["a"], "under two labels"), (4, ["a", "b"], "too small"), (20, ["a", ""], "none of them empty")],
 )
 def test_a_set_that_cannot_make_a_model_is_refused_before_training(capsys, tmp_path, count, labels, cause):
     np.savez("own.npz", **own_arrays(count, labels))

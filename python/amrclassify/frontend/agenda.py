@@ -86,10 +86,9 @@ class Agenda:
         requests = [each for each in self._waiting + self._warnings if each.start < now]
         regions = regions_of(requests + [each for track in self._tracks for each in self._requests_of(track)])
         if ends_a_step:
-            is_revisit, numbers = (
-                last or stream.received % scale.revisit < scale.step,
-                {each.number for each in self._tracks},
-            )
+            # A long search averages a weak voice's syllables away, and audio costs little.
+            is_revisit = last or detector.is_audio or stream.received % scale.revisit < scale.step
+            numbers = {each.number for each in self._tracks}
             for region in regions:
                 region.is_due = is_revisit or region.new_until is not None or not region.tracks <= numbers
         else:

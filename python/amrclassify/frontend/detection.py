@@ -96,13 +96,13 @@ class Detector:
             watch.searched,
             np.inf if hang_time is None else hang_time * self._scale.second,
         )
-        lobes = []
-        for region, box in boxes:
-            if overlap(box[2:], watch.searched) > 0:
-                found = segmenter.lobes(box) if region.has_news else []
-                lobes += [lobe for lobe in found if not self._is_click(lobe) and region.is_new(lobe.box)]
-                lobes += region.lobes_before(box.start if region.has_news else np.inf)
-        return lobes
+        return [
+            lobe
+            for region, box in boxes
+            if overlap(box[2:], watch.searched) > 0
+            for lobe in region.known_lobes or segmenter.lobes(box)
+            if not self._is_click(lobe) and region.is_new(lobe.box)
+        ]
 
     def lobes_in(self, box: Box, sigmas: float) -> list[Detection]:
         """As if no signal were known."""

@@ -46,13 +46,11 @@ class Region:
         return [each.tracks[0] for each in self.requests if each.is_followed]
 
     @property
-    def has_news(self) -> bool:
-        return not all(each.is_over for each in self.requests)
-
-    def lobes_before(self, start: float) -> list[Detection]:
-        """Those that an earlier search found, which had ended, and which a search from `start` on would miss."""
-        over = [each.deferred for each in self.requests if each.is_over and each.deferred]
-        return [lobe for group in over for lobe in group.lobes if lobe.box.start < start]
+    def known_lobes(self) -> list[Detection]:
+        """Those of an earlier search, if nothing has happened here since."""
+        if not all(each.is_over for each in self.requests):
+            return []
+        return [lobe for each in self.requests if each.deferred for lobe in each.deferred.lobes]
 
     def is_new(self, lobe: Box) -> bool:
         """Whether a lobe may hold something that no earlier search has dealt with."""
@@ -103,9 +101,8 @@ def search_boxes(regions: list[Region], within: Box, hop: int, until_now: bool) 
         # What was deferred may have gone on.
         ends = [each.end + bool(each.deferred) * ((each.end - each.start) // 4 + hop) for each in region.requests]
         end = within.end if until_now else min(max(ends), within.end)
-        wanted = min(each.start if each.is_over else each.look_back for each in region.requests)
-        needed = [each.start for each in region.requests if not each.is_over]
-        start = min(*needed, end - _RESOLVED / width, max(wanted, end - _LONGEST_LOOK_BACK / width))
+        look_back = max(min(each.look_back for each in region.requests), end - _LONGEST_LOOK_BACK / width)
+        start = min(min(each.start for each in region.requests), end - _RESOLVED / width, look_back)
         box = Box(max(int(start), within.start), end, low, high)
         if box.width > 0 and box.duration > 0:
             yield region, box

@@ -15,7 +15,8 @@ _LONGEST_LIST = 128
 TEMPERATURE = between(1e-3, 1e3)
 _Label = Annotated[str, Meta(max_length=LONGEST_LABEL, pattern=r"\A[^\ud800-\udfff]+\Z")]  # which UTF-8 can hold
 _Labels = Annotated[
-    tuple[_Label, ...], Meta(min_length=1, max_length=_MOST_LABELS, description=f"a list of 1 to {_MOST_LABELS} names")
+    tuple[_Label, ...],
+    Meta(min_length=1, max_length=_MOST_LABELS, description=f"a list of 1 to {_MOST_LABELS} names, none of them empty"),
 ]
 
 # By name. The weights in the file bound the product of the sizes.
