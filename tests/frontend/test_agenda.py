@@ -14,7 +14,7 @@ RTL = 2.4e6
 
 
 @pytest.mark.parametrize("seconds", [0.004, 0.05, 0.3])
-@pytest.mark.parametrize("start", [0.2, 0.237, 0.281])
+@pytest.mark.parametrize("start", [0.2, 0.237, 0.251, 0.281])
 def test_a_final_result_comes_within_45_ms_of_the_hang_time(model, start, seconds):
     samples = band(RTL, start + seconds + 0.2, (qpsk(seconds, 100e3), 300e3, 20, start))
     pipeline, chunk = make_pipeline(model, RTL, detector=DetectorSettings(hang_time=0.01)), 2400

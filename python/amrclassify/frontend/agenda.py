@@ -69,7 +69,7 @@ class Agenda:
         now = self._now = stream.end
         due = {each.number for each in self._tracks if now - each.heard_to > each.hang(hang_time)}
         if ends_a_step:
-            self.step_start, self._warnings = now, []
+            self.step_start = now
             due.update(
                 each.number
                 for each in self._tracks
@@ -83,7 +83,7 @@ class Agenda:
             if is_floor_a_guess or not has_ended:
                 return []
 
-        requests = [each for each in self._waiting + self._warnings if each.start < now]
+        requests = [each for each in self._waiting + ([] if ends_a_step else self._warnings) if each.start < now]
         regions = regions_of(requests + [each for track in self._tracks for each in self._requests_of(track)])
         if ends_a_step:
             # A long search averages a weak voice's syllables away, and audio costs little.
@@ -98,7 +98,8 @@ class Agenda:
             track.searched_to = now if track.number in searched else track.searched_to
         done = {each for region in regions if region.is_due for each in region.requests}
         self._waiting = [each for each in self._waiting if each not in done]
-        self._warnings = [each for each in self._warnings if each not in done]
+        # The last hop cannot be searched yet.
+        self._warnings = [each for each in self._warnings if each.end > now or not (ends_a_step or each in done)]
         return list(search_boxes(regions, detector.searchable, scale.hop, until_now=not ends_a_step))
 
     def _listen(self, stream: Channelizer) -> None:

@@ -76,7 +76,10 @@ class Detector:
         if not self.floor.density.any():
             return Alarmed([], [], [])
         plain, faint = self.alarms.narrow(fine, frames, self.floor, self._step, sigmas)
-        return Alarmed(plain + self.alarms.brief(self._coarse, self.floor, self._step.start, sigmas), faint, [])
+        brief = self.alarms.brief(self._coarse, self.floor, self._step.start, sigmas)
+        # What lies in the last hop can be searched only after the next part.
+        tail = new[-self._scale.hop // CELLS :] if self._scale.substep < self._scale.step else new[:0]
+        return Alarmed(plain + brief, faint, self.alarms.early(tail, start + CELLS * (len(new) - len(tail)), sigmas))
 
     @property
     def searchable(self) -> Box:
