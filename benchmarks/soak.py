@@ -14,7 +14,8 @@ from speeds.bands import OWN_BUSY_BANDS, channels
 from speeds.measure import memory
 
 RATE, LOOP_SECONDS, SIGNALS = OWN_BUSY_BANDS["synthetic-10M"]
-WARM_UP, LEAST_WARM_UP = 0.1, 18 * RATE  # a share of the run, and samples: a signal's buffers fill for 16 s
+# A share of the run, and samples. Buffers fill for 16 s, and the first retune to end full ones comes at 42 s.
+WARM_UP, LEAST_WARM_UP = 0.1, 48 * RATE
 MOST_GROWTH = 0.05
 
 

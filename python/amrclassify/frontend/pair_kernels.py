@@ -13,7 +13,7 @@ def power_between(values: np.ndarray, first: int, end: int) -> float:
     total, parts = np.float32(0), values[first:end].view(np.float32)
     for index in range(len(parts)):
         total += parts[index] * parts[index]
-    return total
+    return float(total)
 
 
 @njit()
