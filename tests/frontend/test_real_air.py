@@ -44,7 +44,7 @@ SCENES = {
         lambda: with_clicks(psk(LENGTH, sps=30) + fsk(LENGTH, 40, 1.3, -0.2) + FLOOR),
     ),
     "an I/Q image": (["QPSK"], lambda: 20 * psk(LENGTH, sps=16) + psk(LENGTH, sps=16).conj() + FLOOR),
-    "a weak stranger where the image would be": (
+    "a weak signal where the image would be": (
         ["QPSK", "QPSK"],
         lambda: 20 * psk(LENGTH, sps=16) + 2 * psk(LENGTH, sps=16, frequency=-0.1, seed=1) + FLOOR,
     ),
