@@ -1,6 +1,8 @@
 import faulthandler
 import os
 import signal
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -15,6 +17,13 @@ settings.load_profile("seeded")
 torch.set_num_threads(1)
 # A shell's background job ignores Ctrl-C, and would pass that on to the processes that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_sessionstart(session):
+    """Fill Numba's cache. A process that compiles a kernel may round it otherwise than one that loads it."""
+    if not hasattr(session.config, "workerinput"):
+        warm_up = "import amrclassify, amrclassify.pipeline.warm_up as w; w.warm_up(amrclassify.load(device='cpu'))"
+        subprocess.run([sys.executable, "-c", warm_up], check=True, timeout=900)
 
 
 @pytest.fixture(scope="session")

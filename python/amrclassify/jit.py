@@ -13,7 +13,7 @@ from amrclassify.errors import NO_NUMBA_CACHE, NUMBA_CACHE_CURE, InputError
 def njit(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """`numba.njit`, without the GIL, and with a cache wherever Numba has a folder that it may write."""
 
-    # Left unsaid, it is taken from whichever caller is compiled first, and the rounding would vary between runs.
+    # Left unsaid, it is taken from whichever caller is compiled first.
     options = {"fastmath": False} | options
 
     def decorate(function: Callable[..., Any]) -> Any:
