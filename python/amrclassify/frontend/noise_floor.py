@@ -32,7 +32,7 @@ _STOPBAND = 10.0  # a passband stands at least this far above what lies outside 
 _SWAMPED = 10.0
 _NARROWEST_AUDIO = 1000.0  # hertz: half of a receiver's passband
 _TESTED_SAMPLES = 2**18
-_RETEST_STEPS = 16
+_RETEST_STEPS = 32
 
 
 class Passband(NamedTuple):
@@ -187,7 +187,7 @@ class NoiseFloor:
         # A faint prefix may yet show in a longer stretch. The test is costly, and the first steps are over in a moment.
         is_early = tested * (edges[1] - edges[0]) < 0.8 * _TESTED_SAMPLES
         is_starting = _TESTED_SAMPLES / 4 < stream.end < stream.received < self._scale.step
-        growth = 8 if is_starting else 1.2 if is_early and verdict else 4 if verdict else 2
+        growth = 8 if is_starting else 2 if not verdict else 1.2 if is_early else np.inf
         if is_quiet and (not tested or stream.end >= min(growth * tested, tested + _RETEST_STEPS * self._scale.step)):
             length = int((_TESTED_SAMPLES if guarded else _TESTED_SAMPLES / 32) / (edges[1] - edges[0]))
             box = Box(
