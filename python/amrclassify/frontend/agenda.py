@@ -22,6 +22,7 @@ _FOLLOWED = 64  # the least time-bandwidth product in which a known signal is lo
 _WIDE = 8192  # time-bandwidth product of a step: with more, a signal costs as much whenever it is searched
 _WIDE_IN_DOUBT = 2048  # and with more, each search gives the model another segment
 _ACCOUNTED = 0.5  # of an alarm's width
+_OVER = 8  # reciprocal bandwidths of silence
 _NEAR = 8  # widths
 _HEARD = 0.1  # of a signal's power
 
@@ -50,8 +51,9 @@ class Agenda:
     def defer(self, group: Group, ready_at: float, track: int | None) -> None:
         """Search it again, with whatever follows it. See `tracking.Defer`."""
         whole, now = group.whole, self._now
+        is_over = (now - whole.box.end) * whole.box.width > _OVER
         tracks = () if track is None else (track,)
-        request = Request(*whole.skirts, *whole.box[:2], now, math.inf, tracks, False, group, ready_at)
+        request = Request(*whole.skirts, *whole.box[:2], now, math.inf, tracks, False, group, ready_at, is_over)
         self._waiting.append(request)
 
     def deferred(self) -> list[Box]:
@@ -103,7 +105,7 @@ class Agenda:
     def _listen(self, stream: Channelizer) -> None:
         """The power in each signal's band says, at next to no cost, whether it is still on."""
         hop = self._scale.hop
-        young = [(each, each.deferred.whole) for each in self._waiting if each.deferred]
+        young = [(each, each.deferred.whole) for each in self._waiting if each.deferred and not each.is_over]
         rows = self._listened + [self._band_and_power(seen.box[2:], seen.power, seen.noise) for _, seen in young]
         if not rows:
             return

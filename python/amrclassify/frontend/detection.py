@@ -103,7 +103,7 @@ class Detector:
             lobe
             for region, box in boxes
             if overlap(box[2:], watch.searched) > 0
-            for lobe in segmenter.lobes(box)
+            for lobe in region.known_lobes or segmenter.lobes(box)
             if not self._is_click(lobe) and region.is_new(lobe.box)
         ]
 

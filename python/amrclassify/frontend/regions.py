@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from operator import attrgetter
 
-from amrclassify.frontend.boxes import Box
+from amrclassify.frontend.boxes import Box, Detection
 from amrclassify.frontend.grouping import Group
 
 _RESOLVED = 256  # the time-bandwidth product that a search is given, if the history allows
@@ -27,6 +27,7 @@ class Request:
     is_followed: bool = False  # it is the band of its one track
     deferred: Group | None = None  # what was found here before, too young to be judged
     ready_at: float = 0  # when it will be old enough
+    is_over: bool = False  # it had ended when it was found, so another search would show no more
 
 
 @dataclass(eq=False)
@@ -43,6 +44,13 @@ class Region:
     @property
     def followed(self) -> list[int]:
         return [each.tracks[0] for each in self.requests if each.is_followed]
+
+    @property
+    def known_lobes(self) -> list[Detection]:
+        """Those of an earlier search, if nothing has happened here since."""
+        if not all(each.is_over for each in self.requests):
+            return []
+        return [lobe for each in self.requests if each.deferred for lobe in each.deferred.lobes]
 
     def is_new(self, lobe: Box) -> bool:
         """Whether a lobe may hold something that no earlier search has dealt with."""
